@@ -1,0 +1,1 @@
+"""One method a file, over one base class and one registry."""

@@ -1,0 +1,1 @@
+"""Numba loops over arrays, with one jit decorator and one thread pool."""

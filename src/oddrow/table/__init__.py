@@ -1,0 +1,1 @@
+"""Read files and frames, give each column a role, and encode cells as arrays."""

@@ -1,0 +1,122 @@
+"""A table after reading: its cells, what each column is for, and where each row came from."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import polars as pl
+
+from oddrow.arrays import Ints
+
+Role: TypeAlias = Literal["numeric", "category", "date", "time", "identifier", "text", "constant"]
+Kind: TypeAlias = Literal["number", "date", "time", "text"]
+
+EPOCH = datetime(1970, 1, 1)
+SECONDS_PER_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column: what its cells hold (`kind`) and what part it plays in scores (`role`).
+
+    `spelling` is the decimal mark or the date format found in text cells. `missing_codes` are read
+    as gaps. `rare_codes` look like codes too, but so few rows hold them that those rows are flagged
+    instead. `valid` is the range that the user declared.
+    """
+
+    name: str
+    role: Role
+    kind: Kind = "number"
+    spelling: str | None = None
+    missing_codes: tuple[float, ...] = ()
+    rare_codes: tuple[float, ...] = ()
+    valid: tuple[float, float] | None = None
+
+    @property
+    def is_scored(self) -> bool:
+        return self.role not in ("identifier", "text")
+
+    def show(self, value: float, digits: int = 10) -> str:
+        """Write a parsed number, date or time as a person would."""
+        if self.kind == "number":
+            return show_number(value, digits)
+        seconds = round(value * SECONDS_PER_DAY)
+        try:
+            moment = EPOCH + timedelta(seconds=seconds)
+        except OverflowError:
+            return "a date out of range"
+        if self.kind == "time":
+            return moment.time().isoformat()
+        if seconds % SECONDS_PER_DAY == 0:
+            return moment.date().isoformat()
+        return moment.isoformat(sep=" ")
+
+
+def show_number(value: float, digits: int = 4) -> str:
+    """Round to significant digits, but keep every digit before the point."""
+    if 10 ** (digits - 1) <= abs(value) < 1e15:
+        return f"{value:.0f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+@dataclass(frozen=True)
+class Issue:
+    """A problem of the table as a whole. `rows` count data rows from 0."""
+
+    kind: str
+    message: str
+    column: str | None = None
+    value: float | str | None = None
+    count: int = 0
+    rows: tuple[int, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "rows": list(self.rows)}
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a table was read from, and how.
+
+    `positions[i]` is the field of a record, or the column of the sheet, that holds column `i`.
+    `digest` is the SHA-256 of the bytes read.
+    """
+
+    name: str
+    format: Literal["csv", "excel", "parquet", "json", "jsonl", "npy"]
+    path: Path | None = None
+    digest: str = ""
+    positions: tuple[int, ...] = ()
+    has_header: bool = True
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """`raw` holds the cells as they came and `values` their meaning, row for row.
+
+    In `values`, a number is a Float64, a date counts days from 1970, a time is a fraction of a day,
+    text is a String, and a gap, a missing-value code or an unreadable cell is null. `lines` gives
+    each row's line in the file or row in the sheet, counted from 1; formats without lines have none.
+    """
+
+    raw: pl.DataFrame
+    values: pl.DataFrame
+    columns: tuple[Column, ...]
+    lines: Ints | None = None
+    issues: tuple[Issue, ...] = ()
+    source: Source | None = field(default=None, compare=False)
+
+    def __len__(self) -> int:
+        return self.values.height
+
+    def column(self, name: str) -> Column:
+        return self.columns[self.values.get_column_index(name)]
+
+    def take(self, rows: Ints) -> "Table":
+        """Some of the rows, without the issues, whose row numbers would no longer hold."""
+        lines = None if self.lines is None else self.lines[rows]
+        return Table(self.raw[rows], self.values[rows], self.columns, lines, (), self.source)
