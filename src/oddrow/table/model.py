@@ -11,6 +11,7 @@ from oddrow.arrays import Ints
 
 Role: TypeAlias = Literal["numeric", "category", "date", "time", "identifier", "text", "constant"]
 Kind: TypeAlias = Literal["number", "date", "time", "text"]
+Format: TypeAlias = Literal["csv", "excel", "parquet", "json", "jsonl", "npy"]
 
 EPOCH = datetime(1970, 1, 1)
 SECONDS_PER_DAY = 86_400
@@ -22,7 +23,8 @@ class Column:
 
     `spelling` is the decimal mark or the date format found in text cells. `missing_codes` are read
     as gaps. `rare_codes` look like codes too, but so few rows hold them that those rows are flagged
-    instead. `valid` is the range that the user declared.
+    instead. `valid` is the range that the user declared. `unit` is the sign or word written beside
+    the numbers ("$", "%", "kg"), and `labels` are the spellings that a category's cells merge to.
     """
 
     name: str
@@ -32,6 +34,8 @@ class Column:
     missing_codes: tuple[float, ...] = ()
     rare_codes: tuple[float, ...] = ()
     valid: tuple[float, float] | None = None
+    unit: str | None = None
+    labels: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def is_scored(self) -> bool:
@@ -80,11 +84,11 @@ class Source:
     """Where a table was read from, and how.
 
     `positions[i]` is the field of a record, or the column of the sheet, that holds column `i`.
-    `digest` is the SHA-256 of the bytes read.
+    `digest` is the SHA-256 of the bytes read. A table read from several files has no `path`.
     """
 
     name: str
-    format: Literal["csv", "excel", "parquet", "json", "jsonl", "npy"]
+    format: Format
     path: Path | None = None
     digest: str = ""
     positions: tuple[int, ...] = ()
@@ -95,12 +99,32 @@ class Source:
 
 
 @dataclass(frozen=True)
+class RawTable:
+    """Cells that have been read but not yet given a meaning.
+
+    `named` is false where the column names were made up. `void_rows` hold something other than a
+    record, such as a footnote or a line cut short; they keep their place and get no values.
+    """
+
+    cells: pl.DataFrame
+    lines: Ints | None = None
+    source: Source | None = None
+    issues: tuple[Issue, ...] = ()
+    named: bool = True
+    void_rows: tuple[int, ...] = ()
+
+    def place(self, row: int) -> str:
+        """Where a person would look for a row."""
+        return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
+
+
+@dataclass(frozen=True)
 class Table:
     """`raw` holds the cells as they came and `values` their meaning, row for row.
 
     In `values`, a number is a Float64, a date counts days from 1970, a time is a fraction of a day,
     text is a String, and a gap, a missing-value code or an unreadable cell is null. `lines` gives
-    each row's line in the file or row in the sheet, counted from 1; formats without lines have none.
+    each row's line in the file or row in the sheet, counted from 1, where the format has them.
     """
 
     raw: pl.DataFrame

@@ -1,0 +1,237 @@
+"""From raw cells to a Table: find what each column is, or hold it to what a model knows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from oddrow.errors import InputError
+from oddrow.table import codes, faults, names, roles, text
+from oddrow.table.cells import Cells
+from oddrow.table.kinds import KindFinder
+from oddrow.table.model import Column, Issue, Kind, RawTable, Role, Table
+from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
+
+_KIND_OF_ROLE: dict[Role | None, Kind] = {"numeric": "number", "date": "date", "time": "time"}
+
+
+class _Parsed(NamedTuple):
+    column: Column
+    values: pl.Series
+    issues: tuple[Issue, ...] = ()
+
+
+def infer_table(
+    raw: RawTable,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    overrides: Mapping[str, str] | None = None,
+    find_faults: bool = True,
+) -> Table:
+    """Give each column a kind and a role, and report the faults of the table as a whole."""
+    chosen = roles.check_roles(overrides or {}, raw.cells.columns)
+    repeated_rows = cache(lambda: _count_repeated_rows(raw))
+    parsed, notes = _infer_kinds(raw, options, chosen, repeated_rows)
+    if find_faults:
+        numbers = [each.values.to_numpy() for each in parsed if each.column.kind == "number"]
+        if totals := faults.find_totals(raw, numbers):
+            raw = replace(raw, issues=(*raw.issues, totals), void_rows=raw.void_rows + totals.rows)
+            parsed, notes = _infer_kinds(raw, options, chosen, repeated_rows)
+    search = find_faults and not options.keep_codes
+    parsed = [
+        each
+        if each.column.kind == "text"
+        else _infer_role(each, chosen.get(each.column.name), search, options, repeated_rows)
+        for each in parsed
+    ]
+    if all(each.column.role in ("identifier", "text", "constant") for each in parsed):
+        parsed = [_counter_as_number(each, chosen) for each in parsed]
+    table = _assemble(raw, parsed, notes)
+    if not find_faults:
+        return table
+    compared = [column.name for column in table.columns if column.role != "identifier"]
+    blocks = faults.find_repeated_blocks(raw, table.values[compared]) if compared else []
+    return replace(table, issues=(*table.issues, *blocks))
+
+
+def conform_raw(
+    raw: RawTable, columns: Sequence[Column], options: ReadOptions = DEFAULT_OPTIONS
+) -> Table:
+    """Read the given columns as they say, each row on its own; keep the others as text."""
+    matched = names.match_names(raw, [column.name for column in columns])
+    if matched != raw.cells.columns:
+        renamed = raw.cells.clone()
+        renamed.columns = matched
+        raw = replace(raw, cells=renamed)
+    known = {column.name: column for column in columns}
+    parsed = []
+    for cells in _columns_of(raw, options):
+        column = known.get(cells.raw.name)
+        if column is None:
+            extra = Column(cells.raw.name, "text", "text")
+            parsed.append(_Parsed(extra, cells.parse(extra)[0]))
+        else:
+            declared = _declared_codes(options) if column.kind == "number" else ()
+            missing = {*declared, *(() if options.keep_codes else column.missing_codes)}
+            parsed.append(_apply_codes(_parse(raw, cells, column), sorted(missing)))
+    return _assemble(raw, parsed)
+
+
+def _assemble(raw: RawTable, parsed: Sequence[_Parsed], notes: Sequence[Issue] = ()) -> Table:
+    issues = (*raw.issues, *notes, *(issue for each in parsed for issue in each.issues))
+    values = pl.DataFrame([each.values for each in parsed])
+    columns = tuple(each.column for each in parsed)
+    return Table(raw.cells, values, columns, raw.lines, issues, raw.source)
+
+
+def _columns_of(raw: RawTable, options: ReadOptions) -> list[Cells]:
+    frame = raw.cells
+    if raw.void_rows:
+        frame = frame[pl.int_range(frame.height, eager=True).scatter(sorted(raw.void_rows), None)]
+    return [Cells(series, options) for series in frame.get_columns()]
+
+
+def _count_repeated_rows(raw: RawTable) -> int:
+    # With few columns, equal rows are chance and say nothing about keys.
+    if raw.cells.width < 3:
+        return 0
+    return raw.cells.height - raw.cells.hash_rows().n_unique()
+
+
+def _infer_kinds(
+    raw: RawTable,
+    options: ReadOptions,
+    chosen: Mapping[str, Role],
+    repeated_rows: Callable[[], int],
+) -> tuple[list[_Parsed], list[Issue]]:
+    """Parse every column. Text gets its role here too, since the role decides how it is merged."""
+    columns = _columns_of(raw, options)
+    finder = KindFinder(raw, columns)
+    parsed = []
+    for cells in columns:
+        name = cells.raw.name
+        role = chosen.get(name)
+        if role in ("text", "identifier") or cells.raw.null_count() == len(cells.raw):
+            column = Column(name, "text", _KIND_OF_ROLE.get(role, "text"))
+        else:
+            column = finder.find(cells, _KIND_OF_ROLE.get(role))
+        if role == "category" and column.kind != "text":
+            spelling = (column.spelling or ".") if column.kind == "number" else None
+            column = replace(column, kind="text", spelling=spelling)
+        if column.kind == "text":
+            column = _infer_labels(cells, column, role, repeated_rows)
+        each = _parse(raw, cells, column)
+        if role in _KIND_OF_ROLE and each.values.count() == 0 and each.issues:
+            raise InputError(f"No cell of {name!r} reads as a {column.kind}; give it another role.")
+        parsed.append(each)
+    return parsed, finder.notes
+
+
+def _infer_labels(
+    cells: Cells, column: Column, role: Role | None, repeated_rows: Callable[[], int]
+) -> Column:
+    written = cells.read_distinct(replace(column, role="text"))
+    labels = text.commonest_spellings(written, cells.counts)
+    filled = int(cells.counts.filter(written.is_not_null()).sum())
+    if role is None:
+        role = (
+            "text"
+            if cells.raw.dtype.is_nested()
+            else roles.text_role(labels, filled, repeated_rows)
+        )
+    column = replace(column, role=role)
+    return replace(column, labels=tuple(labels.to_list())) if column.is_scored else column
+
+
+def _parse(raw: RawTable, cells: Cells, column: Column) -> _Parsed:
+    values, unreadable = cells.parse(column)
+    issues = []
+    if unreadable is not None:
+        problem = "a spreadsheet error" if column.kind == "text" else f"not a {column.kind}"
+        issues.append(
+            _cell_issue("unreadable", problem, raw, cells, unreadable.arg_true().to_list())
+        )
+    if column.kind == "number":
+        array = values.to_numpy()
+        is_finite = np.isfinite(array)
+        if len(array) - np.count_nonzero(is_finite) > values.null_count():
+            if rows := np.flatnonzero(np.isinf(array)).tolist():
+                issues.append(_cell_issue("infinite", "infinite", raw, cells, rows))
+            values = pl.Series(column.name, np.where(is_finite, array, np.nan), nan_to_null=True)
+    return _Parsed(column, values, tuple(issues))
+
+
+def _cell_issue(kind: str, problem: str, raw: RawTable, cells: Cells, rows: list[int]) -> Issue:
+    written = [cell.strip()[:40] for cell in text.as_text(cells.raw[rows[:3]])]
+    shown = ", ".join(
+        f"{cell!r} on {raw.place(row)}" for cell, row in zip(written, rows, strict=False)
+    )
+    name, count = cells.raw.name, len(rows)
+    if count == 1:
+        message = f"{name}: {shown} is {problem}, and is treated as a gap."
+    else:
+        more = f" and {count - 3:,} more" if count > 3 else ""
+        message = f"{name}: {count:,} cells are {problem}, and are treated as gaps: {shown}{more}."
+    return Issue(kind, message, name, written[0], count, tuple(rows))
+
+
+def _declared_codes(options: ReadOptions) -> tuple[float, ...]:
+    if not options.missing:
+        return ()
+    given = pl.Series(options.missing).str.strip_chars().cast(pl.Float64, strict=False)
+    return tuple(given.filter(given.is_finite()))
+
+
+def _infer_role(
+    parsed: _Parsed,
+    role: Role | None,
+    search: bool,
+    options: ReadOptions,
+    repeated_rows: Callable[[], int],
+) -> _Parsed:
+    """The role and the codes of a column of numbers, dates or times."""
+    column = parsed.column
+    distinct, counts = np.unique(parsed.values.drop_nulls().to_numpy(), return_counts=True)
+    if role is None and len(distinct) == 0:
+        empty = pl.Series(column.name, dtype=pl.String).clear(len(parsed.values))
+        return _Parsed(Column(column.name, "text", "text"), empty, parsed.issues)
+    is_key = False
+    if column.kind == "number":
+        missing, rare = list(_declared_codes(options)), []
+        if missing:
+            is_kept = ~np.isin(distinct, missing)
+            distinct, counts = distinct[is_kept], counts[is_kept]
+        is_key = role is None and roles.is_key(distinct, int(counts.sum()), repeated_rows)
+        for code in codes.find_codes(distinct, counts) if search and not is_key else ():
+            count = int(counts[np.searchsorted(distinct, code)])
+            (rare if codes.is_rare(count, len(parsed.values)) else missing).append(code)
+        column = replace(column, missing_codes=tuple(sorted(missing)), rare_codes=tuple(rare))
+    if role is None:
+        role = "identifier" if is_key else "constant" if len(distinct) == 1 else column.role
+    return _apply_codes(parsed._replace(column=replace(column, role=role)), column.missing_codes)
+
+
+def _apply_codes(parsed: _Parsed, missing: Sequence[float]) -> _Parsed:
+    column, values, issues = parsed
+    for code in (*missing, *column.rare_codes):
+        holds = (values == code).fill_null(False)
+        rows = tuple(holds.arg_true().to_list())
+        if not rows:
+            continue
+        what = "cannot be a measurement" if code == 0 else "looks like a code for a missing value"
+        where = "1 row" if len(rows) == 1 else f"{len(rows):,} rows"
+        message = f"{column.name}: {column.show(code)}, in {where}, {what}"
+        if code in missing:
+            values = values.set(holds, None)
+            message += ", and is treated as a gap"
+        issues += (Issue("sentinel", f"{message}.", column.name, code, len(rows), rows),)
+    return _Parsed(column, values, issues)
+
+
+def _counter_as_number(parsed: _Parsed, chosen: Mapping[str, Role]) -> _Parsed:
+    column = parsed.column
+    if column.role != "identifier" or column.kind != "number" or column.name in chosen:
+        return parsed
+    return parsed._replace(column=replace(column, role="numeric"))

@@ -1,0 +1,71 @@
+"""The way in: anything that holds a table becomes a Table."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from oddrow.errors import InputError
+from oddrow.table.frames import raw_from_memory
+from oddrow.table.interpret import conform_raw, infer_table
+from oddrow.table.model import Column, RawTable, Table
+from oddrow.table.names import are_made_up
+from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
+from oddrow.table.sources import expand_paths, read_source
+
+__all__ = ["conform_table", "expand_paths", "load_table", "read_raw"]
+
+
+def load_table(
+    data: Any,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    roles: Mapping[str, str] | None = None,
+    find_codes: bool = True,
+) -> Table:
+    """Read a path, "-", an open file, a frame or an array, and find out what each column is.
+
+    `roles` overrides the roles of named columns. `find_codes=False` skips the search for
+    missing-value codes, a totals row and rows loaded twice.
+    """
+    if isinstance(data, Table):
+        return data
+    return infer_table(read_raw(data, options), options, roles, find_codes)
+
+
+def conform_table(
+    data: Any, columns: Sequence[Column], options: ReadOptions = DEFAULT_OPTIONS
+) -> Table:
+    """Read new data as a fitted model's columns say, so that a row means the same in any batch.
+
+    Columns are matched by name, or by position if the data has no names, and keep the data's order.
+    """
+    if not isinstance(data, Table):
+        raw = read_raw(data, options, [column.name for column in columns])
+        return conform_raw(raw, columns, options)
+    if set(columns) <= set(data.columns):
+        return data
+    void_rows = tuple(row for issue in data.issues if issue.kind in _VOIDING for row in issue.rows)
+    named = not are_made_up(data.raw.columns)
+    raw = RawTable(data.raw, data.lines, data.source, named=named)
+    return conform_raw(replace(raw, void_rows=void_rows), columns, options)
+
+
+_VOIDING = ("totals", "footnote", "repeated_header", "truncated", "ragged")
+
+
+def read_raw(
+    data: Any, options: ReadOptions = DEFAULT_OPTIONS, expected: Sequence[str] = ()
+) -> RawTable:
+    """The cells as they came. `expected` column names help to tell a header from a record."""
+    if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):
+        raw = read_source(data, options, expected)
+    else:
+        raw = raw_from_memory(data)
+    if not raw.cells.height or not raw.cells.width:
+        name = raw.source.name if raw.source else "The data"
+        hint = (
+            " (--no-header reads the first line as a row)" if raw.source and raw.cells.width else ""
+        )
+        raise InputError(f"{name} has no rows; give a table with at least one{hint}.")
+    return raw

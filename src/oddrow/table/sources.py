@@ -1,0 +1,148 @@
+"""From a path or a stream to raw cells: find the files, unpack them and pick the reader."""
+
+import bz2
+import glob
+import gzip
+import hashlib
+import io
+import lzma
+import os
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from oddrow.errors import InputError
+from oddrow.files import PathLike
+from oddrow.table import limits
+from oddrow.table.decoding import to_utf8
+from oddrow.table.delimited import read_delimited
+from oddrow.table.model import RawTable, Source
+from oddrow.table.names import list_names
+from oddrow.table.options import ReadOptions
+from oddrow.table.text import as_text
+
+_PART_SUFFIXES = {".parquet", ".pq", ".csv", ".tsv"}
+_PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_UNPACK_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+
+def expand_paths(path: PathLike) -> list[Path]:
+    """The files of one table: a file, the Parquet or CSV files under a folder, or a glob's."""
+    given = Path(path).expanduser()
+    if given.is_dir():
+        found = [
+            file
+            for file in given.rglob("*")
+            if _PART_SUFFIXES.intersection(suffix.lower() for suffix in file.suffixes[-2:])
+            and not any(part.startswith((".", "_")) for part in file.relative_to(given).parts)
+        ]
+    elif given.exists():
+        return [given]
+    elif not re.search(r"[*?\[]", str(given)):
+        raise InputError(f"There is no file {str(path)[:200]!r}; check the name and the folder.")
+    else:
+        found = [Path(match) for match in glob.glob(str(given), recursive=True)]  # noqa: PTH207
+    if files := [file for file in found if file.is_file()]:
+        # part-2 comes before part-10.
+        return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
+    raise InputError(f"{path} holds no CSV or Parquet file; name a file or another folder.")
+
+
+def read_source(data: Any, options: ReadOptions, expected: Sequence[str] = ()) -> RawTable:
+    """Read a path, a folder, a glob, "-" for standard input, or an open file."""
+    if not isinstance(data, str | os.PathLike):
+        return _read_stream(data, str(getattr(data, "name", "The stream")), options, expected)
+    if data == "-":
+        return _read_stream(sys.stdin.buffer, "standard input", options, expected)
+    try:
+        parts = [
+            read_bytes(path.read_bytes(), Source(str(path), "csv", path), options, expected)
+            for path in expand_paths(data)
+        ]
+    except OSError as error:
+        raise InputError(
+            f"{str(data)[:200]} cannot be read ({error.strerror}); check it."
+        ) from None
+    return parts[0] if len(parts) == 1 else _join(parts, str(data))
+
+
+def _read_stream(stream: Any, name: str, options: ReadOptions, expected: Sequence[str]) -> RawTable:
+    content = stream.read()
+    if isinstance(content, str):
+        content, options = content.encode(), replace(options, encoding="utf-8")
+    return read_bytes(content, Source(name, "csv"), options, expected)
+
+
+def read_bytes(
+    content: bytes, source: Source, options: ReadOptions, expected: Sequence[str] = ()
+) -> RawTable:
+    """The content decides the format, so a wrong extension does no harm."""
+    source = replace(source, digest=hashlib.sha256(content).hexdigest())
+    content = unpack(content, source.name)
+    content, encoding = to_utf8(content, options.encoding, source.name)
+    source = replace(source, encoding=encoding)
+    return read_delimited(content, source, options, expected)
+
+
+def unpack(content: bytes, name: str) -> bytes:
+    """The one file inside a gzip, bzip2, xz or zip file. Anything else is returned as it is."""
+    try:
+        for signature, opener in _PACKED.items():
+            if content.startswith(signature):
+                with opener(io.BytesIO(content)) as stream:
+                    return limits.read_unpacked(stream, len(content), name)
+        if not content.startswith(_ZIP):
+            return content
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = archive.namelist()
+            if "[Content_Types].xml" in members or "mimetype" in members:
+                return content
+            files = [m for m in members if not re.search(r"/$|(?:^|/)(?:\.|__MACOSX)", m)]
+            if len(files) != 1:
+                raise InputError(f"{name} holds {len(files)} files; unpack it and name one.")
+            with archive.open(files[0]) as stream:
+                return limits.read_unpacked(stream, len(content), name)
+    except _UNPACK_ERRORS as error:
+        raise InputError(f"{name} cannot be unpacked ({error}); is it complete?") from None
+
+
+def _join(parts: Sequence[RawTable], name: str) -> RawTable:
+    """Several files as one table. Its rows have numbers but no lines."""
+    first = parts[0]
+    assert first.source is not None
+    digest = hashlib.sha256()
+    issues, void_rows, offset = [], [], 0
+    for part in parts:
+        assert part.source is not None
+        if differing := set(part.cells.columns) ^ set(first.cells.columns):
+            raise InputError(
+                f"{part.source.name} and {first.source.name} differ in the columns "
+                f"{list_names(sorted(differing))}; give files that are parts of one table."
+            )
+        digest.update(part.source.digest.encode())
+        for issue in part.issues:
+            rows = tuple(row + offset for row in issue.rows)
+            issues.append(replace(issue, message=f"{part.source.name}: {issue.message}", rows=rows))
+        void_rows += [row + offset for row in part.void_rows]
+        offset += part.cells.height
+    columns = [_stack([part.cells[column] for part in parts]) for column in first.cells.columns]
+    source = replace(first.source, name=name, path=None, digest=digest.hexdigest())
+    return RawTable(pl.DataFrame(columns), None, source, (*issues,), first.named, (*void_rows,))
+
+
+def _stack(pieces: Sequence[pl.Series]) -> pl.Series:
+    if len({piece.dtype for piece in pieces}) == 1:
+        return pl.concat(pieces)
+    return pl.concat([as_text(piece) for piece in pieces])
