@@ -1,0 +1,8 @@
+"""A small made-up table of shop orders to try oddrow on."""
+
+from pathlib import Path
+
+
+def sample_path() -> Path:
+    """The bundled CSV file: 600 orders, with six planted errors and one real giant."""
+    return Path(__file__).with_name("orders.csv")
