@@ -126,7 +126,8 @@ def _has_impossible_zero(distinct: Floats, counts: Ints) -> bool:
     if len(distinct) - strays < 20 or distinct[strays] != 0 or counts[:strays].sum() > 1:
         return False
     positive, below = distinct[strays + 1 :], counts[strays + 1 :].cumsum()
-    if counts[strays] > 0.05 * below[-1]:
+    is_share = positive[-1] <= 1 or positive[-1] == 100
+    if is_share or counts[strays] > 0.05 * below[-1]:
         return False
     low, middle = positive[np.searchsorted(below, [0.01 * below[-1], 0.5 * below[-1]])]
     return bool(low >= middle / 2 and positive[0] > 4 * np.median(np.diff(positive[:10])))

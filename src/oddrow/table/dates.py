@@ -35,7 +35,7 @@ _ISO_BY_LENGTH = {
 }
 # A spreadsheet counts days from the end of 1899, and puts a bare time on its day zero.
 SERIAL_OF_1970 = 25_569
-_SHEET_DAY_ZERO = "1899-12-31 "
+SHEET_DAY_ZERO = "1899-12-31 "
 
 
 def _number(name: str) -> pl.Expr:
@@ -137,9 +137,7 @@ def read_iso_dates(text: pl.Series) -> pl.Series | None:
 
 def read_times(tidied: pl.Series) -> pl.Series:
     """Times as fractions of a day. "18.00.00" is how several countries write 18:00:00."""
-    text = tidied.str.strip_prefix(_SHEET_DAY_ZERO).str.replace(
-        r"^([0-2][0-9])\.([0-5][0-9])\.([0-5][0-9])$", "${1}:${2}:${3}"
-    )
+    text = tidied.str.replace(r"^([0-2][0-9])\.([0-5][0-9])\.([0-5][0-9])$", "${1}:${2}:${3}")
     parts = text.str.extract_groups(TIME_SHAPE).struct.unnest()
     is_time = pl.col("hour").is_not_null() & (_number("hour") <= 24)
     seconds = parts.select(pl.when(is_time).then(_seconds_of_day() % SECONDS_PER_DAY))

@@ -36,7 +36,8 @@ def raw_from_memory(data: Any) -> RawTable:
         series = pl.Series(data)
         return raw_from_memory(series.struct.unnest() if series.dtype == pl.Struct else series)
     if library == "scipy" and hasattr(data, "toarray"):
-        limits.check_filled_in(data.shape[0], data.shape[-1] if data.ndim > 1 else 1, _NAME)
+        width = data.shape[1] if data.ndim > 1 else 1
+        limits.check_filled_in(data.shape[0], width, _NAME, limits.MAX_SPARSE_CELLS)
         return _from_array(data.toarray())
     if isinstance(data, Mapping):
         return _from_columns([str(name) for name in data], [_to_series(v) for v in data.values()])

@@ -13,8 +13,10 @@ MAX_JSON_DEPTH = 64
 # Tables shrink 3 to 100 times when packed; a file made to exhaust memory shrinks 1,000 times.
 ALWAYS_UNPACKED_BYTES = 128 * 2**20
 MAX_UNPACK_RATIO = 200
-# Cells that a file does not spell out (a sparse matrix, a sheet, records with few keys in common).
-MAX_FILLED_IN_CELLS = 200_000_000
+# A small input can stand for a huge table of gaps: a sheet with one far cell, records that share no
+# keys, a sparse matrix.
+MAX_FILLED_IN_CELLS = 100_000_000
+MAX_SPARSE_CELLS = 500_000_000
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
@@ -27,12 +29,12 @@ def check_columns(count: int, name: str) -> None:
         )
 
 
-def check_filled_in(rows: int, columns: int, name: str) -> None:
+def check_filled_in(rows: int, columns: int, name: str, most: int = MAX_FILLED_IN_CELLS) -> None:
     check_columns(columns, name)
-    if rows * columns > MAX_FILLED_IN_CELLS:
+    if rows * columns > most:
         raise InputError(
             f"{name} spans {rows:,} rows by {columns:,} columns and the limit is "
-            f"{MAX_FILLED_IN_CELLS:,} cells; keep fewer rows or columns."
+            f"{most:,} cells; keep fewer rows or columns."
         )
 
 

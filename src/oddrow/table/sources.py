@@ -16,6 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
 
 from oddrow.errors import InputError
@@ -23,9 +24,11 @@ from oddrow.files import PathLike
 from oddrow.table import limits
 from oddrow.table.decoding import to_utf8
 from oddrow.table.delimited import read_delimited
-from oddrow.table.model import RawTable, Source
+from oddrow.table.frames import raw_from_memory
+from oddrow.table.model import Format, RawTable, Source
 from oddrow.table.names import list_names
 from oddrow.table.options import ReadOptions
+from oddrow.table.records import is_json, read_json
 from oddrow.table.text import as_text
 
 _PART_SUFFIXES = {".parquet", ".pq", ".csv", ".tsv"}
@@ -34,7 +37,14 @@ _PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ZIP = b"PK\x03\x04"
+_BINARY_FORMATS: dict[bytes, Format] = {
+    _ZIP: "excel",
+    b"\xd0\xcf\x11\xe0": "excel",
+    b"PAR1": "parquet",
+    b"\x93NUMPY": "npy",
+}
+_MARKUP = re.compile(rb"\s*(?:<(?:\?xml|!doctype|html|table)|%PDF)", re.IGNORECASE)
 _UNPACK_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -91,9 +101,54 @@ def read_bytes(
     """The content decides the format, so a wrong extension does no harm."""
     source = replace(source, digest=hashlib.sha256(content).hexdigest())
     content = unpack(content, source.name)
+    for signature, format in _BINARY_FORMATS.items():
+        if content.startswith(signature) and (format != "parquet" or b"\0" in content):
+            return _read_binary(content, replace(source, format=format), options, expected)
     content, encoding = to_utf8(content, options.encoding, source.name)
     source = replace(source, encoding=encoding)
+    if options.separator is None and is_json(content):
+        return read_json(content, source, expected)
+    if _MARKUP.match(content):
+        raise InputError(
+            f"{source.name} is a web page, XML or PDF; save the table as CSV or Excel."
+        )
     return read_delimited(content, source, options, expected)
+
+
+def _read_binary(
+    content: bytes, source: Source, options: ReadOptions, expected: Sequence[str]
+) -> RawTable:
+    try:
+        if source.format == "excel":
+            from oddrow.table.sheets import read_sheet
+
+            return read_sheet(content, source, options, expected)
+        read = _read_parquet if source.format == "parquet" else _read_npy
+        return replace(raw_from_memory(read(content, source.name)), source=source)
+    except InputError:
+        raise
+    # Each library has errors of its own for a damaged file, and those written in Rust may panic.
+    except BaseException as error:
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        cause = str(error).partition("\n")[0][:120]
+        raise InputError(
+            f"{source.name} cannot be read as {source.format} ({cause!r}); is it complete?"
+        ) from None
+
+
+def _read_parquet(content: bytes, name: str) -> pl.DataFrame:
+    scan = pl.scan_parquet(io.BytesIO(content))
+    width = len(scan.collect_schema())
+    limits.check_columns(width, name)
+    limits.check_unpacked(scan.select(pl.len()).collect().item() * width // 4, len(content), name)
+    return scan.collect()
+
+
+def _read_npy(content: bytes, name: str) -> Any:
+    if b"'|O'" in content[:1000]:
+        raise InputError(f"{name} holds pickled objects, which could run code; save it as CSV.")
+    return np.load(io.BytesIO(content), allow_pickle=False)
 
 
 def unpack(content: bytes, name: str) -> bytes:
