@@ -1,0 +1,1 @@
+"""One exact neighbour engine: the k nearest, or all within a radius."""

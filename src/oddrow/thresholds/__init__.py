@@ -1,0 +1,1 @@
+"""From scores to flags, for any detector, with no refit."""

@@ -1,0 +1,5 @@
+"""`python -m oddrow`."""
+
+from oddrow.cli.app import main
+
+main()

@@ -1,0 +1,83 @@
+"""The short, readable list that a scan prints."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from oddrow.cli.terminal import say
+
+if TYPE_CHECKING:
+    from oddrow.explain.finding import Finding
+    from oddrow.result import Result
+
+VERDICTS = {
+    "likely_error": ("likely error", "red"),
+    "possible_finding": ("possible finding", "cyan"),
+    "unclear": ("unclear", "yellow"),
+}
+SHORT_LIST = 25
+ROWS_PER_CAUSE = 3
+MOST_CAUSES = 12
+MOST_EXPLAINED = 500
+MOST_NAMES = 20
+MOST_ISSUES = 15
+
+
+def print_result(result: "Result") -> None:
+    flagged, cut = len(result.flagged_rows), result.detector.cut_
+    source = f"{result.table.source.name}: " if result.table.source else ""
+    is_blind = result.detector.blind_spots_
+    outcome = f"{flagged:,} flagged" if flagged or is_blind else "none stands out"
+    say((f"{source}{result.row_count:,} rows, {outcome}", "bold"))
+    for warning in result.detector.blind_spots_:
+        say((warning, "yellow"))
+    _print_findings(result)
+    if result.issues:
+        say("")
+        say(("The table as a whole", "bold"))
+        for issue in result.issues[:MOST_ISSUES]:
+            say(issue.message, indent=2)
+        if len(result.issues) > MOST_ISSUES:
+            say(f"and {len(result.issues) - MOST_ISSUES:,} more; --json lists them.", indent=2)
+    say("")
+    _print_roles(result)
+    say((f"Method: {result.method.name}. Score: {result.method.score_meaning}.", "dim"))
+    say((f"Cut: {cut.description}.", "dim"))
+    for note in result.notes:
+        if note not in result.detector.blind_spots_:
+            say((note, "dim"))
+
+
+def _print_findings(result: "Result") -> None:
+    rows = result.flagged_rows
+    lists_all = len(rows) <= SHORT_LIST or result.detector.top is not None
+    causes: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for finding in result.explain(rows[:MOST_EXPLAINED]):
+        causes[finding.cause, finding.verdict].append(finding)
+    listed = 0
+    for (cause, verdict), findings in list(causes.items())[: None if lists_all else MOST_CAUSES]:
+        say("")
+        count = f", {len(findings):,} rows" if len(findings) > 1 else ""
+        say((cause, "bold"), " (", VERDICTS[verdict], f"{count})")
+        shown = findings if lists_all else findings[:ROWS_PER_CAUSE]
+        for finding in shown:
+            label = f" ({finding.label[:40]})" if finding.label else ""
+            place = f"{result.place(finding.row)}{label}"
+            say(
+                (place, "bold"), (f"  score {finding.score:.3g}  ", "dim"), finding.reason, indent=2
+            )
+        if rest := findings[len(shown) :]:
+            places = ", ".join(result.place(each.row).split()[1] for each in rest[:10])
+            say((f"and {len(rest):,} more: {places}{', ...' * (len(rest) > 10)}", "dim"), indent=2)
+        listed += len(shown)
+    if listed < len(rows):
+        say("")
+        say(f"{listed:,} of {len(rows):,} are shown; --report, --output and --json give them all.")
+
+
+def _print_roles(result: "Result") -> None:
+    roles = defaultdict(list)
+    for column in result.table.columns:
+        roles[column.role].append(column.name)
+    for role, names in roles.items():
+        more = f" and {len(names) - MOST_NAMES:,} more" if len(names) > MOST_NAMES else ""
+        say((f"{role.capitalize()}: {', '.join(names[:MOST_NAMES])}{more}", "dim"))

@@ -1,0 +1,284 @@
+"""The base class: input, scaling, cuts and signs, so that a detector is only its formula."""
+
+from dataclasses import KW_ONLY, dataclass
+from numbers import Real
+from typing import Any, ClassVar, Literal, Self, dataclass_transform
+
+import numpy as np
+from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.exceptions import NotFittedError
+
+from oddrow.arrays import Bools, Floats, Ints
+from oddrow.detectors.comparison import Comparison
+from oddrow.detectors.inputs import conform_cells, learn_cells
+from oddrow.detectors.overrides import Overrides
+from oddrow.detectors.parameters import one_of, whole_number
+from oddrow.errors import InputError
+from oddrow.table.embedding import Embedding
+from oddrow.table.envelope import Envelope
+from oddrow.table.model import Table
+from oddrow.table.profile import Profile
+from oddrow.table.schema import Schema
+from oddrow.thresholds.calibrated import calibrated_cut
+from oddrow.thresholds.cut import Cut
+from oddrow.thresholds.rules import check_request, choose_cut
+
+LARGEST_SCORE = 1e300
+
+
+@dataclass_transform(eq_default=False)
+class _Parameters(OutlierMixin, BaseEstimator):  # type: ignore[misc]
+    """Annotated class attributes become constructor parameters, as in a dataclass."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        if "__init__" not in vars(cls):
+            dataclass(cls, eq=False, repr=False, match_args=False)
+        super().__init_subclass__(**options)
+
+
+class Detector(_Parameters):
+    """A scikit-learn outlier detector that also takes raw tables.
+
+    Parameters that all detectors share:
+
+    - `top`, `contamination`: flag this many rows, or this share (0 to 0.5).
+    - `threshold`: flag scores above this number, or above the cut of a named rule.
+    - `scale`: "robust", None, or "auto", which scales a scan and any table with text or dates.
+    - `random_state`, `n_jobs`: a fixed seed and all cores by default.
+
+    After `fit`: `scores_` (higher is stranger, NaN for a row with nothing to score), `flagged_`,
+    `threshold_`, `cut_` (with its description) and `notes_` (the conventions used) and `blind_spots_`
+    (why outliers may have gone unflagged in this data).
+    """
+
+    _: KW_ONLY
+    contamination: float | None = None
+    top: int | None = None
+    threshold: float | str | None = None
+    scale: Literal["auto", "robust", "none"] | None = "auto"
+    random_state: Any = 0
+    n_jobs: int | None = None
+
+    # A formula gets rows without gaps, in the space of `embedding_`, unless it asks for the cells.
+    takes_cells: ClassVar[bool] = False
+    # Parameters that are lengths: a number for one of them keeps numeric data in its own units.
+    lengths: ClassVar[tuple[str, ...]] = ()
+    # How the formula treats a row far outside the training data. "seen": its score grows without
+    # bound. "may be missed": mostly so, but not in every column. "saturates": its score is bounded.
+    far_rows: ClassVar[Literal["seen", "may be missed", "saturates"]] = "may be missed"
+    fewest_rows: ClassVar[int] = 2
+
+    def _fit(self, X: Floats) -> Floats:
+        """Learn from the rows, which may not be changed, and return their scores."""
+        raise NotImplementedError
+
+    def _score(self, X: Floats) -> Floats:
+        """Score rows, each on its own. A row equal to a training row gets that row's score."""
+        raise NotImplementedError
+
+    def _default_cut(self, scores: Floats) -> Cut:
+        """The method's published rule, if it has one."""
+        return calibrated_cut(scores)
+
+    def _compare(self, X: Floats) -> Comparison | None:
+        """What these rows were compared with. With None, blame is found by changing cells."""
+        return None
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit on an array, a frame or a file. `y` is ignored."""
+        # scikit-learn's tools, which always pass y, count on a flat array being refused.
+        schema, cells = learn_cells(X, allow_flat_array=y is None)
+        return self.fit_cells(schema, cells, is_scan=isinstance(X, Table))
+
+    def fit_cells(self, schema: Schema, cells: Floats, *, is_scan: bool = False) -> Self:
+        """Fit on a matrix of cells. A scan scales by default, and keeps a profile for reasons."""
+        self._check_shared_parameters()
+        self.schema_, self.is_scan_ = schema, is_scan
+        self.n_features_in_ = len(self.schema_.inputs)
+        vars(self).pop("feature_names_in_", None)
+        if self.schema_.is_named:
+            self.feature_names_in_ = np.array([each.name for each in self.schema_.inputs], object)
+        self.notes_: list[str] = []
+        self.blind_spots_: list[str] = []
+        self.scored_: Bools = _has_cells(cells)
+        usable = _select(cells, self.scored_)
+        if len(usable) < self.fewest_rows:
+            raise InputError(
+                f"{type(self).__name__} needs at least {self.fewest_rows} rows with values, "
+                f"and got {len(usable)} sample(s); give more rows."
+            )
+        self.embedding_ = None if self.takes_cells else self._embed(usable)
+        scores = _finite(self._fit(self._encode(usable)))
+        self.default_cut_ = self._default_cut(scores)
+        self.overrides_ = Overrides.fit(
+            self._envelope(usable), self.far_rows == "saturates", scores, self._bar()
+        )
+        self.scores_ = _spread(self.overrides_.apply(scores, usable, self.schema_), self.scored_)
+        self.recut(top=self.top, contamination=self.contamination, threshold=self.threshold)
+        self.profile_ = self.profile_of(cells, self.scores_) if is_scan else None
+        return self
+
+    def recut(
+        self,
+        *,
+        top: int | None = None,
+        contamination: float | None = None,
+        threshold: float | str | None = None,
+    ) -> Self:
+        """Move the cut without fitting again. With no argument, return to the method's own."""
+        self._check_fitted()
+        self.top, self.contamination, self.threshold = top, contamination, threshold
+        if top is None and contamination is None and threshold is None:
+            return self._adopt(self.default_cut_)
+        cut = choose_cut(self.scores_, top=top, contamination=contamination, threshold=threshold)
+        return self._adopt(cut)
+
+    def fit_predict(self, X: Any, y: Any = None) -> Ints:
+        """-1 for the flagged training rows, +1 for the rest."""
+        return np.where(self.fit(X, y).flagged_, -1, 1)
+
+    def score_samples(self, X: Any) -> Floats:
+        """Scores with scikit-learn's sign: lower is stranger."""
+        return -self.score_cells(self.cells(X))
+
+    def decision_function(self, X: Any) -> Floats:
+        """Below zero for an outlier."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> Ints:
+        """-1 for an outlier, +1 otherwise."""
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def cells(self, X: Any) -> Floats:
+        """Any data as a matrix of cells over the columns of `schema_`."""
+        self._check_fitted()
+        return conform_cells(X, self.schema_, type(self).__name__)[1]
+
+    def score_cells(self, cells: Floats) -> Floats:
+        """Scores of a matrix of cells; higher is stranger."""
+        scored = _has_cells(cells)
+        if not scored.any():
+            return np.full(len(cells), np.nan)
+        usable = _select(cells, scored)
+        scores = _finite(self._score(self._encode(usable)))
+        return _spread(self.overrides_.apply(scores, usable, self.schema_), scored)
+
+    def compare_cells(self, cells: Floats, rows: Ints) -> Comparison | None:
+        """What some scored rows of a table were compared with. A series method needs the rest."""
+        return self._compare(self._encode(cells[rows]))
+
+    def profile_of(self, cells: Floats, scores: Floats) -> Profile:
+        """A description of the rows that are not flagged, or of all if most are."""
+        is_ordinary = scores <= self.threshold_
+        return Profile.of(
+            _select(cells, is_ordinary) if is_ordinary.mean() >= 0.5 else cells, self.schema_
+        )
+
+    def _adopt(self, cut: Cut) -> Self:
+        self.cut_, self.threshold_, self.offset_ = cut, cut.value, -cut.value
+        self.flagged_: Bools = self.scores_ > cut.value
+        return self
+
+    def _bar(self) -> float:
+        """The score that a row must pass to be flagged, quotas aside."""
+        given = self.threshold
+        return float(given) if isinstance(given, Real) else self.default_cut_.value
+
+    def _embed(self, cells: Floats) -> Embedding:
+        has_length = any(isinstance(getattr(self, name), Real) for name in self.lengths)
+        is_scaled = self.scale == "robust" or (
+            self.scale == "auto"
+            and not self._needs_own_units()
+            and (not self.schema_.is_all_numbers or (self.is_scan_ and not has_length))
+        )
+        self.notes_.append(
+            "Columns were centred on their medians and divided by a robust spread."
+            if is_scaled
+            else "Numbers were used in their own units."
+        )
+        return Embedding.fit(cells, self.schema_, is_scaled)
+
+    def _needs_own_units(self) -> bool:
+        """True for a method that scales in its own way, or whose input scaling would spoil."""
+        return False
+
+    def _envelope(self, cells: Floats) -> Envelope | None:
+        if self.far_rows == "seen":
+            return None
+        if self.far_rows == "saturates" and self.is_scan_ and self.scale not in (None, "none"):
+            return Envelope.around_bulk(cells, self.schema_)
+        return Envelope.around(cells)
+
+    def _encode(self, cells: Floats) -> Floats:
+        return cells if self.embedding_ is None else self.embedding_.apply(cells)
+
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.random_state)
+
+    def _check_shared_parameters(self) -> None:
+        check_request(self.top, self.contamination, self.threshold)
+        one_of("scale", self.scale, ("auto", "robust", "none", None))
+        if self.n_jobs is not None:
+            whole_number("n_jobs", self.n_jobs, -1024)
+        if not isinstance(self.random_state, np.random.RandomState | np.random.Generator | None):
+            whole_number("random_state", self.random_state, 0)
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "scores_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+class UpdatableDetector(Detector):
+    """A detector that keeps summaries, and so can absorb more rows without the earlier ones."""
+
+    def _update(self, X: Floats) -> Floats:
+        """Absorb the rows and return their scores under the updated model."""
+        raise NotImplementedError
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Absorb more rows. `scores_` and `flagged_` then describe these rows.
+
+        The scaling stays as first fitted, and so does a cut set by `top`, `contamination` or
+        `threshold`; the method's own cut follows the model.
+        """
+        if not hasattr(self, "scores_"):
+            return self.fit(X, y)
+        self.schema_, cells = conform_cells(X, self.schema_, type(self).__name__, grow=True)
+        scored = _has_cells(cells)
+        if not scored.any():
+            raise InputError("The new rows hold no values; give rows with the model's columns.")
+        usable, follows_model = _select(cells, scored), self.cut_ == self.default_cut_
+        self.scored_ = scored
+        scores = _finite(self._update(self._encode(usable)))
+        self.default_cut_ = self._default_cut(scores)
+        self.overrides_ = self.overrides_.updated(usable, scores, self._bar())
+        self.scores_ = _spread(self.overrides_.apply(scores, usable, self.schema_), scored)
+        return self._adopt(self.default_cut_ if follows_model else self.cut_)
+
+
+def _has_cells(cells: Floats) -> Bools:
+    scored: Bools = ~np.isnan(cells[:, 0])
+    if not scored.all():
+        scored[~scored] = ~np.isnan(cells[~scored]).all(axis=1)
+    return scored
+
+
+def _select(cells: Floats, wanted: Bools) -> Floats:
+    return cells if wanted.all() else cells.compress(wanted, axis=0)
+
+
+def _spread(scores: Floats, scored: Bools) -> Floats:
+    if len(scores) == len(scored):
+        return scores
+    everywhere = np.full(len(scored), np.nan)
+    everywhere[scored] = scores
+    return everywhere
+
+
+def _finite(scores: Floats) -> Floats:
+    return np.clip(scores, -LARGEST_SCORE, LARGEST_SCORE, dtype=np.float64)

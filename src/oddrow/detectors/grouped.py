@@ -1,0 +1,137 @@
+"""Judge each row within its group."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from sklearn.base import clone
+
+from oddrow.arrays import Floats, Ints
+from oddrow.detectors.base import Detector
+from oddrow.detectors.comparison import Condition
+from oddrow.errors import InputError
+from oddrow.kernels.distinct import distinct_rows
+from oddrow.kernels.pool import Pace
+from oddrow.progress import Watcher, watching
+from oddrow.thresholds.calibrated import calibrated_cut
+from oddrow.thresholds.cut import Cut
+
+SMALLEST_GROUP = 4
+
+
+class Grouped(Detector):
+    """Fits a copy of `detector` to each group of rows that agree in the `by` columns.
+
+    Rows of a group too small to judge, or never seen, are not scored. Where each group has a cut of
+    its own, scores are divided by it, so that one ranking and a cut of 1 serve them all.
+    """
+
+    detector: Detector
+    by: Sequence[str]
+
+    takes_cells = True
+    far_rows = "seen"
+
+    def _fit(self, X: Floats) -> Floats:
+        names = self.schema_.names
+        for name in set(self.by) - set(names):
+            raise InputError(f"There is no scored column {name!r} to group by; choose another.")
+        self.keys_ = np.array([names.index(name) for name in self.by])
+        self.judged_ = np.setdiff1d(np.arange(len(names)), self.keys_)
+        if not len(self.judged_):
+            raise InputError("Grouping uses every column; leave at least one to be judged.")
+        schema = self.schema_.select(self.judged_)
+        groups, scores = list(self._groups(X)), np.full(len(X), np.nan)
+        self.groups_: list[tuple[float, ...]] = []
+        self.members_: list[Detector] = []
+        pace = Pace("Judging each group", len(groups))
+        for done, (key, rows) in enumerate(groups, 1):
+            cells = self._judged(X, rows)
+            if (~np.isnan(cells).all(axis=1)).sum() >= max(
+                SMALLEST_GROUP, self.detector.fewest_rows
+            ):
+                member = clone(self.detector).set_params(top=None, contamination=None)
+                with watching(Watcher()):
+                    scores[rows] = member.fit_cells(schema, cells, is_scan=self.is_scan_).scores_
+                self.groups_.append(key)
+                self.members_.append(member)
+            pace.reach(done)
+        if not self.members_:
+            raise InputError(
+                f"No group of {', '.join(self.by)} has {SMALLEST_GROUP} rows or more; "
+                "group by a column with fewer values."
+            )
+        self._settle_cuts(len(groups))
+        for member, rows in self._members_of(X):
+            scores[rows] = self._comparable(scores[rows], member)
+        return scores
+
+    def _settle_cuts(self, group_count: int) -> None:
+        cuts = [member.cut_ for member in self.members_]
+        self.is_pooled_ = all(cut.description.startswith("calibrated") for cut in cuts)
+        self.is_relative_ = not self.is_pooled_ and len({cut.value for cut in cuts}) > 1
+        self.notes_.append(f"Each row was judged within its group of {', '.join(self.by)}.")
+        for key, member in zip(self.groups_, self.members_, strict=True):
+            if len(self.blind_spots_) < 5:
+                self.blind_spots_ += [
+                    f"Where {self._name(key)}: {each}" for each in member.blind_spots_
+                ]
+            for note in member.notes_:
+                is_shared = all(note in other.notes_ for other in self.members_[:20])
+                if len(self.notes_) < 12 and note not in self.notes_:
+                    self.notes_.append(note if is_shared else f"Where {self._name(key)}: {note}")
+        if group_count > len(cuts):
+            self.notes_.append(f"{group_count - len(cuts):,} groups were too small to judge.")
+
+    def _default_cut(self, scores: Floats) -> Cut:
+        if self.is_pooled_:
+            return calibrated_cut(scores[~np.isnan(scores)])
+        if not self.is_relative_:
+            return self.members_[0].cut_
+        expected = sum(member.cut_.expected_false_flags or 0 for member in self.members_)
+        return Cut(1.0, "each group's own cut, by which its scores were divided", expected or None)
+
+    def _score(self, X: Floats) -> Floats:
+        scores = np.full(len(X), np.nan)
+        for member, rows in self._members_of(X):
+            scores[rows] = self._comparable(member.score_cells(self._judged(X, rows)), member)
+        return scores
+
+    def parts(self, cells: Floats) -> Iterator[tuple[Detector, Ints, str, tuple[Condition, ...]]]:
+        """For each group in a table: its detector, its rows, its name, and what picks it out."""
+        members = dict(zip(self.groups_, self.members_, strict=True))
+        for key, rows in self._groups(cells):
+            if key in members:
+                pairs = zip(self.keys_.tolist(), key, strict=True)
+                peers = tuple(
+                    Condition(at, value, value) for at, value in pairs if np.isfinite(value)
+                )
+                yield members[key], rows, self._name(key), peers
+
+    def _members_of(self, cells: Floats) -> Iterator[tuple[Detector, Ints]]:
+        return (part[:2] for part in self.parts(cells))
+
+    def _comparable(self, scores: Floats, member: Detector) -> Floats:
+        if not self.is_relative_:
+            return scores
+        return (
+            scores / member.threshold_ if member.threshold_ > 0 else scores - member.threshold_ + 1
+        )
+
+    def _judged(self, cells: Floats, rows: Ints) -> Floats:
+        return cells[np.ix_(rows, self.judged_)]
+
+    def _name(self, key: tuple[float, ...]) -> str:
+        values = (
+            self.schema_.show(at, np.nan if np.isinf(value) else value)
+            for at, value in zip(self.keys_, key, strict=True)
+        )
+        return " and ".join(
+            f"{name} is {value}" for name, value in zip(self.by, values, strict=True)
+        )
+
+    def _groups(self, cells: Floats) -> Iterator[tuple[tuple[float, ...], Ints]]:
+        """Rows with a gap in a grouping column form a group, whose key there is infinity."""
+        keys = np.nan_to_num(cells[:, self.keys_] + 0.0, nan=np.inf)
+        firsts, labels = distinct_rows(keys)
+        members = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+        return zip(map(tuple, keys[firsts].tolist()), members, strict=True)

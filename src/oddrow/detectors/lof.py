@@ -1,0 +1,95 @@
+"""The local outlier factor."""
+
+from typing import Literal
+
+import numpy as np
+
+from oddrow.arrays import Floats, Ints
+from oddrow.detectors.neighbor_base import NeighborDetector
+from oddrow.detectors.parameters import one_of, whole_number
+from oddrow.errors import InputError
+from oddrow.neighbors.density import LocalDensity
+from oddrow.neighbors.neighborhoods import Neighborhoods
+
+
+class LOF(NeighborDetector):
+    """Scores a row by its neighbours' density over its own: about 1 inside a cluster.
+
+    `n_neighbors` is 20 by default, and a third of the rows on a smaller table; a `range` gives the
+    maximum over it, from one search. `ties="include"` keeps every row tied with the k-th neighbour,
+    as the paper does; "exactly_k" follows scikit-learn. A row with k or more copies takes the
+    distance to its k-th nearest other location as its k-distance, so scores stay finite.
+
+    `k_distance_`, `lrd_` and `reachability` show the steps; over a range, for its largest k.
+    """
+
+    n_neighbors: int | range | None = None
+    ties: Literal["include", "exactly_k"] = "include"
+
+    def _fit(self, X: Floats) -> Floats:
+        one_of("ties", self.ties, ("include", "exactly_k"))
+        self.sizes_ = self._sizes(len(X))
+        first, self.n_neighbors_ = self.sizes_[0], self.sizes_[-1]
+        size = (
+            f"k = {first}"
+            if len(self.sizes_) == 1
+            else f"The maximum over k = {first} to {self.n_neighbors_}"
+        )
+        tied = "included" if self.ties == "include" else "left out"
+        self.notes_.append(f"{size}, not counting the row itself; further tied rows are {tied}.")
+        index = self._build_index(X)
+        self.density_ = LocalDensity.fit(self._neighborhoods(None))
+        scores: Floats = self.density_.factors.max(axis=1)[index.locations]
+        return scores
+
+    def _score(self, X: Floats) -> Floats:
+        around = self._neighborhoods(X)
+        twins = around.twins[:, None]
+        factors = np.where(
+            twins < 0, self.density_.factors_of(around), self.density_.factors[twins[:, 0]]
+        )
+        scores: Floats = factors.max(axis=1)
+        return scores
+
+    @property
+    def k_distance_(self) -> Floats:
+        return self._by_row(self.density_.k_distances[:, -1])
+
+    @property
+    def lrd_(self) -> Floats:
+        return self._by_row(self.density_.lrd[:, -1])
+
+    def reachability(self, row: int) -> tuple[Ints, Floats]:
+        """A training row's neighbours, nearest first, and its reachability distance to each."""
+        if not self.scored_[row]:
+            raise InputError(f"Row {row} has no values, so no neighbours; choose another row.")
+        rows = np.flatnonzero(self.scored_)
+        own = self.index_.locations[np.searchsorted(rows, row % len(self.scored_))]
+        k_distances = self.density_.k_distances[:, -1]
+        distances = np.full(len(self.index_), np.inf)
+        for found in self.index_.within(k_distances[own], np.array([own])):
+            distances[found.indices] = found.distances
+        locations = self.index_.locations
+        near = np.flatnonzero(np.isfinite(distances[locations]) & (rows != row % len(self.scored_)))
+        near = near[np.lexsort((locations[near], distances[locations[near]]))]
+        if self.ties == "exactly_k":
+            near = near[: self.n_neighbors_]
+        return rows[near], np.maximum(distances, k_distances)[locations[near]]
+
+    def _by_row(self, by_location: Floats) -> Floats:
+        values = np.full(len(self.scored_), np.nan)
+        values[self.scored_] = by_location[self.index_.locations]
+        return values
+
+    def _sizes(self, rows: int) -> list[int]:
+        if not isinstance(self.n_neighbors, range):
+            return [self._neighbor_count(self.n_neighbors, 20, rows)]
+        smallest = whole_number("The start of n_neighbors", min(self.n_neighbors, default=0))
+        sizes = sorted(size for size in self.n_neighbors if size < rows)
+        return sizes or [self._neighbor_count(smallest, 20, rows)]
+
+    def _neighborhoods(self, queries: Floats | None) -> Neighborhoods:
+        exactly_k = self.ties == "exactly_k"
+        return Neighborhoods(
+            self.index_, self.sizes_, queries, exactly_k=exactly_k, widen_piles=True
+        )

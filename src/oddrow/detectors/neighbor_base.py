@@ -1,0 +1,78 @@
+"""What the detectors that work from nearest neighbours have in common."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY
+from typing import Any
+
+import numpy as np
+
+from oddrow.arrays import Floats
+from oddrow.detectors.base import Detector
+from oddrow.detectors.comparison import Comparison
+from oddrow.detectors.parameters import number, whole_number
+from oddrow.neighbors.index import NeighborIndex
+from oddrow.neighbors.metric import Metric
+from oddrow.table.embedding import Embedding
+
+COMPARED_ROWS = 20
+
+
+class NeighborDetector(Detector):
+    """Keeps the training rows in `index_`.
+
+    `metric` is "euclidean", "manhattan", "chebyshev", "minkowski" (with `p`), "cosine",
+    "precomputed", or anything else that scikit-learn's `pairwise_distances` takes.
+    """
+
+    _: KW_ONLY
+    metric: str | Callable[..., float] = "euclidean"
+    p: float = 2
+
+    far_rows = "seen"
+
+    def _build_index(self, X: Floats) -> NeighborIndex:
+        power = self.p if self.p == np.inf else number("p", self.p)
+        self.index_ = NeighborIndex.build(X, Metric(self.metric, power), self.n_jobs)
+        return self.index_
+
+    def _neighbor_count(self, asked: Any, usual: int, rows: int) -> int:
+        """The k to use. By default it shrinks on a small table: with k near n, all rows look alike."""
+        fitting = min(usual, max(1, rows // 3))
+        if asked is None:
+            return fitting
+        if whole_number("n_neighbors", asked) < rows:
+            return int(asked)
+        self.notes_.append(f"{rows} rows cannot have {asked} neighbours each; {fitting} were used.")
+        return fitting
+
+    def _needs_own_units(self) -> bool:
+        return self.metric == "precomputed"
+
+    def _compare(self, X: Floats) -> Comparison | None:
+        assert self.embedding_ is not None
+        return compare_with_nearest(self.index_, self.embedding_, X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        return tags
+
+
+def compare_with_nearest(
+    index: NeighborIndex, embedding: Embedding, X: Floats
+) -> Comparison | None:
+    """Blame the columns in which rows differ from the nearest locations other than their own."""
+    if index.metric.name in ("cosine", "precomputed") or len(index) < 2:
+        return None
+    count = min(COMPARED_ROWS, max(1, len(index) // 3))
+    distances, nearest = index.nearest(count + 1, X)
+    nearest = np.where(distances[:, :1] == 0, nearest[:, 1:], nearest[:, :-1])
+    around = index.points[nearest] / index.metric.unit
+    steps = np.abs(around - X[:, None, :])
+    # The median ignores a few companions that share the fault.
+    steps = np.median(steps / np.maximum(steps.max(axis=(1, 2), keepdims=True), 1e-300), axis=1)
+    cells = embedding.undo(around.reshape(-1, X.shape[1])).reshape(len(X), count, -1)
+    cells.sort(axis=1)
+    basis = f"the {count} most similar rows" if count > 1 else "the most similar rows"
+    blame = embedding.by_column(steps * steps)
+    return Comparison(blame, cells[:, count // 2], cells[:, 0], cells[:, -1], basis)

@@ -1,0 +1,45 @@
+"""Rows that are strange whatever a formula says: far outside the data, or declared invalid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddrow.arrays import Floats
+from oddrow.table.envelope import Envelope
+from oddrow.table.schema import Schema
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """Lifts such rows above `ceiling`: above the cut (`bar`) and above every training score."""
+
+    envelope: Envelope | None
+    saturates: bool
+    bar: float
+    ceiling: float
+
+    @classmethod
+    def fit(
+        cls, envelope: Envelope | None, saturates: bool, scores: Floats, bar: float
+    ) -> "Overrides":
+        return cls(envelope, saturates, bar, max(bar, float(np.nanmax(scores))))
+
+    def updated(self, cells: Floats, scores: Floats, bar: float) -> "Overrides":
+        envelope = self.envelope and self.envelope.widen(cells)
+        return Overrides.fit(envelope, self.saturates, np.append(scores, self.ceiling), bar)
+
+    def apply(self, scores: Floats, cells: Floats, schema: Schema) -> Floats:
+        excess = np.zeros(len(scores))
+        if self.envelope is not None:
+            excess = self.envelope.far_excess(cells, ~schema.is_category)
+            if not self.saturates:
+                excess[scores > self.bar] = 0
+        for position, column in enumerate(schema.columns):
+            if column.valid is not None:
+                values = cells[:, position]
+                is_invalid = (values < column.valid[0]) | (values > column.valid[1])
+                excess = np.maximum(excess, is_invalid)
+        if not excess.any():
+            return scores
+        lifted = self.ceiling + 0.1 * (abs(self.ceiling) or 1) * np.log1p(excess)
+        return np.where(excess > 0, np.fmax(scores, lifted), scores)

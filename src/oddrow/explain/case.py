@@ -1,0 +1,64 @@
+"""One odd row with its comparison: what reasons and verdicts are made from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddrow.arrays import Floats
+from oddrow.detectors.comparison import Remark
+from oddrow.table.profile import Profile
+from oddrow.table.schema import Schema
+
+
+@dataclass(frozen=True)
+class Case:
+    """`cells`, `typical`, `low` and `high` run over the schema's columns; `written` over `blamed`."""
+
+    schema: Schema
+    profile: Profile
+    cells: Floats
+    blamed: list[int]
+    written: list[str]
+    typical: Floats
+    low: Floats
+    high: Floats
+    basis: str
+    remark: Remark | None
+
+    @property
+    def kind(self) -> str:
+        return self.remark.kind if self.remark else ""
+
+    def name(self, column: int) -> str:
+        return self.schema.columns[column].name
+
+    def is_category(self, column: int) -> bool:
+        return self.schema.columns[column].kind == "text"
+
+    def show(self, column: int, value: float) -> str:
+        """A computed value, at the precision that its column is written with."""
+        if self.schema.columns[column].kind == "number":
+            return self.schema.show(column, self.rounded(column, value), 6)
+        return self.schema.show(column, self.rounded(column, value))
+
+    def rounded(self, column: int, value: float) -> float:
+        rounded = round(float(value), int(self.profile.decimals[column]))
+        return rounded if rounded or self.profile.decimals[column] < 6 else value
+
+    def level_count(self, column: int) -> int:
+        counts, code = self.profile.level_counts[column], int(self.cells[column])
+        return int(counts[code]) if code < len(counts) else 0
+
+    def beyond(self, column: int) -> float:
+        """How far a cell lies outside the range of the ordinary rows, in widths of that range."""
+        low, high = self.profile.span(column)
+        outside = max(low - float(self.cells[column]), float(self.cells[column]) - high, 0.0)
+        return outside / (high - low) if high > low else (np.inf if outside else 0.0)
+
+    def invalid_columns(self) -> list[int]:
+        return [
+            position
+            for position, column in enumerate(self.schema.columns)
+            if column.valid
+            and (self.cells[position] < column.valid[0] or self.cells[position] > column.valid[1])
+        ]

@@ -1,0 +1,69 @@
+"""Row-by-row passes over a matrix of cells, which may hold gaps."""
+
+import numpy as np
+
+from oddrow.arrays import Floats, Ints
+from oddrow.kernels.jit import kernel
+
+
+@kernel
+def column_ranges(values: Floats, low: Floats, high: Floats) -> None:
+    """Widen `low` and `high` to take in every value."""
+    for row in range(len(values)):
+        for axis in range(values.shape[1]):
+            value = values[row, axis]
+            low[axis] = value if value < low[axis] else low[axis]
+            high[axis] = value if value > high[axis] else high[axis]
+
+
+@kernel
+def content_keys(values: Floats, moments: Floats, keys: Floats) -> None:
+    """Sum each row's standardised cells, bent so that different rows seldom tie."""
+    rows, width = values.shape
+    counts, means, spreads, weights = moments[0], moments[1], moments[2], moments[3]
+    for row in range(rows):
+        for axis in range(width):
+            is_present = not np.isnan(values[row, axis])
+            counts[axis] += is_present
+            means[axis] += values[row, axis] / rows if is_present else 0.0
+    for axis in range(width):
+        means[axis] *= rows / counts[axis]
+    for row in range(rows):
+        for axis in range(width):
+            step = abs(values[row, axis] - means[axis]) / rows
+            spreads[axis] += step if step > 0 else 0.0
+    for axis in range(width):
+        weights[axis] = 1 / spreads[axis] if spreads[axis] > 1e-9 * abs(means[axis]) else 0.0
+    for row in range(rows):
+        key = 0.0
+        for axis in range(width):
+            step = (values[row, axis] - means[axis]) * weights[axis]
+            key += 0.0 if np.isnan(step) else step + 0.1 * abs(step)
+        keys[row] = key
+
+
+@kernel
+def fill_gaps(standard: Floats, precision: Floats, gaps: Ints, system: Floats) -> None:
+    """Replace each NaN by its expectation given the rest of its row, under a normal model."""
+    width = standard.shape[1]
+    for row in range(len(standard)):
+        count = 0
+        for axis in range(width):
+            if np.isnan(standard[row, axis]):
+                standard[row, axis], gaps[count] = 0.0, axis
+                count += 1
+        for i in range(count):
+            system[i, count] = 0.0
+            for axis in range(width):
+                system[i, count] -= precision[gaps[i], axis] * standard[row, axis]
+            for j in range(count):
+                system[i, j] = precision[gaps[i], gaps[j]]
+        # The system is positive definite, so elimination needs no pivoting.
+        for i in range(count):
+            for other in range(count):
+                if other != i:
+                    factor = system[other, i] / system[i, i]
+                    for j in range(i, count + 1):
+                        system[other, j] -= factor * system[i, j]
+        for i in range(count):
+            standard[row, gaps[i]] = system[i, count] / system[i, i]

@@ -1,0 +1,79 @@
+"""The route for many columns: every block of queries against every block of points."""
+
+import numpy as np
+
+from oddrow.arrays import Floats
+from oddrow.kernels.block_search import PANEL, Panels, pack_panels, search_block, set_gates
+from oddrow.kernels.lanes import aligned
+from oddrow.kernels.pool import Pace, run_blocks, run_each, thread_count
+from oddrow.kernels.sink import COLLECT, Sink
+
+TASK = "Finding neighbours"
+
+
+class BlockRoute:
+    def __init__(self, points: Floats, n_jobs: int | None) -> None:
+        sample = points[:: 1 + len(points) // 256]
+        self.center = np.median(sample, axis=0)
+        typical = np.median(np.abs(sample - self.center).max(axis=1))
+        self.unit = float(2.0 ** -np.frexp(typical)[1])
+        self.panels = self._pack(points, n_jobs)
+
+    def _pack(self, rows: Floats, n_jobs: int | None) -> Panels:
+        count = -(-len(rows) // PANEL)
+        singles = aligned((count, rows.shape[1], PANEL), 0, np.float32)
+        halves, closed = (aligned((count * PANEL,), fill, np.float32) for fill in (0, np.inf))
+        panels = Panels(rows, singles, halves, closed)
+        run_blocks(
+            lambda start, stop: pack_panels(panels, self.center, self.unit, start, stop),
+            len(rows),
+            4096,
+            n_jobs,
+        )
+        return panels
+
+    def search(self, queries: Floats | None, sink: Sink, n_jobs: int | None) -> None:
+        asking = self.panels if queries is None else self._pack(queries, n_jobs)
+        asking = asking._replace(gates=asking.gates.copy())
+        set_gates(asking.gates, sink.bounds, self.unit)
+        if queries is None and sink.mode != COLLECT:
+            self._search_mutually(asking, sink, n_jobs)
+            return
+        points = self.panels
+
+        def search_rows(start: int, stop: int) -> None:
+            for columns in self._blocks(self._block_rows):
+                search_block(asking, (start, stop), points, columns, self.unit, False, sink)
+
+        block = PANEL * int(np.clip(1e10 // (points.rows.size * PANEL), 1, 256 // PANEL))
+        run_blocks(search_rows, len(asking.rows), block, n_jobs, TASK)
+
+    @property
+    def _block_rows(self) -> int:
+        """About half a megabyte of points, which stays in a core's own cache."""
+        return PANEL * max(256 // PANEL, 131_072 // (self.panels.rows.shape[1] * PANEL))
+
+    def _blocks(self, size: int) -> list[tuple[int, int]]:
+        count = len(self.panels.rows)
+        return [(start, min(start + size, count)) for start in range(0, count, size)]
+
+    def _search_mutually(self, asking: Panels, sink: Sink, n_jobs: int | None) -> None:
+        """Compute each pair of blocks once, for both sides.
+
+        In round r, block i meets block i XOR r: no two threads share a block, and blocks that are
+        close in tree order meet first, which tightens the bounds early.
+        """
+        share = len(asking.rows) // (4 * thread_count(n_jobs) * PANEL) + 1
+        blocks = self._blocks(min(self._block_rows, PANEL * max(share, 128 // PANEL)))
+
+        def meet(pair: tuple[int, int]) -> None:
+            mutual = pair[0] != pair[1]
+            points = asking if mutual else self.panels
+            search_block(asking, blocks[pair[0]], points, blocks[pair[1]], self.unit, mutual, sink)
+
+        pace, done = Pace(TASK, len(blocks) * (len(blocks) + 1) // 2), 0
+        for turn in range(1 << (len(blocks) - 1).bit_length()):
+            pairs = [(i, i ^ turn) for i in range(len(blocks)) if i <= i ^ turn < len(blocks)]
+            run_each(meet, pairs, n_jobs)
+            done += len(pairs)
+            pace.reach(done)

@@ -1,0 +1,205 @@
+"""One exact neighbour index, which collapses identical rows and picks its own route."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from oddrow.arrays import Floats, Ints
+from oddrow.errors import InputError
+from oddrow.kernels.distinct import distinct_rows
+from oddrow.kernels.lanes import HAS_AVX512, aligned
+from oddrow.kernels.neighborhood import Lists
+from oddrow.kernels.pool import run_blocks
+from oddrow.kernels.sink import COLLECT, COUNT, NEAREST, STEP, Sink
+from oddrow.kernels.tree_build import Splits
+from oddrow.kernels.tree_search import Batches
+from oddrow.neighbors.block_route import BlockRoute
+from oddrow.neighbors.matrix_route import MatrixRoute
+from oddrow.neighbors.metric import Metric
+from oddrow.neighbors.tree_route import TreeRoute, split_space
+
+RouteName: TypeAlias = Literal["auto", "tree", "blocks"]
+Route: TypeAlias = TreeRoute | BlockRoute | MatrixRoute
+
+# The most neighbours that a radius search holds at once, and its first guess for each query.
+HELD_PAIRS = 4_000_000
+FIRST_GUESS = 64
+
+
+@dataclass(eq=False)
+class NeighborIndex:
+    """The distinct rows of a table, called locations, and searches among them.
+
+    Location `i` is `points[i]`, stands for `counts[i]` rows and first occurs at `first_rows[i]`;
+    row `r` is at `locations[r]`. Searches return locations. Their `queries` are new rows, an array
+    of location numbers, or None for every location; a location finds itself, at distance zero.
+    Every route gives the distances of direct float64 differences, and orders ties by location.
+    """
+
+    points: Floats
+    counts: Ints
+    locations: Ints
+    first_rows: Ints
+    metric: Metric
+    splits: Splits | None
+    n_jobs: int | None = None
+    route_name: RouteName = "auto"
+
+    @classmethod
+    def build(
+        cls,
+        rows: Floats,
+        metric: Metric | None = None,
+        n_jobs: int | None = None,
+        route: RouteName = "auto",
+    ) -> "NeighborIndex":
+        metric = (metric or Metric()).fitted_to(rows)
+        prepared = metric.prepare(rows)
+        if metric.name == "precomputed":
+            if rows.shape[0] != rows.shape[1] or rows.min() < 0:
+                raise InputError("Precomputed distances must be a square matrix, none negative.")
+            np.fill_diagonal(prepared, 0.0)
+        firsts, labels = distinct_rows(prepared)
+        splits = None
+        if metric.power is not None:
+            firsts, splits = split_space(prepared, firsts)
+        location_of_label = np.empty(len(firsts), np.int64)
+        location_of_label[labels[firsts]] = np.arange(len(firsts))
+        locations = location_of_label[labels]
+        points = prepared.take(firsts, axis=0)
+        if metric.name == "precomputed":
+            points = points.take(firsts, axis=1)
+        return cls(points, np.bincount(locations), locations, firsts, metric, splits, n_jobs, route)
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+
+    def nearest(self, k: int, queries: Floats | Ints | None = None) -> tuple[Floats, Ints]:
+        """Distances to the k nearest locations (all, if there are fewer), and their numbers."""
+        asking = self.prepare(queries)
+        count, k = len(self if asking is None else asking), min(k, len(self))
+        sink = self._nearest_sink(count, k)
+        self.route.search(asking, sink, self.n_jobs)
+        shape = count, -(-k // STEP) * STEP
+        self._expand(sink.distances)
+        return sink.distances.reshape(shape)[:, :k], sink.indices.reshape(shape)[:, :k]
+
+    def count_within(
+        self, radius: float | Floats, queries: Floats | Ints | None = None, limit: int | None = None
+    ) -> Ints:
+        """The number of rows within the radius, inclusive. Counting stops at `limit`."""
+        asking = self.prepare(queries)
+        bounds = self._bounds(radius, asking)
+        limit = len(self.locations) if limit is None else limit
+        sink = self._sink(COUNT, limit, bounds, np.zeros(1, np.int64))
+        self.route.search(asking, sink, self.n_jobs)
+        return np.minimum(sink.found, limit)
+
+    def within(
+        self, radius: float | Floats, queries: Floats | Ints | None = None
+    ) -> Iterator[Lists]:
+        """The locations within the radius, inclusive, a bounded number at a time.
+
+        Each query appears in exactly one of the lists, with its neighbours in location order.
+        """
+        prepared = self.prepare(queries)
+        asking = self.points if prepared is None else prepared
+        bounds = self._bounds(radius, asking)
+        waiting, room = np.arange(len(asking)), np.full(len(asking), FIRST_GUESS)
+        while len(waiting):
+            ends = np.flatnonzero(np.diff(np.cumsum(room[waiting]) // HELD_PAIRS)) + 1
+            crowded = []
+            for rows in np.split(waiting, ends):
+                starts = np.append(0, np.cumsum(room[rows]))
+                sink = self._sink(COLLECT, 0, bounds[rows], starts)
+                self.route.search(asking[rows], sink, self.n_jobs)
+                fits = sink.found <= room[rows]
+                crowded.append(rows[~fits])
+                room[rows] = sink.found
+                sizes = sink.found[fits]
+                packed = np.append(0, np.cumsum(sizes))
+                slots = np.arange(packed[-1]) + np.repeat(starts[:-1][fits] - packed[:-1], sizes)
+                distances = self._expand(sink.distances[slots])
+                yield Lists(rows[fits], packed, sink.indices[slots], distances)
+            waiting = np.concatenate(crowded)
+
+    def prepare(self, queries: Floats | Ints | None) -> Floats | None:
+        """Queries in the coordinates of `points`."""
+        if queries is None:
+            return None
+        if queries.ndim == 1:
+            return self.points[queries.astype(np.int64)]
+        prepared = self.metric.prepare(np.asarray(queries, np.float64))
+        is_matrix = self.metric.name == "precomputed"
+        return prepared.take(self.first_rows, axis=1) if is_matrix else prepared
+
+    @cached_property
+    def tree_route(self) -> TreeRoute:
+        assert self.splits is not None and self.metric.power is not None
+        return TreeRoute(self._writable_points(), self.splits, self.metric.power)
+
+    @cached_property
+    def route(self) -> Route:
+        if self.metric.power is None:
+            return MatrixRoute(self.points, self.metric)
+        if self.metric.power != 2 or self.route_name == "tree":
+            return self.tree_route
+        if self.route_name == "auto" and self._tree_is_quicker():
+            return self.tree_route
+        vars(self).pop("tree_route", None)
+        return BlockRoute(self._writable_points(), self.n_jobs)
+
+    def _writable_points(self) -> Floats:
+        """A read-only array, such as a memory map, would compile every kernel again."""
+        return np.require(self.points, requirements="CW")
+
+    def _tree_is_quicker(self) -> bool:
+        """Count the tree's work on a few leaves: the data's shape decides, not its width."""
+        count, width = self.points.shape
+        if width <= 6 or self.points.size * count < 1e8:
+            return True
+        if width > 128:
+            return False
+        tree = self.tree_route
+        leaf_starts = tree.tree.splits.leaf_starts
+        leaves = np.linspace(0, len(leaf_starts) - 2, 2 + min(count // 4000, 14)).astype(np.int64)
+        rows = np.concatenate([np.arange(*leaf_starts[leaf : leaf + 2]) for leaf in leaves])
+        starts = np.append(0, np.cumsum(np.diff(leaf_starts)[leaves]))
+        batches = Batches(self.points[rows], np.arange(len(rows)), starts)
+        work = tree.search_batches(batches, 0, len(leaves), self._nearest_sink(len(rows), 22))
+        # Rough processor cycles for one query, fitted on one machine; only their ratio matters.
+        tree_cost = work / len(rows) * (3.5 * width + 20)
+        block_cost = count / 2 * (width + 8) / (30 if HAS_AVX512 else 20) + 100 * (width + 40)
+        return bool(tree_cost < block_cost)
+
+    def _sink(self, mode: int, limit: int, bounds: Floats, starts: Ints) -> Sink:
+        held = (int(starts[-1]),)
+        distances, indices = aligned(held, np.inf), aligned(held, len(self), np.int64)
+        found = np.zeros(len(bounds), np.int64)
+        return Sink(mode, limit, bounds, found, self.counts, starts, distances, indices)
+
+    def _nearest_sink(self, count: int, k: int) -> Sink:
+        starts = np.arange(count + 1) * (-(-k // STEP) * STEP)
+        return self._sink(NEAREST, k, np.full(count, np.inf), starts)
+
+    def _bounds(self, radius: float | Floats, asking: Floats | None) -> Floats:
+        count = len(self if asking is None else asking)
+        return np.broadcast_to(self.metric.reduce(np.atleast_1d(radius)), count).copy()
+
+    def _expand(self, distances: Floats) -> Floats:
+        run_blocks(
+            lambda start, stop: self.metric.expand(distances[start:stop]),
+            len(distances),
+            1 << 19,
+            self.n_jobs,
+        )
+        return distances

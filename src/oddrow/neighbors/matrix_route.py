@@ -1,0 +1,47 @@
+"""The route for precomputed distances and for metrics that only scikit-learn knows."""
+
+import numpy as np
+from sklearn.metrics import pairwise_distances
+
+from oddrow.arrays import Floats
+from oddrow.errors import InputError
+from oddrow.kernels.pool import run_blocks
+from oddrow.kernels.sink import Sink, offer_matrix
+from oddrow.neighbors.metric import Metric
+
+BLOCK_CELLS = 1_000_000
+
+
+def distance_matrix(metric: Metric, queries: Floats, points: Floats) -> Floats:
+    """Distances under a metric that has no power; precomputed queries are their own answer."""
+    if metric.name == "precomputed":
+        return queries.copy()
+    options = dict(metric.options or {})
+    if metric.name == "minkowski":
+        options.setdefault("p", metric.p)
+    try:
+        return np.require(pairwise_distances(queries, points, metric.name, **options), float, "CW")
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"The metric {metric.name!r} cannot be used here; try euclidean, manhattan, "
+            "chebyshev, minkowski, cosine or precomputed."
+        ) from error
+
+
+class MatrixRoute:
+    def __init__(self, points: Floats, metric: Metric) -> None:
+        self.points, self.metric = points, metric
+
+    def search(self, queries: Floats | None, sink: Sink, n_jobs: int | None) -> None:
+        asking = self.points if queries is None else queries
+
+        def search_rows(start: int, stop: int) -> None:
+            distances = distance_matrix(self.metric, asking[start:stop], self.points)
+            if queries is None:
+                # A point comes first in its own list, even if others are at distance zero.
+                np.fill_diagonal(distances[:, start:stop], -1.0)
+            offer_matrix(sink, start, distances)
+
+        block = BLOCK_CELLS // len(self.points)
+        run_blocks(search_rows, len(asking), block, n_jobs, "Finding neighbours")
+        np.maximum(sink.distances, 0.0, out=sink.distances)

@@ -1,0 +1,146 @@
+"""What to scan and how: a user's choices, checked and applied to a table and a detector."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.base import clone
+
+from oddrow.detectors.base import Detector
+from oddrow.detectors.grouped import Grouped
+from oddrow.detectors.registry import find_method
+from oddrow.errors import InputError
+from oddrow.table.interpret import infer_table
+from oddrow.table.load import read_raw
+from oddrow.table.model import Column, RawTable, Table
+from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
+
+Names: TypeAlias = str | int | Sequence[str | int] | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The arguments of `oddrow.scan`. `params` go to the detector."""
+
+    method: str | Detector = "auto"
+    params: Mapping[str, Any] = field(default_factory=dict)
+    columns: Names = None
+    ignore: Names = None
+    by: Names = None
+    roles: Mapping[str, str] = field(default_factory=dict)
+    valid: Mapping[str, Any] = field(default_factory=dict)
+    reading: ReadOptions = DEFAULT_OPTIONS
+
+    def load(self, data: Any) -> Table:
+        """Read the data, with the chosen columns in play and the others set aside."""
+        if isinstance(data, Table):
+            return self._narrow(data)
+        return self.interpret(read_raw(data, self.reading))
+
+    def interpret(self, raw: RawTable) -> Table:
+        names = raw.cells.columns
+        roles = {find_columns(name, names)[0]: role for name, role in self.roles.items()}
+        table = infer_table(raw, self.reading, roles, True)
+        # Naming a column says that it is to be used, even if it looks like an identifier.
+        asked = (
+            find_columns(self.columns, names)
+            + find_columns(self.by, names)
+            + find_columns(list(self.valid), names)
+        )
+        idle = [each for each in table.columns if each.name in asked and not each.is_scored]
+        promoted = {
+            each.name: {"number": "numeric", "text": "category"}.get(each.kind, each.kind)
+            for each in idle
+            if each.name not in roles
+        }
+        if promoted:
+            table = infer_table(raw, self.reading, roles | promoted, True)
+        return self._narrow(table)
+
+    def detector(self, table: Table | None = None) -> Detector:
+        """A new, unfitted detector. Grouping needs the table, to resolve column names."""
+        if not isinstance(self.method, str | Detector):
+            raise InputError(
+                f"method is {self.method!r}; give a method's name or an oddrow detector."
+            )
+        is_named = isinstance(self.method, str)
+        detector: Detector = find_method(self.method).load()() if is_named else clone(self.method)
+        known = detector.get_params(deep=False)
+        for name in set(self.params) - set(known):
+            raise InputError(
+                f"{type(detector).__name__} has no parameter {name!r}; it takes {', '.join(known)}."
+            )
+        if {"top", "contamination", "threshold"} & set(self.params):
+            detector.set_params(top=None, contamination=None)
+        detector.set_params(**self.params)
+        if table is None or self.by is None or self.by == []:
+            return detector
+        by = find_columns(self.by, table.raw.columns)
+        return Grouped(detector, by, top=detector.top, contamination=detector.contamination)
+
+    def _narrow(self, table: Table) -> Table:
+        names = table.raw.columns
+        kept = set(find_columns(self.columns, names) or names) - set(
+            find_columns(self.ignore, names)
+        )
+        kept |= set(find_columns(self.by, names))
+        valid = {find_columns(name, names)[0]: ends for name, ends in self.valid.items()}
+        columns = []
+        for column in table.columns:
+            if column.name in valid:
+                column = replace(column, valid=_valid_range(column, valid[column.name]))
+            is_dropped = column.is_scored and column.name not in kept
+            columns.append(replace(column, role="ignored") if is_dropped else column)
+        issues = tuple(each for each in table.issues if each.column is None or each.column in kept)
+        return replace(table, columns=tuple(columns), issues=issues)
+
+
+def find_columns(wanted: Names, names: Sequence[str]) -> list[str]:
+    """Resolve names, comma-separated lists of names, and positions counted from 0."""
+    if wanted is None:
+        return []
+    if isinstance(wanted, int | np.integer):
+        if not 0 <= wanted < len(names):
+            raise InputError(
+                f"There is no column {wanted}; positions run from 0 to {len(names) - 1}."
+            )
+        return [names[wanted]]
+    if not isinstance(wanted, str):
+        return list(dict.fromkeys(name for each in wanted for name in find_columns(each, names)))
+    if wanted in names:
+        return [wanted]
+    alike = [name for name in names if name.casefold() == wanted.strip().casefold()]
+    if len(alike) == 1:
+        return alike
+    if "," in wanted:
+        return find_columns([part.strip() for part in wanted.split(",") if part.strip()], names)
+    close = get_close_matches(wanted, names, n=1)
+    listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+    remedy = f"did you mean {close[0]!r}?" if close else f"choose from {listed}."
+    raise InputError(f"There is no column {wanted!r}; {remedy}")
+
+
+def _valid_range(column: Column, ends: Any) -> tuple[float, float]:
+    """From (low, high) or "low:high", where either end may be left open."""
+    problem = InputError(
+        f"The valid range of {column.name!r} is {ends!r}; give LOW:HIGH for a column of numbers or "
+        "dates, such as 0:120, 0: or 2020-01-01:2024-12-31."
+    )
+    try:
+        low, high = ends.split(":") if isinstance(ends, str) else ends
+        low, high = _end(column, low, -np.inf), _end(column, high, np.inf)
+    except (TypeError, ValueError):
+        raise problem from None
+    if column.kind not in ("number", "date") or not low <= high:
+        raise problem
+    return low, high
+
+
+def _end(column: Column, end: Any, open_end: float) -> float:
+    if end is None or end == "":
+        return open_end
+    if column.kind == "date":
+        return float((np.datetime64(end) - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
+    return float(end)

@@ -1,0 +1,27 @@
+"""Samples that do not depend on the order of rows or columns, nor on their units."""
+
+import numpy as np
+
+from oddrow.arrays import Floats, Ints
+from oddrow.kernels.columns import content_keys
+
+
+def content_order(values: Floats) -> Ints:
+    """The rows in an order that follows from their content alone. Gaps are allowed."""
+    keys = np.empty(len(values))
+    content_keys(np.require(values, np.float64, "CW"), np.zeros((4, values.shape[1])), keys)
+    return np.argsort(keys)
+
+
+def sample_rows(values: Floats, size: int, rng: np.random.Generator) -> Ints:
+    """Up to `size` rows, spread evenly along `content_order`, which also stratifies them."""
+    order = content_order(values)
+    if len(order) <= size:
+        return order
+    positions = (np.arange(size) + rng.random()) * (len(order) / size)
+    return order[positions.astype(np.int64)]
+
+
+def skim(values: Floats, size: int) -> Floats:
+    """Up to `size` evenly spaced rows, for estimates that no score depends on."""
+    return values[:: -(-len(values) // size)]

@@ -1,0 +1,93 @@
+"""The columns that a model was fitted on, and the step from a table to a matrix of cells."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from oddrow.arrays import Bools, Floats, Ints
+from oddrow.table.model import Column, Table
+
+
+@dataclass(frozen=True)
+class Schema:
+    """`columns` are the scored ones among `inputs`; `levels` lists each one's categories, if any.
+
+    In a matrix of cells, numbers stand as they are, dates as days from 1970 and gaps as NaN. A
+    category is its position in `levels`, and one never seen is the position after the last.
+    """
+
+    inputs: tuple[Column, ...]
+    columns: tuple[Column, ...]
+    levels: tuple[tuple[str, ...], ...]
+    is_named: bool = True
+
+    @classmethod
+    def of_numbers(cls, width: int, names: list[str] | None = None) -> "Schema":
+        titles = names or [f"x{position}" for position in range(width)]
+        columns = tuple(Column(title, "numeric") for title in titles)
+        return cls(columns, columns, ((),) * width, names is not None)
+
+    @classmethod
+    def of_table(cls, table: Table) -> "Schema":
+        scored = tuple(column for column in table.columns if column.is_scored)
+        return cls(table.columns, scored, ((),) * len(scored)).with_levels_of(table)
+
+    def with_levels_of(self, table: Table) -> "Schema":
+        """Append the categories that are new in `table`, so that known ones keep their codes."""
+        levels = []
+        for column, known in zip(self.columns, self.levels, strict=True):
+            if column.kind == "text":
+                found = table.values[column.name].drop_nulls().unique().sort()
+                folded = found.str.to_lowercase()
+                is_new = folded.is_first_distinct() & ~folded.is_in(_folded(known).implode())
+                known += tuple(found.filter(is_new).gather(folded.filter(is_new).arg_sort()))
+            levels.append(known)
+        return replace(self, levels=tuple(levels))
+
+    def select(self, positions: Ints) -> "Schema":
+        columns = tuple(self.columns[position] for position in positions)
+        return Schema(columns, columns, tuple(self.levels[position] for position in positions))
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def is_category(self) -> Bools:
+        return np.array([column.kind == "text" for column in self.columns], bool)
+
+    @property
+    def is_all_numbers(self) -> bool:
+        return all(column.kind == "number" for column in self.columns)
+
+    def cells(self, table: Table) -> Floats:
+        series = {each.name: each for each in table.values.get_columns()}
+        coded = [
+            _codes(series[column.name], levels) if column.kind == "text" else series[column.name]
+            for column, levels in zip(self.columns, self.levels, strict=True)
+        ]
+        return pl.DataFrame(coded).to_numpy(order="c", writable=True)
+
+    def show(self, position: int, value: float, digits: int = 10) -> str:
+        """Write one cell as a person would."""
+        column, levels = self.columns[position], self.levels[position]
+        if np.isnan(value):
+            return "empty"
+        if column.kind != "text":
+            return column.show(value, digits)
+        return levels[int(value)] if value < len(levels) else "a new category"
+
+
+def _folded(levels: tuple[str, ...]) -> pl.Series:
+    return pl.Series(levels, dtype=pl.String).str.to_lowercase()
+
+
+def _codes(text: pl.Series, levels: tuple[str, ...]) -> pl.Series:
+    distinct = text.drop_nulls().unique()
+    if distinct.is_empty():
+        return text.cast(pl.Float64)
+    codes = distinct.str.to_lowercase().replace_strict(
+        _folded(levels), np.arange(len(levels)), default=len(levels), return_dtype=pl.Float64
+    )
+    return text.replace_strict(distinct, codes, default=None, return_dtype=pl.Float64)

@@ -1,0 +1,67 @@
+"""The default cut: where the tail of the ordinary scores, carried on, runs out of rows."""
+
+import numpy as np
+
+from oddrow.arrays import Floats
+from oddrow.thresholds.cut import TIE, Cut, above_all
+
+RATE = 1e-4
+# Tails are taken to be at least exponential, and no heavier than this generalised Pareto shape.
+HEAVIEST_SHAPE = 0.2
+# With heavily tied scores, a flag needs this multiple of the highest ordinary score.
+TIED_MARGIN = 3.0
+LARGEST_CROWD = 0.3
+
+
+def calibrated_cut(scores: Floats, rate: float = RATE) -> Cut:
+    """Aim at `rate` false flags a row, and at under one in the whole table."""
+    rate = min(rate, 0.5 / len(scores))
+    value = _cut_value(np.sort(scores), rate)
+    description = (
+        f"calibrated: scores above {value:.4g}, where the tail of the ordinary scores "
+        f"leaves 1 row in {1 / rate:,.0f}"
+    )
+    return Cut(value, description, rate * len(scores))
+
+
+def _cut_value(ordered: Floats, rate: float) -> float:
+    zeros = int(np.searchsorted(ordered, 0, "right") - np.searchsorted(ordered, 0))
+    if ordered[0] == 0 and zeros > len(ordered) / 2:
+        # Piles of identical rows score zero, and say nothing about the tail of the others.
+        others = ordered[zeros:]
+        if len(others) <= max(1, min(3, len(ordered) // 20)):
+            return 0.0
+        return max(_cut_value(others, rate * len(ordered) / len(others)), 0.0)
+    # A crowd of outliers would pass for a heavy tail, so try the fit without each detached crowd.
+    first = min(int(len(ordered) * (1 - LARGEST_CROWD)), len(ordered) - 1)
+    excess = ordered[first:] - ordered[len(ordered) // 4]
+    is_detached = excess[1:] > 1.5 * excess[:-1] + TIE * np.abs(ordered[first + 1 :])
+    for last in first + np.flatnonzero(is_detached)[:20]:
+        value = _extrapolate(ordered[: last + 1], rate)
+        if value < ordered[last + 1]:
+            return value
+    return _extrapolate(ordered, rate)
+
+
+def _extrapolate(ordered: Floats, rate: float) -> float:
+    """Carry on the growth seen between three quantiles, evenly spaced in log probability."""
+    count = len(ordered)
+    if count < 3:
+        return max(above_all(ordered), TIED_MARGIN * float(ordered[-1]))
+    outer = max(min(2.5 / count, 0.1), min(0.01, 20 / count))
+    inner = min(0.6, outer * 25)
+    shares = np.array([inner, np.sqrt(inner * outer), outer])
+    low, middle, high = np.interp((1 - shares) * count - 0.5, np.arange(count), ordered)
+    step = np.log(inner / outer) / 2
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        growth = np.nan_to_num((high - middle) / (middle - low), nan=1)
+        growth = float(np.clip(growth, 1.0001, np.exp(HEAVIEST_SHAPE * step)))
+        last_rise = (high - low) * growth / (1 + growth)
+        steps = np.log(outer / min(rate, outer / 2)) / step
+        # A slope read from few rows may be too low.
+        doubt = 1 + 1 / np.sqrt(inner * count)
+        value = high + doubt * last_rise * growth * (growth**steps - 1) / (growth - 1)
+    window = ordered[int((1 - inner) * count) : int((1 - outer) * count) + 1]
+    if np.mean(np.diff(window) <= TIE * np.abs(window[1:])) > 0.6 and high - low < abs(high):
+        value = max(value, TIED_MARGIN * high)
+    return float(min(value + TIE * abs(value), np.finfo(float).max))
