@@ -24,6 +24,12 @@ class Cells:
         return text.as_text(self.raw)
 
     @cached_property
+    def opening(self) -> list[str]:
+        """The first cells. In a wide table, a glance at them spares most calls into Polars."""
+        cells = self.raw.head(20).to_list()
+        return [str(cell) for cell in cells if cell is not None]
+
+    @cached_property
     def _tally(self) -> pl.DataFrame:
         return self.text.rename("cell").value_counts().drop_nulls()
 
@@ -43,6 +49,10 @@ class Cells:
     @cached_property
     def labels(self) -> pl.Series:
         return text.without_gaps(self.tidied, self.options.missing)
+
+    @cached_property
+    def is_filled(self) -> pl.Series:
+        return ~self.is_gap & self.labels.is_not_null()
 
     @cached_property
     def number_readings(self) -> pl.DataFrame:
@@ -65,27 +75,28 @@ class Cells:
             return self.raw.cast(pl.Float64)
         if self.raw.dtype != pl.String:
             return None
-        cells = self.raw
-        opening = cells.head(50).cast(pl.Float64, strict=False)
-        if opening.null_count() == len(opening):
-            cells = cells.head(50)
-            if not self._only_gaps(cells):
-                return None
+        opening = self.raw.head(100)
+        if len(self.raw) > 100 and not self._is_plain(
+            opening, opening.cast(pl.Float64, strict=False)
+        ):
+            return None
         values = self.raw.cast(pl.Float64, strict=False)
-        if values.null_count() == self.raw.null_count():
-            return values
-        return values if self._only_gaps(self.raw.filter(values.is_null())) else None
+        return values if self._is_plain(self.raw, values) else None
 
-    def _only_gaps(self, cells: pl.Series) -> bool:
-        spellings = cells.unique().drop_nulls()
+    def _is_plain(self, cells: pl.Series, values: pl.Series) -> bool:
+        if values.null_count() == cells.null_count():
+            return True
+        others = cells.filter(values.is_null()).unique().drop_nulls()
         gaps = {*text.NUMBER_GAPS, *(extra.lower() for extra in self.options.missing)}
-        return len(spellings) < 20 and all(cell.strip().lower() in gaps for cell in spellings)
+        return len(others) < 20 and all(cell.strip().lower() in gaps for cell in others)
 
     @cached_property
     def plain_dates(self) -> pl.Series | None:
         if self.raw.dtype in (pl.Date, pl.Datetime):
             return dates.temporal_days(self.raw)
-        return dates.read_iso_dates(self.raw) if self.raw.dtype == pl.String else None
+        if self.raw.dtype != pl.String or not self.opening:
+            return None
+        return dates.read_iso_dates(self.raw, self.opening[0])
 
     def spread(self, distinct: pl.Series) -> pl.Series:
         """From one value per distinct cell to one per row."""
@@ -106,7 +117,9 @@ class Cells:
             return dates.read_times(self.tidied)
         if column.kind == "date":
             order = {True: dates.DAY_FIRST, False: dates.MONTH_FIRST, None: column.spelling}
-            days = dates.choose_dates(self.date_readings, order[self.options.day_first])
+            days = dates.choose_dates(
+                self.date_readings, order[self.options.day_first], column.first_year
+            )
             serials = self.tidied.cast(pl.Float64, strict=False)
             serials = serials.set(~serials.is_between(*_SERIAL_RANGE).fill_null(False), None)
             return days.fill_null(serials - dates.SERIAL_OF_1970)
@@ -133,6 +146,8 @@ class Cells:
 
     def _parse_plain(self, column: Column) -> pl.Series | None:
         if column.kind == "number":
+            if self.raw.dtype == pl.Boolean:
+                return self.raw.cast(pl.Float64)
             has_point = (self.options.decimal or column.spelling) != ","
             return self.plain_numbers if has_point or self.is_typed_number else None
         if column.kind == "time" and self.raw.dtype == pl.Time:

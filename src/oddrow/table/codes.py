@@ -14,6 +14,13 @@ _INTEGER_LIMITS = frozenset(2.0**bits - less for bits in (15, 31) for less in (0
     2.0**32 - 1,
 }
 _FILL_VALUES = (1e20, 1e30, 9.96921e36, 3.4028235e38)
+_DATE_CODES = np.array(
+    [
+        *("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01"),
+        *("2099-12-31", "2999-12-31", "9999-01-01", "9999-12-31"),
+    ],
+    dtype="datetime64[D]",
+).astype(np.float64)
 _ENDS = 5
 _MOST_STRAYS = 3
 
@@ -46,6 +53,18 @@ def find_codes(distinct: Floats, counts: Ints) -> list[float]:
     if _has_impossible_zero(distinct[~is_code], counts[~is_code]):
         codes.append(0.0)
     return sorted(codes)
+
+
+def find_date_codes(distinct: Floats, counts: Ints) -> list[float]:
+    """Days that databases write for "unknown" or "never", far from all the real ones."""
+    is_code = np.isin(distinct, _DATE_CODES)
+    rest = distinct[~is_code]
+    if len(rest) < 3:
+        return []
+    gaps = np.maximum(rest[0] - distinct[is_code], distinct[is_code] - rest[-1])
+    # A single row has to lie further out than a pile does.
+    least = np.where(counts[is_code] > 1, 0.2, 1.0) * (rest[-1] - rest[0])
+    return [float(code) for code in distinct[is_code][gaps > np.maximum(least, 3 * 365)]]
 
 
 def _is_unmistakable(value: float) -> bool:

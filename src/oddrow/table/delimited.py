@@ -17,7 +17,7 @@ from oddrow.arrays import Ints
 from oddrow.errors import InputError
 from oddrow.table import limits
 from oddrow.table.layout import HEAD_ROWS, Layout, cut_table, find_layout, void
-from oddrow.table.model import RawTable, Source
+from oddrow.table.model import Issue, RawTable, Source
 from oddrow.table.options import ReadOptions
 
 # In order of preference: a comma may also be a decimal mark, and the others may not.
@@ -80,7 +80,10 @@ def find_dialect(
 
 def read_records(content: bytes, dialect: Dialect, source: Source, first_line: int) -> RawTable:
     """Read whole records, in UTF-8, that begin on a known line: a file's, or one batch of them."""
-    quick = _split_quickly(content, dialect)
+    line_count = content.count(b"\n") + (not content.endswith(b"\n"))
+    if line_count * dialect.width > len(content):
+        limits.check_filled_in(line_count, dialect.width, source.name)
+    quick = _split_quickly(content, dialect, line_count)
     records, lines, short = quick or _split_carefully(content, dialect, source.name, first_line)
     if len(content) > limits.MAX_CELL_BYTES and records.width:
         longest = records.select(pl.all().str.len_bytes().max()).row(0)
@@ -93,8 +96,16 @@ def read_records(content: bytes, dialect: Dialect, source: Source, first_line: i
     if len(rows) == 1 and rows[0] == len(table.lines) - 1 and not content.endswith((b"\n", b"\r")):
         return void(table, rows.tolist(), "truncated", "cut short, so the file may be incomplete")
     # Some programs leave out empty fields at the end; then short lines are common.
-    if len(rows) <= max(1, len(table.lines) // 100) and len(table.lines) >= 10:
+    if len(rows) <= max(1, len(table.lines) // 100) and len(table.lines) > 2:
         return void(table, rows.tolist(), "ragged", "short of fields, so its cells may be shifted")
+    if 0 < len(rows) < len(table.lines):
+        message = (
+            f"{len(rows):,} lines, the first on {table.place(rows[0])}, are short of fields; "
+            "their last cells are taken to be gaps."
+        )
+        return replace(
+            table, issues=(*table.issues, Issue("short_lines", message, count=len(rows)))
+        )
     return table
 
 
@@ -109,7 +120,7 @@ def _opening_lines(content: bytes, skipped: int) -> list[str]:
         opening.append(line)
         size += len(line)
         rows += not line.isspace()
-        if rows >= HEAD_ROWS or (size > _HEAD_CHARACTERS and rows >= 10):
+        if rows >= HEAD_ROWS or (size > _HEAD_CHARACTERS and len(opening) >= 10):
             break
     return opening
 
@@ -135,7 +146,9 @@ def _sniff_separator(opening: Sequence[str]) -> str:
     return " " if is_aligned and has_numbers else ","
 
 
-def _split_quickly(content: bytes, dialect: Dialect) -> tuple[pl.DataFrame, Ints, Ints] | None:
+def _split_quickly(
+    content: bytes, dialect: Dialect, line_count: int
+) -> tuple[pl.DataFrame, Ints, Ints] | None:
     """Records, their lines from 0, and the short ones. Gives up on anything but standard CSV."""
     separator = dialect.separator
     has_quotes = b'"' in content
@@ -154,7 +167,8 @@ def _split_quickly(content: bytes, dialect: Dialect) -> tuple[pl.DataFrame, Ints
         records = pl.read_csv(content, has_header=False, separator=separator, infer_schema=False)
     except pl.exceptions.PolarsError:
         return None
-    line_count = content.count(b"\n") + (not content.endswith(b"\n"))
+    if records.width == dialect.width + 1 and not records.to_series(-1).count():
+        records = records[:, :-1]
     if records.width != dialect.width:
         return None
     lines = np.arange(records.height)

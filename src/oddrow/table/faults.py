@@ -1,5 +1,6 @@
 """Faults of a table as a whole: a totals row, and a block of rows that was loaded twice."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,17 +10,9 @@ import polars as pl
 from oddrow.arrays import Floats, Ints
 from oddrow.table.model import Issue, RawTable
 
-_TOTAL_WORDS = (
-    "total",
-    "sum",
-    "gesamt",
-    "totaal",
-    "somme",
-    "suma",
-    "итого",
-    "合计",
-    "总计",
-    "合計",
+_TOTAL_WORD = re.compile(
+    r"^(?:\w+ )?(?:totals?|totale|totaal|sum|summe|somme|suma|gesamt\w*|итого)\b"
+    r"|^all$|合计|总计|合計"
 )
 _SHORTEST_BLOCK = 5
 
@@ -35,12 +28,7 @@ def find_totals(table: RawTable, numbers: Sequence[Floats]) -> Issue | None:
     last = table.cells.height - 1 - len(table.void_rows)
     for row in sorted(rounded, key=lambda row: (-exact[row], -row))[:20]:
         cells = [str(cell).strip().lower() for cell in table.cells.row(row) if cell is not None]
-        is_labelled = any(
-            word.strip(":()").removesuffix("s").removesuffix("me") in _TOTAL_WORDS
-            or word.strip(":") in _TOTAL_WORDS
-            for cell in cells
-            for word in cell.split()[:3]
-        )
+        is_labelled = any(map(_TOTAL_WORD.search, cells))
         filled = sum(not np.isnan(values[row]) for values in numbers)
         only_sums = exact[row] == sum(map(bool, cells)) and row >= last
         is_bare = only_sums and (table.cells.width > 1 or last >= 10)
@@ -67,12 +55,12 @@ def find_repeated_blocks(table: RawTable, values: pl.DataFrame) -> list[Issue]:
     """Runs of rows that copy an earlier run, in a table whose rows otherwise differ."""
     if values.width < 2 or values.height < 2 * _SHORTEST_BLOCK:
         return []
-    hashes = values.hash_rows()
-    is_copy = ~hashes.is_first_distinct().to_numpy()
-    if is_copy.sum() < _SHORTEST_BLOCK:
+    hashes = values.hash_rows().to_numpy()
+    if np.count_nonzero(np.diff(np.sort(hashes)) == 0) < _SHORTEST_BLOCK:
         return []
-    _, first, kinds = np.unique(hashes.to_numpy(), return_index=True, return_inverse=True)
+    _, first, kinds = np.unique(hashes, return_index=True, return_inverse=True)
     distance = np.arange(len(kinds)) - first[kinds]
+    is_copy = distance > 0
     continues = is_copy[1:] & (distance[1:] == distance[:-1])
     in_block = np.zeros(len(kinds), dtype=bool)
     issues = []

@@ -17,7 +17,7 @@ _NAME = "The data"
 
 
 def raw_from_memory(data: Any) -> RawTable:
-    """Any frame, series, array, mapping of columns or sequence of rows. The input is not changed."""
+    """Any frame, series, array, mapping of columns or sequence of rows; it is left unchanged."""
     library = type(data).__module__.partition(".")[0]
     pandas = sys.modules.get("pandas")
     if isinstance(data, pl.LazyFrame):

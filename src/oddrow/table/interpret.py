@@ -33,12 +33,12 @@ def infer_table(
     """Give each column a kind and a role, and report the faults of the table as a whole."""
     chosen = roles.check_roles(overrides or {}, raw.cells.columns)
     repeated_rows = cache(lambda: _count_repeated_rows(raw))
-    parsed, notes = _infer_kinds(raw, options, chosen, repeated_rows)
+    parsed, notes = _infer_kinds(raw, options, chosen, repeated_rows, find_faults)
     if find_faults:
         numbers = [each.values.to_numpy() for each in parsed if each.column.kind == "number"]
         if totals := faults.find_totals(raw, numbers):
             raw = replace(raw, issues=(*raw.issues, totals), void_rows=raw.void_rows + totals.rows)
-            parsed, notes = _infer_kinds(raw, options, chosen, repeated_rows)
+            parsed, notes = _infer_kinds(raw, options, chosen, repeated_rows, find_faults)
     search = find_faults and not options.keep_codes
     parsed = [
         each
@@ -46,7 +46,7 @@ def infer_table(
         else _infer_role(each, chosen.get(each.column.name), search, options, repeated_rows)
         for each in parsed
     ]
-    if all(each.column.role in ("identifier", "text", "constant") for each in parsed):
+    if not any(each.column.is_scored and each.column.role != "constant" for each in parsed):
         parsed = [_counter_as_number(each, chosen) for each in parsed]
     table = _assemble(raw, parsed, notes)
     if not find_faults:
@@ -83,7 +83,7 @@ def _assemble(raw: RawTable, parsed: Sequence[_Parsed], notes: Sequence[Issue] =
     issues = (*raw.issues, *notes, *(issue for each in parsed for issue in each.issues))
     values = pl.DataFrame([each.values for each in parsed])
     columns = tuple(each.column for each in parsed)
-    return Table(raw.cells, values, columns, raw.lines, issues, raw.source)
+    return Table(raw.cells, values, columns, raw.lines, issues, raw.source, raw.void_rows)
 
 
 def _columns_of(raw: RawTable, options: ReadOptions) -> list[Cells]:
@@ -105,10 +105,11 @@ def _infer_kinds(
     options: ReadOptions,
     chosen: Mapping[str, Role],
     repeated_rows: Callable[[], int],
+    find_faults: bool,
 ) -> tuple[list[_Parsed], list[Issue]]:
     """Parse every column. Text gets its role here too, since the role decides how it is merged."""
     columns = _columns_of(raw, options)
-    finder = KindFinder(raw, columns)
+    finder = KindFinder(raw, columns, numbers_as_given=not find_faults)
     parsed = []
     for cells in columns:
         name = cells.raw.name
@@ -116,7 +117,12 @@ def _infer_kinds(
         if role in ("text", "identifier") or cells.raw.null_count() == len(cells.raw):
             column = Column(name, "text", _KIND_OF_ROLE.get(role, "text"))
         else:
-            column = finder.find(cells, _KIND_OF_ROLE.get(role))
+            try:
+                column = finder.find(cells, _KIND_OF_ROLE.get(role))
+            except InputError:
+                if role not in ("ignored", "category"):
+                    raise
+                column = Column(name, "text", "text")
         if role == "category" and column.kind != "text":
             spelling = (column.spelling or ".") if column.kind == "number" else None
             column = replace(column, kind="text", spelling=spelling)
@@ -197,20 +203,26 @@ def _infer_role(
     if role is None and len(distinct) == 0:
         empty = pl.Series(column.name, dtype=pl.String).clear(len(parsed.values))
         return _Parsed(Column(column.name, "text", "text"), empty, parsed.issues)
-    is_key = False
-    if column.kind == "number":
-        missing, rare = list(_declared_codes(options)), []
-        if missing:
-            is_kept = ~np.isin(distinct, missing)
-            distinct, counts = distinct[is_kept], counts[is_kept]
-        is_key = role is None and roles.is_key(distinct, int(counts.sum()), repeated_rows)
-        for code in codes.find_codes(distinct, counts) if search and not is_key else ():
+    missing = list(_declared_codes(options)) if column.kind == "number" else []
+    if missing:
+        is_kept = ~np.isin(distinct, missing)
+        distinct, counts = distinct[is_kept], counts[is_kept]
+    if role is None:
+        role = "constant" if len(distinct) == 1 else column.role
+        if role == "numeric" and roles.is_key(
+            column.name, distinct, int(counts.sum()), repeated_rows
+        ):
+            role = "identifier"
+    column = replace(column, role=role)
+    rare = []
+    if search and column.is_scored and column.kind != "time":
+        find = codes.find_codes if column.kind == "number" else codes.find_date_codes
+        for code in find(distinct, counts):
             count = int(counts[np.searchsorted(distinct, code)])
             (rare if codes.is_rare(count, len(parsed.values)) else missing).append(code)
+    if missing or rare:
         column = replace(column, missing_codes=tuple(sorted(missing)), rare_codes=tuple(rare))
-    if role is None:
-        role = "identifier" if is_key else "constant" if len(distinct) == 1 else column.role
-    return _apply_codes(parsed._replace(column=replace(column, role=role)), column.missing_codes)
+    return _apply_codes(parsed._replace(column=column), column.missing_codes)
 
 
 def _apply_codes(parsed: _Parsed, missing: Sequence[float]) -> _Parsed:
@@ -220,13 +232,14 @@ def _apply_codes(parsed: _Parsed, missing: Sequence[float]) -> _Parsed:
         rows = tuple(holds.arg_true().to_list())
         if not rows:
             continue
-        what = "cannot be a measurement" if code == 0 else "looks like a code for a missing value"
+        value = code if column.kind == "number" else column.show(code)
+        what = "cannot be a measurement" if value == 0 else "looks like a code for a missing value"
         where = "1 row" if len(rows) == 1 else f"{len(rows):,} rows"
         message = f"{column.name}: {column.show(code)}, in {where}, {what}"
         if code in missing:
             values = values.set(holds, None)
             message += ", and is treated as a gap"
-        issues += (Issue("sentinel", f"{message}.", column.name, code, len(rows), rows),)
+        issues += (Issue("sentinel", f"{message}.", column.name, value, len(rows), rows),)
     return _Parsed(column, values, issues)
 
 

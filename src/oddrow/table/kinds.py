@@ -1,5 +1,6 @@
 """Find out what a column's cells hold, and how the table spells its numbers and dates."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,7 +13,9 @@ from oddrow.table.cells import Cells
 from oddrow.table.model import Column, Issue, Kind, RawTable
 
 _FLOAT_DIGITS = 15
-_DATE_OR_TIME = f"{dates.DATE_SHAPE}|[0-9][:.][0-9]{{2}}"
+_COMPACT_DATE = re.compile(r"(?:19|20)[0-9]{6}")
+_CLEAR_POINT = re.compile(r"^-?0\.|\.(?![0-9]{3}$)")
+_PADDED_OR_LONG = r"^ *(?:0[0-9]{2}|[0-9]{16})"
 
 
 class KindFinder:
@@ -21,7 +24,8 @@ class KindFinder:
     `notes` gathers the choices that the data could not settle but that change no finding.
     """
 
-    def __init__(self, table: RawTable, columns: Sequence[Cells]) -> None:
+    def __init__(self, table: RawTable, columns: Sequence[Cells], numbers_as_given: bool) -> None:
+        self.numbers_as_given = numbers_as_given
         self.table = table
         self.columns = columns
         self.separator = table.source.separator if table.source else None
@@ -31,37 +35,33 @@ class KindFinder:
         """The column's kind and spelling; its role is only a first guess."""
         name, dtype = cells.raw.name, cells.raw.dtype
         as_text = Column(name, "text", "text")
+        if dtype == pl.Boolean or dtype.is_nested():
+            return Column(name, "numeric") if wanted == "number" else as_text
+        if dtype == pl.Time:
+            return Column(name, "time", "time")
+        if wanted in (None, "date") and cells.plain_dates is not None:
+            return Column(name, "date", "date", dates.ISO if dtype == pl.String else None)
         if wanted is None and _holds_digit_strings(cells):
             return as_text
-        if cells.is_typed_number and wanted in (None, "number"):
+        if wanted is None and self._holds_compact_dates(cells):
+            return Column(name, "date", "date", dates.ISO)
+        if wanted in (None, "number") and cells.is_typed_number:
             return Column(name, "numeric")
-        if dtype in (pl.Date, pl.Datetime, pl.Time) and wanted is None:
-            return (
-                Column(name, "time", "time") if dtype == pl.Time else Column(name, "date", "date")
-            )
-        if dtype == pl.Boolean or dtype.is_nested():
-            return as_text
         if wanted in (None, "number") and self._is_plain(cells):
             return Column(name, "numeric", spelling=".")
-        if wanted is None and not _mostly(cells, cells.tidied.str.contains("[0-9]")):
-            return as_text
-        for kind in (wanted,) if wanted else self._likely_kinds(cells):
+        for kind in (wanted,) if wanted else _likely_kinds(cells):
             column = self._trial(cells, kind)
             if wanted or _reads_well(cells, column):
                 return self._settle(cells, column)
         return as_text
 
-    def _likely_kinds(self, cells: Cells) -> tuple[Kind, ...]:
-        shaped = cells.tidied.str.contains(_DATE_OR_TIME)
-        if not _mostly(cells, shaped, share=0.2):
-            return ("number",)
-        # A spreadsheet leaves some dates as day counts, so dates are tried before numbers.
-        dotted = _mostly(cells, cells.tidied.str.contains(r"^[0-9]{2}\.[0-9]{2}\.[0-9]{2}$"))
-        if dotted:
-            return ("date", "time")
-        if _mostly(cells, cells.tidied.str.contains(dates.DATE_SHAPE), share=0.2):
-            return ("time", "date", "number")
-        return ("time", "number")
+    def _holds_compact_dates(self, cells: Cells) -> bool:
+        """20240131 is a number too, but few eight-digit numbers are dates."""
+        if cells.is_typed_number and self.numbers_as_given:
+            return False
+        if not any(map(_COMPACT_DATE.fullmatch, cells.opening)) or len(cells.counts) < 3:
+            return False
+        return _mostly(cells, cells.date_readings[dates.DAY_FIRST].is_not_null(), share=0.95)
 
     def _trial(self, cells: Cells, kind: Kind) -> Column:
         name = cells.raw.name
@@ -73,20 +73,21 @@ class KindFinder:
         if column.kind == "number":
             return replace(column, spelling=self._decimal_mark(cells))
         if column.kind == "date":
-            return replace(column, spelling=self._date_order(cells))
+            first_year = dates.find_first_year(cells.date_readings)
+            return replace(column, spelling=self._date_order(cells), first_year=first_year)
         return column
 
     def _is_plain(self, cells: Cells) -> bool:
         """Whether the numbers can be taken as a computer writes them: 1.234 is not 1234."""
         if cells.plain_numbers is None or cells.options.decimal == ",":
             return False
-        if cells.options.decimal == "." or self.separator == ",":
+        if cells.options.decimal == "." or any(map(_CLEAR_POINT.search, cells.opening)):
             return True
-        marked = cells.raw.filter(cells.raw.str.contains(".", literal=True))
-        grouped = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
-        if marked.is_empty():
+        has_point = cells.raw.str.contains(".", literal=True)
+        if not has_point.any():
+            # Whole numbers take the mark of their table, which later rows may come to use.
             return self.separator != ";" or self._table_decimal != ","
-        return not marked.str.contains(grouped).all()
+        return not cells.raw.filter(has_point).str.contains(numbers.TWO_WAYS).all()
 
     def _decimal_mark(self, cells: Cells) -> str:
         readings = cells.number_readings
@@ -120,16 +121,13 @@ class KindFinder:
         two_ways = (readings[dates.DAY_FIRST] != readings[dates.MONTH_FIRST]).fill_null(False)
         example = str(cells.tidied.filter(two_ways).min())
         if day_first is None:
-            votes = dates.order_votes(readings)
-            if not votes and not two_ways.any():
+            for_day, for_month = dates.order_votes(readings)
+            if not (for_day or for_month or two_ways.any()):
                 return dates.ISO
-            against = (
-                min(readings.null_count().row(0))
-                - cells.read_distinct(Column("", "date", "date", dates.DAY_FIRST)).null_count()
-            )
+            votes, against = for_day - for_month, min(for_day, for_month)
             is_mixed = two_ways.any() and against > max(1, abs(votes) // 10)
             votes = votes or self._table_order_votes or int("." in example.split()[0])
-            if is_mixed or not votes:
+            if is_mixed or (two_ways.any() and not votes):
                 row = cells.spread(cells.tidied == example).arg_true()[0]
                 raise InputError(
                     f"{example!r} in {cells.raw.name!r} ({self.table.place(row)}) may have the day "
@@ -154,25 +152,41 @@ class KindFinder:
 
     @cached_property
     def _table_order_votes(self) -> int:
-        return sum(
+        votes = (
             dates.order_votes(cells.date_readings)
             for cells in self.columns
             if cells.raw.dtype == pl.String
             and cells.plain_numbers is None
             and _mostly(cells, cells.tidied.str.contains(dates.DATE_SHAPE))
         )
+        return sum(for_day - for_month for for_day, for_month in votes)
 
 
 def _mostly(cells: Cells, passes: pl.Series, share: float = 0.5) -> bool:
     """Whether this share of the rows that hold anything pass a test made on distinct cells."""
-    filled = ~cells.is_gap & cells.labels.is_not_null()
-    passed = cells.counts.filter(filled & passes).sum()
-    return passed > 0 and passed >= share * float(cells.counts.filter(filled).sum())
+    passed = int(cells.counts.filter(cells.is_filled & passes).sum())
+    return passed > 0 and passed >= share * int(cells.counts.filter(cells.is_filled).sum())
+
+
+def _likely_kinds(cells: Cells) -> list[Kind]:
+    """The kinds worth a trial. Dates go before numbers, as a spreadsheet mixes the two."""
+
+    def has(pattern: str, share: float) -> bool:
+        return _mostly(cells, cells.tidied.str.contains(pattern), share)
+
+    if not cells.tidied.str.contains("[0-9]").any():
+        return []
+    shapes: tuple[tuple[Kind, str, float], ...] = (
+        ("date", dates.DATE_SHAPE, 0.2),
+        ("time", "^[0-9]{1,2}(?::|[.][0-9]{2}[.])", 0.5),
+        ("number", numbers.NUMBER_SHAPE, 0.5),
+    )
+    return [kind for kind, pattern, share in shapes if has(pattern, share)]
 
 
 def _reads_well(cells: Cells, column: Column) -> bool:
     """A few cells that cannot be read are slips; many mean that the column is something else."""
-    filled = ~cells.is_gap & cells.labels.is_not_null()
+    filled = cells.is_filled
     is_read = cells.read_distinct(column).is_not_null()
     good, bad = cells.counts.filter(filled & is_read), cells.counts.filter(filled & ~is_read)
     good_rows, bad_rows = int(good.sum()), int(bad.sum())
@@ -192,24 +206,16 @@ def _holds_digit_strings(cells: Cells) -> bool:
     """Whether the cells are codes that a float would spoil: padded with zeros, or too long."""
     raw = cells.raw
     if raw.dtype.is_integer():
-        return _is_long(raw)
-    if raw.dtype != pl.String:
-        return False
-    if cells.plain_numbers is not None:
-        is_padded = raw.str.starts_with("00").any() or raw.str.contains("^0[0-9]{2}").any()
-        if not is_padded and (raw.str.len_bytes() <= _FLOAT_DIGITS).all():
+        ends = (raw.min(), raw.max())
+        if not any(isinstance(end, int) and abs(end) >= 10**_FLOAT_DIGITS for end in ends):
             return False
+    elif raw.dtype != pl.String or not raw.str.contains(_PADDED_OR_LONG).any():
+        return False
     digits = cells.tidied.str.contains("^[0-9]+$")
     if not _mostly(cells, digits, share=0.9):
         return False
     lengths = cells.tidied.str.len_bytes()
-    if _mostly(cells, digits & (lengths > _FLOAT_DIGITS)):
+    if _mostly(cells, digits & (lengths > _FLOAT_DIGITS), share=0.9):
         return True
     padded = lengths.filter(digits & (lengths > 2) & cells.tidied.str.starts_with("0"))
     return not padded.is_empty() and _mostly(cells, lengths == padded.mode().max(), share=0.9)
-
-
-def _is_long(integers: pl.Series) -> bool:
-    return (
-        2 * int((integers.cast(pl.Float64).abs() >= 10.0**_FLOAT_DIGITS).sum()) > integers.count()
-    )

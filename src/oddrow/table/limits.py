@@ -84,4 +84,6 @@ def parse_json(content: bytes, name: str) -> Any:
     try:
         return json.loads(content)
     except ValueError as error:
-        raise InputError(f"{name} is not valid JSON ({error}); is it complete?") from None
+        raise InputError(
+            f"{name} is not valid JSON ({error}); repair it, or fetch it again."
+        ) from None

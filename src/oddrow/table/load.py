@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from oddrow.errors import InputError
@@ -45,13 +44,9 @@ def conform_table(
         return conform_raw(raw, columns, options)
     if set(columns) <= set(data.columns):
         return data
-    void_rows = tuple(row for issue in data.issues if issue.kind in _VOIDING for row in issue.rows)
     named = not are_made_up(data.raw.columns)
-    raw = RawTable(data.raw, data.lines, data.source, named=named)
-    return conform_raw(replace(raw, void_rows=void_rows), columns, options)
-
-
-_VOIDING = ("totals", "footnote", "repeated_header", "truncated", "ragged")
+    raw = RawTable(data.raw, data.lines, data.source, named=named, void_rows=data.void_rows)
+    return conform_raw(raw, columns, options)
 
 
 def read_raw(

@@ -9,7 +9,9 @@ import polars as pl
 
 from oddrow.arrays import Ints
 
-Role: TypeAlias = Literal["numeric", "category", "date", "time", "identifier", "text", "constant"]
+Role: TypeAlias = Literal[
+    "numeric", "category", "date", "time", "identifier", "text", "constant", "ignored"
+]
 Kind: TypeAlias = Literal["number", "date", "time", "text"]
 Format: TypeAlias = Literal["csv", "excel", "parquet", "json", "jsonl", "npy"]
 
@@ -21,10 +23,12 @@ SECONDS_PER_DAY = 86_400
 class Column:
     """One column: what its cells hold (`kind`) and what part it plays in scores (`role`).
 
-    `spelling` is the decimal mark or the date format found in text cells. `missing_codes` are read
-    as gaps. `rare_codes` look like codes too, but so few rows hold them that those rows are flagged
-    instead. `valid` is the range that the user declared. `unit` is the sign or word written beside
-    the numbers ("$", "%", "kg"), and `labels` are the spellings that a category's cells merge to.
+    `missing_codes` are read as gaps. `rare_codes` look like codes too, but so few rows hold them
+    that those rows are flagged instead. `valid` is the range that the user declared.
+
+    The rest say how to read text cells: `spelling` is the decimal mark or the order of day and
+    month, `unit` the sign or word beside the numbers ("$", "%", "kg"), `first_year` the start of
+    the century for two-digit years, and `labels` the spellings that a category's cells merge to.
     """
 
     name: str
@@ -35,11 +39,12 @@ class Column:
     rare_codes: tuple[float, ...] = ()
     valid: tuple[float, float] | None = None
     unit: str | None = None
+    first_year: int = 1969
     labels: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def is_scored(self) -> bool:
-        return self.role not in ("identifier", "text")
+        return self.role not in ("identifier", "text", "ignored")
 
     def show(self, value: float, digits: int = 10) -> str:
         """Write a parsed number, date or time as a person would."""
@@ -125,6 +130,7 @@ class Table:
     In `values`, a number is a Float64, a date counts days from 1970, a time is a fraction of a day,
     text is a String, and a gap, a missing-value code or an unreadable cell is null. `lines` gives
     each row's line in the file or row in the sheet, counted from 1, where the format has them.
+    `void_rows` are not records (totals, footnotes, broken lines), and all their values are null.
     """
 
     raw: pl.DataFrame
@@ -133,6 +139,7 @@ class Table:
     lines: Ints | None = None
     issues: tuple[Issue, ...] = ()
     source: Source | None = field(default=None, compare=False)
+    void_rows: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return self.values.height

@@ -4,6 +4,10 @@ import polars as pl
 
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD)"
 _UNIT = r"[\p{L}\p{Sc}%‰°][\p{L}\p{Sc}%°/]{0,9}(?:[/m]\p{L}*[23])?\.?"
+NUMBER_SHAPE = rf"^[^\p{{L}}0-9]*{_CURRENCY}?[^\p{{L}}0-9]*[0-9]"
+_SIMPLE = r"^-?[0-9]+(?:[.,][0-9]+)?$"
+# The one form that reads differently with either decimal mark.
+TWO_WAYS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _PARTS = (
     rf"^(?P<open>\()?(?P<sign>[-+])? ?(?P<prefix>{_CURRENCY})? ?(?P<inner>[-(])?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?[.,]?(?:[eE][-+]?[0-9]+)?)"
@@ -34,18 +38,27 @@ def _reading(decimal: str) -> pl.Expr:
 def read_numbers(tidied: pl.Series) -> pl.DataFrame:
     """Each cell's value if the decimal mark is "." and if it is ",", and its "unit"."""
     text = tidied.str.replace_many(
-        ["\N{MINUS SIGN}", "\N{EN DASH}", "\N{RIGHT SINGLE QUOTATION MARK}", "\N{INFINITY}"],
-        ["-", "-", "'", "inf"],
+        ["\N{MINUS SIGN}", "\N{EN DASH}", "\N{INFINITY}"],
+        ["-", "-", "inf"],
     ).str.strip_prefix("'")
-    plain = pl.col("text").cast(pl.Float64, strict=False)
+    written = pl.col("text")
+    is_simple = written.str.contains(_SIMPLE) & ~written.str.contains(TWO_WAYS)
+    simple = pl.when(is_simple).then(written)
+    with_point = simple.cast(pl.Float64, strict=False)
+    with_comma = simple.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    plain = written.cast(pl.Float64, strict=False)
     infinite = pl.when(plain.is_infinite()).then(plain)
     return (
         pl.LazyFrame({"text": text})
-        .with_columns(parts=pl.col("text").str.extract_groups(_PARTS))
+        .with_columns(
+            point=with_point,
+            comma=pl.when(~written.str.contains(".", literal=True)).then(with_comma),
+            parts=pl.when(~is_simple).then(written).str.extract_groups(_PARTS),
+        )
         .unnest("parts")
         .select(
-            pl.coalesce(_reading("."), infinite).alias("."),
-            pl.coalesce(_reading(","), infinite).alias(","),
+            pl.coalesce("point", _reading("."), infinite).alias("."),
+            pl.coalesce("comma", _reading(","), infinite).alias(","),
             unit=pl.coalesce("prefix", "suffix"),
         )
         .collect()

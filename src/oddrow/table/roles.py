@@ -1,5 +1,6 @@
 """Decide what part a column plays, from the set of its values and never from their order."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from typing import cast, get_args
 
@@ -12,6 +13,13 @@ from oddrow.table.model import Role
 from oddrow.table.names import list_names
 
 ROLES: tuple[Role, ...] = get_args(Role)
+# A shorter run of whole numbers may well be doses, ages or steps of an experiment.
+_TELLING_RUN = 50
+_KEY_NAME = re.compile(r"(?:^|[\W_])(?i:id|key)$|[a-z]I[dD]$|^(?i:id)[\W_]")
+_COUNTER_NAME = re.compile(
+    r"(?i)(?:^|[\W_])(?:no|nr|num|number|row|rownames|index|idx|line|seq|serial|record)[\W_]*$"
+    r"|^(?:#|column_1|unnamed: 0|__.*index.*__)$"
+)
 
 
 def check_roles(roles: Mapping[str, str], names: Collection[str]) -> dict[str, Role]:
@@ -23,28 +31,43 @@ def check_roles(roles: Mapping[str, str], names: Collection[str]) -> dict[str, R
     return cast(dict[str, Role], dict(roles))
 
 
-def is_key(distinct: Floats, filled: int, repeated_rows: Callable[[], int]) -> bool:
+def is_key(name: str, distinct: Floats, filled: int, repeated_rows: Callable[[], int]) -> bool:
     """Whether sorted distinct numbers count or label the rows, and measure nothing.
 
-    `repeated_rows` counts copies of whole rows, which repeat a key without making it less of one.
+    The values must allow it; the name only settles what they leave open. `repeated_rows` counts
+    copies of whole rows, which repeat a key without making it less of one.
     """
     count = len(distinct)
-    if count < 5 or 3 * count < filled or distinct[0] < 0 or (distinct != np.floor(distinct)).any():
+    if count < 3 or distinct[0] < 0 or distinct[-1] > 2**63 or (distinct % 1).any():
         return False
     span = float(distinct[-1] - distinct[0] + 1)
-    if count < 20:
-        return count == filled == span and (distinct[0] <= 1 or count >= 10)
-    if _has_stray_end(distinct):
-        return False
-    width = len(f"{distinct[0]:.0f}")
-    is_one_width = width == len(f"{distinct[-1]:.0f}")
-    # Measurements this crowded would have collided many times, as birthdays do.
-    never_collide = count == filled and count * count > 20 * span
-    fills_its_width = width >= 8 and _is_even(distinct, 10.0 ** (width - 1), 10.0**width)
-    is_counter = count >= (0.5 if count >= 100 else 0.8) * span
-    if not (is_counter or (is_one_width and width >= 6 and (never_collide or fills_its_width))):
+    is_named_key = _KEY_NAME.search(name) is not None
+    if count >= 6 and _has_stray_end(distinct):
+        is_run = np.median(np.diff(distinct)) == 1
+        if is_run or not is_named_key:
+            return False
+    if is_named_key and (count > 20 or count == filled):
+        return True
+    if count < _TELLING_RUN:
+        is_run = count >= 0.8 * span and _COUNTER_NAME.search(name) is not None
+    else:
+        is_run = count >= (0.5 if count >= 100 else 0.8) * span or _is_serial_number(distinct)
+    if not is_run or 3 * count < filled:
         return False
     return count >= 0.95 * filled or count >= 0.95 * (filled - repeated_rows())
+
+
+def _is_serial_number(distinct: Floats) -> bool:
+    """Long numbers of one width that never collide, or that are spread evenly over that width."""
+    width = len(f"{distinct[0]:.0f}")
+    is_timestamp = width in (10, 13) and distinct[-1] < 2.2 * 10 ** (width - 1)
+    if width < 6 or width != len(f"{distinct[-1]:.0f}") or is_timestamp:
+        return False
+    # Measurements this crowded would have collided many times, as birthdays do.
+    if width >= 11 or len(distinct) ** 2 > 200 * (distinct[-1] - distinct[0]):
+        return True
+    even = np.linspace(10.0 ** (width - 1), 10.0**width, len(distinct))
+    return width >= 8 and bool(np.abs(distinct - even).max() < 0.2 * 10.0**width)
 
 
 def _has_stray_end(distinct: Floats) -> bool:
@@ -52,12 +75,6 @@ def _has_stray_end(distinct: Floats) -> bool:
     outer = min(10, len(steps) // 5)
     usual = float(np.median(steps)) * 1.5
     return bool(max(steps[:outer].max(), steps[-outer:].max()) > 10 * usual - 5)
-
-
-def _is_even(distinct: Floats, low: float, high: float) -> bool:
-    """Kolmogorov's test, at about 0.1%, that the values were drawn evenly from a range."""
-    expected = (np.arange(len(distinct)) + 0.5) / len(distinct)
-    return bool(np.abs((distinct - low) / (high - low) - expected).max() < 2 / len(distinct) ** 0.5)
 
 
 def text_role(labels: pl.Series, filled: int, repeated_rows: Callable[[], int]) -> Role:

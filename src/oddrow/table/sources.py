@@ -15,6 +15,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
@@ -58,6 +59,7 @@ def expand_paths(path: PathLike) -> list[Path]:
             if _PART_SUFFIXES.intersection(suffix.lower() for suffix in file.suffixes[-2:])
             and not any(part.startswith((".", "_")) for part in file.relative_to(given).parts)
         ]
+        found = [file for file in found if file.suffix.lower() in (".parquet", ".pq")] or found
     elif given.exists():
         return [given]
     elif not re.search(r"[*?\[]", str(given)):
@@ -85,7 +87,10 @@ def read_source(data: Any, options: ReadOptions, expected: Sequence[str] = ()) -
         raise InputError(
             f"{str(data)[:200]} cannot be read ({error.strerror}); check it."
         ) from None
-    return parts[0] if len(parts) == 1 else _join(parts, str(data))
+    if len(parts) > 1:
+        parts = [_with_partition(part) for part in parts if part.cells.height] or parts
+        return _join(parts, str(data))
+    return parts[0]
 
 
 def _read_stream(stream: Any, name: str, options: ReadOptions, expected: Sequence[str]) -> RawTable:
@@ -141,7 +146,7 @@ def _read_parquet(content: bytes, name: str) -> pl.DataFrame:
     scan = pl.scan_parquet(io.BytesIO(content))
     width = len(scan.collect_schema())
     limits.check_columns(width, name)
-    limits.check_unpacked(scan.select(pl.len()).collect().item() * width // 4, len(content), name)
+    limits.check_unpacked(scan.select(pl.len()).collect().item() * width, len(content), name)
     return scan.collect()
 
 
@@ -171,6 +176,18 @@ def unpack(content: bytes, name: str) -> bytes:
                 return limits.read_unpacked(stream, len(content), name)
     except _UNPACK_ERRORS as error:
         raise InputError(f"{name} cannot be unpacked ({error}); is it complete?") from None
+
+
+def _with_partition(part: RawTable) -> RawTable:
+    """Folders named key=value, as Hive and Spark write them, hold a column of the table."""
+    assert part.source is not None
+    folders = (folder.partition("=") for folder in Path(part.source.name).parent.parts)
+    columns = {
+        key: pl.lit(None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value), pl.String)
+        for key, equals, value in folders
+        if key and equals and key not in part.cells.columns
+    }
+    return replace(part, cells=part.cells.with_columns(**columns))
 
 
 def _join(parts: Sequence[RawTable], name: str) -> RawTable:

@@ -12,7 +12,8 @@ NUMBER_GAPS = (
     *(".", "..", "...", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"),
 )
 SPREADSHEET_ERROR = r"^(?:#[A-Z/0_]+[!?]|#{3,}|Err:\d+)$"
-_INVISIBLE = "\ufeff\u200b"
+_TRUTHS = ("true", "false")
+_ODD_MARKS = {"\ufeff": "", "\u200b": "", "\0": "", "\u2018": "'", "\u2019": "'"}
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -33,7 +34,9 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def tidy(text: pl.Series) -> pl.Series:
     """Undo stray spaces and the different ways in which Unicode writes one character."""
-    return text.str.normalize("NFKC").str.strip_chars().str.strip_chars(_INVISIBLE)
+    if text.str.contains("[^ -~]").any():
+        text = text.str.normalize("NFKC").str.replace_many(_ODD_MARKS)
+    return text.str.strip_chars().str.replace_all("  +", " ")
 
 
 def is_gap(tidied: pl.Series, spellings: Sequence[str], extra: Sequence[str]) -> pl.Series:
@@ -48,17 +51,19 @@ def without_gaps(tidied: pl.Series, extra: Sequence[str]) -> pl.Series:
 
 def commonest_spellings(labels: pl.Series, counts: pl.Series) -> pl.Series:
     """One spelling, the commonest, for each set of labels that differ only in letter case."""
+    present = labels.drop_nulls()
+    lowered = present.str.to_lowercase()
+    if lowered.n_unique() == len(present) and not any(truth in lowered for truth in _TRUTHS):
+        return present.sort()
+    label, folded = pl.col("label"), pl.col("label").str.to_lowercase()
     return (
         pl.LazyFrame({"label": labels, "count": counts})
         .drop_nulls()
+        .with_columns(pl.when(folded.is_in(_TRUTHS)).then(folded).otherwise(label))
         .group_by("label")
         .agg(pl.col("count").sum())
         .sort("count", "label", descending=True)
-        .filter(pl.col("label").str.to_lowercase().is_first_distinct())
-        .select(
-            pl.col("label").replace(["True", "TRUE"], "true").replace(["False", "FALSE"], "false")
-        )
-        .sort("label")
+        .select(label.filter(folded.is_first_distinct()).sort())
         .collect()
         .to_series()
     )
@@ -66,7 +71,9 @@ def commonest_spellings(labels: pl.Series, counts: pl.Series) -> pl.Series:
 
 def respell(labels: pl.Series, known: Sequence[str]) -> pl.Series:
     """Give each label the known spelling that differs from it only in letter case, if any."""
-    spellings = pl.Series([*known, *({"true", "false"} - set(known))], dtype=pl.String)
+    spellings = pl.Series(
+        [*known, *(truth for truth in _TRUTHS if truth not in known)], dtype=pl.String
+    )
     return labels.str.to_lowercase().replace_strict(
         spellings.str.to_lowercase(), spellings, default=labels, return_dtype=pl.String
     )
