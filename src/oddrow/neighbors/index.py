@@ -16,6 +16,7 @@ from oddrow.kernels.pool import run_blocks
 from oddrow.kernels.sink import COLLECT, COUNT, NEAREST, STEP, Sink
 from oddrow.kernels.tree_build import Splits
 from oddrow.kernels.tree_search import Batches
+from oddrow.neighbors import sharing
 from oddrow.neighbors.block_route import BlockRoute
 from oddrow.neighbors.matrix_route import MatrixRoute
 from oddrow.neighbors.metric import Metric
@@ -57,6 +58,8 @@ class NeighborIndex:
         route: RouteName = "auto",
     ) -> "NeighborIndex":
         metric = (metric or Metric()).fitted_to(rows)
+        if known := sharing.index_over(rows, metric):
+            return known
         prepared = metric.prepare(rows)
         if metric.name == "precomputed":
             if rows.shape[0] != rows.shape[1] or rows.min() < 0:
@@ -72,7 +75,9 @@ class NeighborIndex:
         points = prepared.take(firsts, axis=0)
         if metric.name == "precomputed":
             points = points.take(firsts, axis=1)
-        return cls(points, np.bincount(locations), locations, firsts, metric, splits, n_jobs, route)
+        counts = np.bincount(locations)
+        index = cls(points, counts, locations, firsts, metric, splits, n_jobs, route)
+        return sharing.share(rows, index)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -85,8 +90,16 @@ class NeighborIndex:
 
     def nearest(self, k: int, queries: Floats | Ints | None = None) -> tuple[Floats, Ints]:
         """Distances to the k nearest locations (all, if there are fewer), and their numbers."""
-        asking = self.prepare(queries)
-        count, k = len(self if asking is None else asking), min(k, len(self))
+        k = min(k, len(self))
+        shared = sharing.entry_of(self) if queries is None else None
+        if shared is None:
+            return self._search_nearest(k, self.prepare(queries))
+        if shared.nearest is None or shared.nearest[0].shape[1] < k:
+            shared.nearest = self._search_nearest(k, None)
+        return shared.nearest[0][:, :k].copy(), shared.nearest[1][:, :k].copy()
+
+    def _search_nearest(self, k: int, asking: Floats | None) -> tuple[Floats, Ints]:
+        count = len(self if asking is None else asking)
         sink = self._nearest_sink(count, k)
         self.route.search(asking, sink, self.n_jobs)
         shape = count, -(-k // STEP) * STEP
