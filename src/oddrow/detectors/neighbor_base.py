@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oddrow.arrays import Floats
+from oddrow.arrays import Floats, Ints
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.parameters import number, whole_number
@@ -35,9 +35,11 @@ class NeighborDetector(Detector):
         self.index_ = NeighborIndex.build(X, Metric(self.metric, power), self.n_jobs)
         return self.index_
 
-    def _neighbor_count(self, asked: Any, usual: int, rows: int) -> int:
-        """The k to use. By default it shrinks on a small table: with k near n, all rows look alike."""
-        fitting = min(usual, max(1, rows // 3))
+    def _neighbor_count(
+        self, asked: Any, usual: int, rows: int, distinct: int | None = None
+    ) -> int:
+        """The k to use. By default it shrinks with few (distinct) rows, or all would look alike."""
+        fitting = min(usual, max(1, (distinct or rows) // 3))
         if asked is None:
             return fitting
         if whole_number("n_neighbors", asked) < rows:
@@ -50,7 +52,8 @@ class NeighborDetector(Detector):
 
     def _compare(self, X: Floats) -> Comparison | None:
         assert self.embedding_ is not None
-        return compare_with_nearest(self.index_, self.embedding_, X)
+        flagged = self.index_.locations[self.flagged_[self.scored_]]
+        return compare_with_nearest(self.index_, self.embedding_, X, flagged)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -59,18 +62,18 @@ class NeighborDetector(Detector):
 
 
 def compare_with_nearest(
-    index: NeighborIndex, embedding: Embedding, X: Floats
+    index: NeighborIndex, embedding: Embedding, X: Floats, flagged: Ints | None = None
 ) -> Comparison | None:
-    """Blame the columns in which rows differ from the nearest locations other than their own."""
+    """Blame the columns in which rows lie off the nearest locations, preferring unflagged ones."""
     if index.metric.name in ("cosine", "precomputed") or len(index) < 2:
         return None
-    count = min(COMPARED_ROWS, max(1, len(index) // 3))
-    distances, nearest = index.nearest(count + 1, X)
-    nearest = np.where(distances[:, :1] == 0, nearest[:, 1:], nearest[:, :-1])
-    around = index.points[nearest] / index.metric.unit
-    steps = np.abs(around - X[:, None, :])
-    # The median ignores a few companions that share the fault.
-    steps = np.median(steps / np.maximum(steps.max(axis=(1, 2), keepdims=True), 1e-300), axis=1)
+    count = min(COMPARED_ROWS, max(1, len(index) // 6))
+    distances, nearest = index.nearest(3 * count + 1, X)
+    is_flagged = np.isin(nearest, [] if flagged is None else flagged)
+    preference = np.argsort(is_flagged + 2 * (distances == 0), axis=1, kind="stable")
+    around = index.points[np.take_along_axis(nearest, preference[:, :count], 1)] / index.metric.unit
+    steps = np.abs(X - np.quantile(around, 0.5, axis=1, method="lower"))
+    steps /= np.maximum(steps.max(axis=1, keepdims=True), np.finfo(float).tiny)
     cells = embedding.undo(around.reshape(-1, X.shape[1])).reshape(len(X), count, -1)
     cells.sort(axis=1)
     basis = f"the {count} most similar rows" if count > 1 else "the most similar rows"

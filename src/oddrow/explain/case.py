@@ -62,3 +62,7 @@ class Case:
             if column.valid
             and (self.cells[position] < column.valid[0] or self.cells[position] > column.valid[1])
         ]
+
+    def coded_columns(self) -> list[int]:
+        columns = enumerate(self.schema.columns)
+        return [at for at, column in columns if self.cells[at] in column.rare_codes]

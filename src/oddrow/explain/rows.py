@@ -96,8 +96,8 @@ def _cases(
         remark = comparison.remarks[at] if comparison.remarks else None
         blamed = blamed_columns(comparison.blame[at], cells[row])
         case = Case(schema, profile, cells[row], blamed, [], *ranges, comparison.basis, remark)
-        if invalid := case.invalid_columns():
-            case = replace(case, blamed=invalid, remark=None)
+        if certain := case.invalid_columns() or case.coded_columns():
+            case = replace(case, blamed=certain, remark=None)
         written = [
             table.values[case.name(column)][row]
             if case.is_category(column)

@@ -36,7 +36,7 @@ def judge(case: Case, working: list[Repair]) -> Judgement:
 
 
 def _code(case: Case) -> Judgement | None:
-    coded = [at for at in case.blamed if case.cells[at] in case.schema.columns[at].rare_codes]
+    coded = case.coded_columns()
     if not coded:
         return None
     code = case.schema.show(coded[0], case.cells[coded[0]])
