@@ -1,8 +1,9 @@
 """What a scan found."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,14 @@ from oddrow.detectors.registry import Method, method_of
 from oddrow.explain.finding import Finding
 from oddrow.explain.impact import impact
 from oddrow.explain.rows import explain_rows
+from oddrow.files import PathLike, atomic_write
+from oddrow.review.decisions import Decisions
+from oddrow.review.export import annotate, output_format, write_rows
+from oddrow.review.marking import Held, Review, input_paths
 from oddrow.table.model import Issue, Table
+
+if TYPE_CHECKING:
+    from oddrow.plan import Plan
 
 FINDING_SCHEMA = {
     "row": pl.Int64(),
@@ -35,17 +43,20 @@ class Result:
     """`scores` and `flagged` have one entry per input row, in input order; higher is stranger.
 
     A row with nothing to score has NaN and is not flagged. Reasons are worked out when first asked
-    for. `detector` is fitted, and can score new rows or be saved.
+    for. `detector` is fitted, and can score new rows or be saved. A row that `decisions` accept
+    keeps its score and is not flagged.
     """
 
     table: Table
     detector: Detector
     scores: Floats
+    plan: "Plan | None" = field(default=None, kw_only=True)
+    decisions: Decisions | None = field(default=None, kw_only=True)
     _explained: dict[int, Finding] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of_fit(cls, table: Table, detector: Detector) -> "Result":
-        return cls(table, detector, detector.scores_)
+    def of_fit(cls, table: Table, detector: Detector, plan: "Plan | None" = None) -> "Result":
+        return cls(table, detector, detector.scores_, plan=plan)
 
     @property
     def row_count(self) -> int:
@@ -53,7 +64,23 @@ class Result:
 
     @cached_property
     def flagged(self) -> Bools:
-        return self.scores > self.detector.threshold_
+        flagged = self.scores > self.threshold
+        flagged[self.accepted_rows] = False
+        return flagged
+
+    @cached_property
+    def accepted_rows(self) -> Ints:
+        """The rows above the cut that an earlier review accepted."""
+        if self.decisions is None:
+            return np.empty(0, np.int64)
+        held = self.held
+        above = np.flatnonzero(held.scores > self.threshold)
+        decided = self.decisions.about(held.table, above, held.rows[above])
+        return np.array([row for row, each in decided.items() if each.accepts], np.int64)
+
+    @cached_property
+    def held(self) -> Held:
+        return Held(self.table, self.scores, np.arange(self.row_count))
 
     @cached_property
     def flagged_rows(self) -> Ints:
@@ -72,7 +99,11 @@ class Result:
     @property
     def notes(self) -> list[str]:
         """The conventions that the method used, and what it could not see."""
-        return self.detector.blind_spots_ + self.detector.notes_
+        notes = self.detector.blind_spots_ + self.detector.notes_
+        if self.decisions is not None:
+            count = len(self.accepted_rows)
+            notes.append(f"An earlier review accepted {count:,} of the rows above the cut.")
+        return notes
 
     @cached_property
     def issues(self) -> list[Issue]:
@@ -123,18 +154,31 @@ class Result:
 
     def to_frame(self) -> pl.DataFrame:
         """Every input row as it came, with its score, flag, verdict and reason."""
-        added = [
-            pl.Series("score", self.scores, nan_to_null=True),
-            pl.Series("flagged", self.flagged),
-        ]
-        order = np.argsort(self.flagged_rows)
-        for name in ("verdict", "reason"):
-            empty = pl.Series(name, [None], pl.String).new_from_index(0, self.row_count)
-            added.append(empty.scatter(self.flagged_rows[order], self.findings[name].gather(order)))
-        prefix = ""
-        while any(prefix + each.name in self.table.raw.schema for each in added):
-            prefix += "oddrow_"
-        return self.table.raw.hstack([each.alias(prefix + each.name) for each in added])
+        return annotate(self.table.raw, self.scores, self.flagged, self.explain())
+
+    def write(self, path: PathLike) -> None:
+        """Save `to_frame()` as .csv, .tsv, .parquet, .jsonl, .json, or .xlsx with blame marked."""
+        output_format(path)
+        blamed = {finding.row: finding.columns for finding in self.explain()}
+        write_rows(self.to_frame(), path, self.table, self._inputs(), blamed)
+
+    def to_html(self, path: PathLike | None = None, *, command: str | None = None) -> str:
+        """The report, as one page that works offline. It is also written to `path`, if given."""
+        from oddrow.report.document import report_page
+
+        page = report_page(self, command)
+        if path is not None:
+            with atomic_write(path, self._inputs()) as stream:
+                stream.write(page.encode(errors="replace"))
+        return page
+
+    def review(self) -> Decisions:
+        """Decisions to fill in, as in `result.review().drop(7).keep([3, 9], "checked")`."""
+        return Review(self.held, self.explain, self.decisions)
+
+    def with_decisions(self, decisions: Decisions | PathLike) -> Self:
+        """This result, without flags on the rows that a review kept or dismissed."""
+        return replace(self, decisions=Decisions.of(decisions))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for strict JSON."""
@@ -142,6 +186,7 @@ class Result:
         return {
             "rows": self.row_count,
             "flagged": len(self.flagged_rows),
+            "accepted": len(self.accepted_rows),
             "method": {
                 "name": self.method.name,
                 "score": self.method.score_meaning,
@@ -157,7 +202,11 @@ class Result:
         }
 
     def __repr__(self) -> str:
-        return f"<oddrow.Result: {len(self.flagged_rows):,} of {self.row_count:,} rows flagged by {self.method.name}>"
+        counts = f"{len(self.flagged_rows):,} of {self.row_count:,} rows"
+        return f"<oddrow.Result: {counts} flagged by {self.method.name}>"
+
+    def _inputs(self) -> list[Path | None]:
+        return [*input_paths(self.table), None if self.decisions is None else self.decisions.path]
 
     @cached_property
     def _cells(self) -> Floats:

@@ -1,0 +1,1 @@
+document.querySelectorAll(".plot").forEach((element, at) => draw(element, () => DATA[at]));

@@ -1,0 +1,105 @@
+"""Write rows with their scores, in files that a spreadsheet can open safely."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from oddrow.arrays import Bools, Floats
+from oddrow.errors import InputError
+from oddrow.explain.finding import Finding
+from oddrow.files import PathLike, atomic_write
+from oddrow.review.typed import typed_frame
+from oddrow.table.model import Table
+from oddrow.table.text import as_text
+
+FORMATS = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".xlsx": "excel",
+}
+_FORMULA = r"^(?:[\t\r]|\s*[-=+@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}])"
+_SIGNED_NUMBER = r"^ *[-+](?:-*|(?i:inf)|[$€£]?[0-9.,' ]+(?:[eE][-+]?[0-9]+)? ?[%$€£]?) *$"
+
+
+def output_format(path: PathLike) -> str:
+    """The format that a file's name asks for. A name with no extension, such as a pipe's, is CSV."""
+    suffix = Path(path).suffix.lower() or ".csv"
+    if suffix not in FORMATS:
+        raise InputError(
+            f"{path} has an unknown extension; end it in .csv, .tsv, .xlsx, .parquet or .jsonl."
+        )
+    return FORMATS[suffix]
+
+
+def annotate(
+    raw: pl.DataFrame,
+    scores: Floats,
+    flagged: Bools,
+    findings: Iterable[Finding],
+    first_row: int = 0,
+) -> pl.DataFrame:
+    """Rows, the first of which is `first_row` of the input, with score, flag, verdict and reason."""
+    ordered = sorted(findings, key=lambda finding: finding.row)
+    rows = np.array([finding.row - first_row for finding in ordered], np.int64)
+    added = [pl.Series("score", scores, nan_to_null=True), pl.Series("flagged", flagged)]
+    for name in ("verdict", "reason"):
+        texts = pl.Series([getattr(finding, name) for finding in ordered], dtype=pl.String)
+        added.append(pl.Series(name, dtype=pl.String).clear(raw.height).scatter(rows, texts))
+    taken, prefix = {name.casefold() for name in raw.columns}, ""
+    while any(prefix + each.name in taken for each in added):
+        prefix += "oddrow_"
+    return raw.hstack([each.alias(prefix + each.name) for each in added])
+
+
+def csv_safe(frame: pl.DataFrame) -> pl.DataFrame:
+    """Put an apostrophe before each cell and name that a spreadsheet would run as a formula."""
+    names: list[str] = []
+    taken = set(frame.columns)
+    for original, name in zip(frame.columns, _disarmed(pl.Series(frame.columns)), strict=True):
+        while name != original and name in taken:
+            name = f"'{name}"
+        taken.add(name)
+        names.append(name)
+    columns = [cells if _is_plain(cells.dtype) else _disarmed(as_text(cells)) for cells in frame]
+    return pl.DataFrame([cells.alias(name) for cells, name in zip(columns, names, strict=True)])
+
+
+def write_rows(
+    frame: pl.DataFrame,
+    path: PathLike,
+    table: Table,
+    inputs: Iterable[PathLike | None] = (),
+    blamed: Mapping[int, Sequence[str]] | None = None,
+) -> None:
+    """Write a frame whose first columns are the table's. `blamed` cells are marked in a workbook."""
+    format = output_format(path)
+    with atomic_write(path, inputs) as stream:
+        if format in ("csv", "tsv"):
+            csv_safe(frame).write_csv(stream, separator="," if format == "csv" else "\t")
+        elif format == "excel":
+            from oddrow.review.workbook import write_workbook
+
+            write_workbook(frame, stream, table, blamed or {})
+        elif format == "parquet":
+            typed_frame(frame, table).write_parquet(stream)
+        else:
+            typed = typed_frame(frame, table)
+            typed = pl.DataFrame([as_text(c) if c.dtype == pl.Binary else c for c in typed])
+            (typed.write_ndjson if format == "jsonl" else typed.write_json)(stream)
+
+
+def _is_plain(dtype: pl.DataType) -> bool:
+    return dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Time)
+
+
+def _disarmed(text: pl.Series) -> pl.Series:
+    suspects = text.str.contains(_FORMULA).arg_true()
+    risky = suspects.filter(~text.gather(suspects).str.contains(_SIGNED_NUMBER))
+    return text.clone().scatter(risky, "'" + text.gather(risky)) if len(risky) else text

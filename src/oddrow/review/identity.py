@@ -1,0 +1,66 @@
+"""Recognise a table, and a row of it, when they are met again."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import polars as pl
+
+from oddrow.arrays import Ints
+from oddrow.table.model import Table
+from oddrow.table.options import ReadOptions
+from oddrow.table.text import as_text
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The data that decisions were made on, and how it was cut into rows and columns."""
+
+    sha256: str
+    name: str | None = None
+    sheet: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+
+    @classmethod
+    def of(cls, table: Table) -> "Origin":
+        """A file is known by its bytes and a frame by its cells. No folder is recorded."""
+        source = table.source
+        if source is None:
+            return cls(hashlib.sha256(text_cells(table.raw).write_csv().encode()).hexdigest())
+        return cls(
+            source.digest,
+            PurePath(source.name).name,
+            source.sheet,
+            source.separator,
+            source.encoding,
+            source.has_header,
+            source.skip_rows,
+        )
+
+    def is_same(self, other: "Origin") -> bool:
+        return (self.sha256, self.sheet) == (other.sha256, other.sheet)
+
+    def reading(self) -> ReadOptions:
+        return ReadOptions(
+            self.sheet, self.separator, None, self.encoding, self.header, self.skip_rows
+        )
+
+
+def text_cells(cells: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([as_text(column) for column in cells.get_columns()])
+
+
+def fingerprints(cells: pl.DataFrame, rows: Ints) -> list[str]:
+    """A short hash of each row's cells, which holds wherever the row and its columns move."""
+    names = sorted(cells.columns)
+    heading = hashlib.sha256(json.dumps(names).encode())
+    found = []
+    for row in text_cells(cells[rows][names]).iter_rows():
+        digest = heading.copy()
+        digest.update(json.dumps([(cell or "").strip() for cell in row]).encode())
+        found.append(digest.hexdigest()[:20])
+    return found

@@ -1,0 +1,71 @@
+"""Decisions in the making, beside the rows that they are about."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from oddrow.arrays import Floats, Ints
+from oddrow.errors import InputError
+from oddrow.explain.finding import Finding
+from oddrow.review.decisions import Decision, Decisions
+from oddrow.review.identity import Origin, fingerprints
+from oddrow.table.model import Table
+from oddrow.table.sources import expand_paths
+
+
+@dataclass(frozen=True)
+class Held:
+    """The rows of a scan that are in memory: all of them, or the flagged ones and a sample.
+
+    `rows` gives, in ascending order, the number that each row of `table` has in the input.
+    """
+
+    table: Table
+    scores: Floats
+    rows: Ints
+
+    def positions(self, rows: Ints) -> Ints:
+        found = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
+        for row in rows[self.rows[found] != rows]:
+            raise InputError(f"The scan holds no row {row}; rows are counted from 0.")
+        return found
+
+
+class Review(Decisions):
+    """Records each row's line, fingerprint and reason as it is marked."""
+
+    def __init__(
+        self, held: Held, explain: Callable[[Ints], list[Finding]], earlier: Decisions | None
+    ) -> None:
+        origin = Origin.of(held.table)
+        carried: Iterable[Decision] = earlier.carried_to(origin) if earlier else ()
+        super().__init__(origin, carried)
+        self._held, self._explain = held, explain
+
+    def _described(self, marks: list[Decision]) -> list[Decision]:
+        table, rows = self._held.table, np.array([each.row for each in marks], np.int64)
+        positions = self._held.positions(rows)
+        for column in {name for each in marks for name in each.cells} - set(table.raw.columns):
+            raise InputError(f"There is no column {column!r}; give its name as the scan shows it.")
+        reasons = {finding.row: finding.reason for finding in self._explain(rows)}
+        lines = [None] * len(rows) if table.lines is None else table.lines[positions].tolist()
+        known = zip(marks, rows.tolist(), lines, fingerprints(table.raw, positions), strict=True)
+        return [
+            replace(mark, line=line, fingerprint=fingerprint, reason=reasons.get(row, ""))
+            for mark, row, line, fingerprint in known
+        ]
+
+    def _inputs(self) -> list[Path | None]:
+        return list(input_paths(self._held.table))
+
+
+def input_paths(table: Table) -> list[Path]:
+    """The files that a table was read from."""
+    if table.source is None:
+        return []
+    try:
+        return [table.source.path] if table.source.path else expand_paths(table.source.name)
+    except InputError:  # It was a stream.
+        return []

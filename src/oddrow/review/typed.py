@@ -1,0 +1,36 @@
+"""Give text cells their types for formats that have types, wherever no digit is lost by it."""
+
+import polars as pl
+
+from oddrow.table.model import Column, Table
+from oddrow.table.text import NUMBER_GAPS
+
+# A spreadsheet keeps 15 digits, and no number keeps a leading zero or plus sign.
+_IS_CODE = r"^\s*(?:\+|-?0[0-9]|-?[0-9]{16,}\s*$)"
+
+
+def numbers_in(cells: pl.Series, column: Column, values: pl.Series) -> pl.Series:
+    """The number in each text cell that can stand as one, and otherwise null."""
+    numbers = cells.str.strip_chars().cast(pl.Float64, strict=False)
+    if column.spelling == ",":
+        numbers = numbers.set(cells.str.contains(".", literal=True).fill_null(False), None)
+    if column.unit is None:
+        numbers = numbers.fill_null(values)
+    is_unsafe = cells.str.contains(_IS_CODE) | ~numbers.is_finite()
+    return numbers.set(is_unsafe.fill_null(False), None)
+
+
+def typed_frame(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Turn a text column of the table into numbers if each of its cells is a number or a gap."""
+    typed = []
+    for column in table.columns:
+        cells = frame[column.name]
+        if cells.dtype != pl.String or column.kind != "number":
+            continue
+        numbers = numbers_in(cells, column, table.values[column.name])
+        others = cells.filter(numbers.is_null()).drop_nulls().unique()
+        if others.str.strip_chars().str.to_lowercase().is_in(NUMBER_GAPS).all():
+            integers = cells.cast(pl.Int64, strict=False)
+            is_whole = integers.count() == numbers.count()
+            typed.append(integers if is_whole else numbers)
+    return frame.with_columns(typed)
