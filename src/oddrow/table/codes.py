@@ -36,6 +36,9 @@ def find_codes(distinct: Floats, counts: Ints) -> list[float]:
         return []
     ends = {*range(len(distinct))[:_ENDS], *range(len(distinct))[-_ENDS:]}
     suspects = [i for i in sorted(ends) if _looks_like_code(float(distinct[i]), int(counts[i]))]
+    if suspects and 2 * np.count_nonzero(distinct % 100 == 0) > len(distinct):
+        # Among round numbers, -200 is one more.
+        suspects = [i for i in suspects if distinct[i] % 100]
     is_code = np.zeros(len(distinct), dtype=bool)
     is_code[suspects] = True
     # A suspect that proves ordinary joins the rest, against which the others are judged again.

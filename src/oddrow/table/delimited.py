@@ -16,7 +16,8 @@ import polars as pl
 from oddrow.arrays import Ints
 from oddrow.errors import InputError
 from oddrow.table import limits
-from oddrow.table.layout import HEAD_ROWS, Layout, cut_table, find_layout, void
+from oddrow.table.header import HEAD_ROWS, Layout, find_layout
+from oddrow.table.layout import cut_table, void
 from oddrow.table.model import Issue, RawTable, Source
 from oddrow.table.options import ReadOptions
 
@@ -68,8 +69,8 @@ def find_dialect(
     width = max(widths, key=lambda each: (widths[each], each), default=0)
     if layout.header is not None:
         header = head[layout.header]
-        last_cells = [row[-1].strip() for row in head[layout.start :] if len(row) == width]
-        if width == len(header) + 1 and len(widths) == 1 and all(last_cells):
+        last_cells = [row[-1].strip() for row in head[layout.start :] if any(row)]
+        if width == len(header) + 1 and len(widths) == 1 and any(last_cells):
             # R writes no name above its row names.
             header.insert(0, "")
         width = len(header)
@@ -93,6 +94,7 @@ def read_records(content: bytes, dialect: Dialect, source: Source, first_line: i
     table = cut_table(records, lines + first_line, dialect.head, dialect.layout, source)
     assert table.lines is not None
     rows = np.flatnonzero(np.isin(table.lines, lines[short] + first_line))
+    rows = rows[~np.isin(rows, table.void_rows)]
     if len(rows) == 1 and rows[0] == len(table.lines) - 1 and not content.endswith((b"\n", b"\r")):
         return void(table, rows.tolist(), "truncated", "cut short, so the file may be incomplete")
     # Some programs leave out empty fields at the end; then short lines are common.

@@ -67,7 +67,9 @@ def find_repeated_blocks(table: RawTable, values: pl.DataFrame) -> list[Issue]:
     for shift, _ in Counter(distance[1:][continues].tolist()).most_common(10):
         start, stop = _longest_run(kinds, shift)
         varied = len(np.unique(kinds[start:stop]))
-        if varied < _SHORTEST_BLOCK or in_block[start:stop].any():
+        # A few rows that recur over and over are a design, such as the cells of an experiment.
+        is_cycle = shift < 50 and stop - start > 2 * shift
+        if varied < _SHORTEST_BLOCK or is_cycle or in_block[start:stop].any():
             continue
         in_block[start:stop] = True
         message = (

@@ -89,7 +89,8 @@ def _assemble(raw: RawTable, parsed: Sequence[_Parsed], notes: Sequence[Issue] =
 def _columns_of(raw: RawTable, options: ReadOptions) -> list[Cells]:
     frame = raw.cells
     if raw.void_rows:
-        frame = frame[pl.int_range(frame.height, eager=True).scatter(sorted(raw.void_rows), None)]
+        rows = pl.int_range(frame.height, eager=True).scatter(sorted(raw.void_rows), None)
+        frame = frame.select(pl.all().gather(rows))
     return [Cells(series, options) for series in frame.get_columns()]
 
 

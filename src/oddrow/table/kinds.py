@@ -190,7 +190,8 @@ def _reads_well(cells: Cells, column: Column) -> bool:
     is_read = cells.read_distinct(column).is_not_null()
     good, bad = cells.counts.filter(filled & is_read), cells.counts.filter(filled & ~is_read)
     good_rows, bad_rows = int(good.sum()), int(bad.sum())
-    if column.unit and column.unit.isalpha() and len(good) < 3:
+    if column.unit and column.unit.isalpha() and len(column.unit) < 3 and len(good) < 3:
+        # "4G" and "5G" are labels.
         return False
     if bad_rows <= 1:
         return good_rows >= 1 + bad_rows

@@ -13,7 +13,8 @@ import polars as pl
 from oddrow.errors import InputError
 from oddrow.table import limits
 from oddrow.table.dates import SHEET_DAY_ZERO
-from oddrow.table.layout import HEAD_ROWS, cut_table, find_layout
+from oddrow.table.header import HEAD_ROWS, find_layout
+from oddrow.table.layout import cut_table
 from oddrow.table.model import Issue, RawTable, Source
 from oddrow.table.names import list_names
 from oddrow.table.options import ReadOptions

@@ -23,10 +23,10 @@ import polars as pl
 from oddrow.errors import InputError
 from oddrow.files import PathLike
 from oddrow.table import limits
-from oddrow.table.decoding import to_utf8
+from oddrow.table.decoding import not_text, to_utf8
 from oddrow.table.delimited import read_delimited
 from oddrow.table.frames import raw_from_memory
-from oddrow.table.model import Format, RawTable, Source
+from oddrow.table.model import Format, Issue, RawTable, Source
 from oddrow.table.names import list_names
 from oddrow.table.options import ReadOptions
 from oddrow.table.records import is_json, read_json
@@ -45,6 +45,8 @@ _BINARY_FORMATS: dict[bytes, Format] = {
     b"PAR1": "parquet",
     b"\x93NUMPY": "npy",
 }
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_PRINTABLE = re.compile(rb"[\t\r\n -~]")
 _MARKUP = re.compile(rb"\s*(?:<(?:\?xml|!doctype|html|table)|%PDF)", re.IGNORECASE)
 _UNPACK_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
@@ -110,7 +112,22 @@ def read_bytes(
         if content.startswith(signature) and (format != "parquet" or b"\0" in content):
             return _read_binary(content, replace(source, format=format), options, expected)
     content, encoding = to_utf8(content, options.encoding, source.name)
-    source = replace(source, encoding=encoding)
+    table = _read_text(content, replace(source, encoding=encoding), options, expected)
+    if options.encoding or encoding.startswith("utf"):
+        return table
+    message = f"The text was read as {encoding}; if letters look wrong, give --encoding."
+    return replace(table, issues=(Issue("encoding", message, value=encoding), *table.issues))
+
+
+def _read_text(
+    content: bytes, source: Source, options: ReadOptions, expected: Sequence[str]
+) -> RawTable:
+    opening = content[:4096]
+    is_noise = len(_CONTROL.findall(opening)) > 2 + len(opening) / 50
+    # Arbitrary bytes often pass for UTF-16, but then give next to no digits or separators.
+    is_wide_noise = 50 * len(_PRINTABLE.findall(opening)) < len(opening) - 200
+    if (is_noise or is_wide_noise) and not (options.separator or options.encoding):
+        raise not_text(source.name)
     if options.separator is None and is_json(content):
         return read_json(content, source, expected)
     if _MARKUP.match(content):
