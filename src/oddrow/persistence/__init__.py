@@ -1,0 +1,1 @@
+"""Saved models: one zip of JSON and plain arrays."""

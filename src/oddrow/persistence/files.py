@@ -1,0 +1,97 @@
+"""Save, load and update a model file."""
+
+import struct
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from sklearn.base import BaseEstimator
+
+from oddrow.detectors.base import UpdatableDetector
+from oddrow.errors import InputError
+from oddrow.files import PathLike, atomic_write
+from oddrow.persistence.archive import read_archive, write_archive
+from oddrow.persistence.state import Flattener, rebuild
+
+_SIGNS_OF_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    struct.error,
+    tokenize.TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+def save(detector: BaseEstimator, path: PathLike) -> None:
+    """Write a fitted detector to one file, whole or not at all."""
+    if not _is_fitted(detector):
+        raise InputError(
+            f"This {type(detector).__name__} is not a fitted detector; call fit first, "
+            "or save the `detector` of a scan's result."
+        )
+    flat = Flattener()
+    flat.add(detector, "The detector")
+    with atomic_write(path) as stream:
+        write_archive(stream, flat.objects, flat.arrays)
+
+
+def load(path: PathLike) -> Any:
+    """Read a detector that `save` or `oddrow fit` wrote. No code from the file is run."""
+    _check_exists(path)
+    with Path(path).open("rb") as stream:
+        try:
+            detector = rebuild(*read_archive(stream, str(path)))
+            if not _is_fitted(detector):
+                raise ValueError("it holds no fitted detector")
+        except InputError:
+            raise
+        except _SIGNS_OF_DAMAGE as error:
+            cause = " ".join(str(error).split())[:100] or "it ends early"
+            cause = f"{cause} is unknown or missing" if isinstance(error, KeyError) else cause
+            raise InputError(
+                f"{path} is damaged or is not an oddrow model ({cause}); "
+                "restore it from a copy, or fit it again."
+            ) from None
+    return detector
+
+
+def model_lock(path: PathLike) -> FileLock:
+    """Writers of one model take turns. Readers need no lock, since a file is replaced whole."""
+    target = Path(path).resolve()
+    return FileLock(target.with_name(f".{target.name}.lock"))
+
+
+@contextmanager
+def updating(path: PathLike) -> Iterator[UpdatableDetector]:
+    """Load a model under its lock, and save it again if the block finishes."""
+    _check_exists(path)
+    with model_lock(path):
+        detector = load(path)
+        if not isinstance(detector, UpdatableDetector):
+            raise InputError(
+                f"{type(detector).__name__} cannot absorb new rows and needs a refit: run `oddrow "
+                "fit` on all the rows, or use cbod, tod, hdoutliers, zscore or controlchart."
+            )
+        yield detector
+        save(detector, path)
+
+
+def _check_exists(path: PathLike) -> None:
+    if not Path(path).is_file():
+        raise InputError(f"There is no model file {str(path)!r}; make one with `oddrow fit`.")
+
+
+def _is_fitted(detector: object) -> bool:
+    return isinstance(detector, BaseEstimator) and hasattr(detector, "offset_")
