@@ -152,6 +152,10 @@ def test_names_are_made_unique():
     assert read('"a","b"\n"r1",1,2\n"r2",3,4\n').values.columns == ["column_1", "a", "b"]
 
 
+def test_names_are_never_patterns():
+    assert cells(read("*,^a$\nx,1\ny,2\n")) == {"*_": ["x", "y"], "^a$_": [1, 2]}
+
+
 def test_a_slip_in_the_first_row_is_not_a_units_row():
     table = read("kind,size\na,1o\nb,2\na,3\nb,4\n")
     assert cells(table)["size"] == [None, 2, 3, 4]

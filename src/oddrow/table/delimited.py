@@ -45,8 +45,13 @@ def read_delimited(
 ) -> RawTable:
     """Read a whole file from its UTF-8 bytes."""
     dialect = find_dialect(content, source.name, options, expected)
-    offset = sum(len(line.encode()) for line in islice(_lines(content), dialect.lines_before))
-    return read_records(content[offset:], dialect, source, dialect.lines_before + 1)
+    body = content[body_offset(content, dialect) :]
+    return read_records(body, dialect, source, dialect.lines_before + 1)
+
+
+def body_offset(content: bytes, dialect: Dialect) -> int:
+    """The byte at which the records begin."""
+    return sum(len(line.encode()) for line in islice(_lines(content), dialect.lines_before))
 
 
 def find_dialect(

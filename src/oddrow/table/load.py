@@ -53,6 +53,8 @@ def read_raw(
     data: Any, options: ReadOptions = DEFAULT_OPTIONS, expected: Sequence[str] = ()
 ) -> RawTable:
     """The cells as they came. `expected` column names help to tell a header from a record."""
+    if isinstance(data, RawTable):
+        return data
     if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):
         raw = read_source(data, options, expected)
     else:

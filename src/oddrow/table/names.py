@@ -21,7 +21,7 @@ def are_made_up(names: Sequence[str]) -> bool:
 
 def unique_names(names: Iterable[str]) -> list[str]:
     """Name the nameless after their position, and number the repeats: a, a_2, a_3."""
-    given = [name or file_name(position) for position, name in enumerate(names)]
+    given = [_literal(name) or file_name(position) for position, name in enumerate(names)]
     taken, repeats = set(given), dict.fromkeys(given, 0)
     unique = []
     for name in given:
@@ -32,6 +32,12 @@ def unique_names(names: Iterable[str]) -> list[str]:
         taken.add(chosen)
         unique.append(chosen)
     return unique
+
+
+def _literal(name: str) -> str:
+    """Polars would take these names for patterns that select other columns."""
+    is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))
+    return f"{name}_" if is_pattern else name
 
 
 def list_names(names: Collection[str], most: int = 12) -> str:

@@ -12,7 +12,7 @@ from oddrow.errors import InputError
 from oddrow.table import limits
 from oddrow.table.frames import from_records, raw_from_memory
 from oddrow.table.model import RawTable, Source
-from oddrow.table.names import list_names
+from oddrow.table.names import list_names, unique_names
 
 # "[id],[name]" opens a CSV file, and "[1,2]" a JSON one.
 _OPENING = re.compile(
@@ -26,21 +26,25 @@ def is_json(content: bytes) -> bool:
     return _OPENING.match(content) is not None
 
 
+def is_json_lines(content: bytes) -> bool:
+    return bool(_SECOND_RECORD.match(content) and not re.match(rb"\s*\[\s*[\[{]", content))
+
+
 def read_json(content: bytes, source: Source, expected: Sequence[str] = ()) -> RawTable:
     """Read UTF-8 JSON, or JSON Lines if whole records follow each other line by line."""
-    if _SECOND_RECORD.match(content) and not re.match(rb"\s*\[\s*[\[{]", content):
-        return _read_lines(content, source)
+    if is_json_lines(content):
+        return read_lines(content, source)
     document = limits.parse_json(content, source.name)
     if isinstance(document, dict) and _is_record(document, expected):
         if b"\n" in content.strip():
             return replace(
                 from_records([document], source.name), source=replace(source, format="json")
             )
-        return _read_lines(content, source)
+        return read_lines(content, source)
     return replace(_find_table(document, source.name), source=replace(source, format="json"))
 
 
-def _read_lines(content: bytes, source: Source) -> RawTable:
+def read_lines(content: bytes, source: Source) -> RawTable:
     limits.check_json_depth(content, source.name)
     numbered = [(at, line) for at, line in enumerate(content.splitlines(), 1) if line.strip()]
     joined = b"[%s]" % b",\n".join(line for _, line in numbered)
@@ -117,9 +121,8 @@ def _from_list(rows: list[Any], name: str) -> RawTable:
     is_header = first and all(isinstance(cell, str) for cell in first) and first not in rows[1:]
     if is_header and all(isinstance(row, list) and len(row) == len(first) for row in rows):
         table = raw_from_memory(rows[1:])
-        if len(set(first)) == len(first) == table.cells.width and not any(
-            cell in row for row in rows[1:200] for cell in first
-        ):
-            table.cells.columns = first
+        recurs = any(cell in row for row in rows[1:200] for cell in first)
+        if len(first) == table.cells.width and not recurs:
+            table.cells.columns = unique_names(first)
             return replace(table, named=True)
     return raw_from_memory(rows)

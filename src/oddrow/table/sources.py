@@ -33,13 +33,13 @@ from oddrow.table.records import is_json, read_json
 from oddrow.table.text import as_text
 
 _PART_SUFFIXES = {".parquet", ".pq", ".csv", ".tsv"}
-_PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
+PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 _ZIP = b"PK\x03\x04"
-_BINARY_FORMATS: dict[bytes, Format] = {
+BINARY_FORMATS: dict[bytes, Format] = {
     _ZIP: "excel",
     b"\xd0\xcf\x11\xe0": "excel",
     b"PAR1": "parquet",
@@ -48,7 +48,15 @@ _BINARY_FORMATS: dict[bytes, Format] = {
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _PRINTABLE = re.compile(rb"[\t\r\n -~]")
 _MARKUP = re.compile(rb"\s*(?:<(?:\?xml|!doctype|html|table)|%PDF)", re.IGNORECASE)
-_UNPACK_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+UNPACK_ERRORS = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
 
 
 def expand_paths(path: PathLike) -> list[Path]:
@@ -90,8 +98,8 @@ def read_source(data: Any, options: ReadOptions, expected: Sequence[str] = ()) -
             f"{str(data)[:200]} cannot be read ({error.strerror}); check it."
         ) from None
     if len(parts) > 1:
-        parts = [_with_partition(part) for part in parts if part.cells.height] or parts
-        return _join(parts, str(data))
+        parts = [with_partition(part) for part in parts if part.cells.height] or parts
+        return join(parts, str(data))
     return parts[0]
 
 
@@ -108,7 +116,7 @@ def read_bytes(
     """The content decides the format, so a wrong extension does no harm."""
     source = replace(source, digest=hashlib.sha256(content).hexdigest())
     content = unpack(content, source.name)
-    for signature, format in _BINARY_FORMATS.items():
+    for signature, format in BINARY_FORMATS.items():
         if content.startswith(signature) and (format != "parquet" or b"\0" in content):
             return _read_binary(content, replace(source, format=format), options, expected)
     content, encoding = to_utf8(content, options.encoding, source.name)
@@ -176,7 +184,7 @@ def _read_npy(content: bytes, name: str) -> Any:
 def unpack(content: bytes, name: str) -> bytes:
     """The one file inside a gzip, bzip2, xz or zip file. Anything else is returned as it is."""
     try:
-        for signature, opener in _PACKED.items():
+        for signature, opener in PACKED.items():
             if content.startswith(signature):
                 with opener(io.BytesIO(content)) as stream:
                     return limits.read_unpacked(stream, len(content), name)
@@ -191,11 +199,13 @@ def unpack(content: bytes, name: str) -> bytes:
                 raise InputError(f"{name} holds {len(files)} files; unpack it and name one.")
             with archive.open(files[0]) as stream:
                 return limits.read_unpacked(stream, len(content), name)
-    except _UNPACK_ERRORS as error:
+    except InputError:
+        raise
+    except UNPACK_ERRORS as error:
         raise InputError(f"{name} cannot be unpacked ({error}); is it complete?") from None
 
 
-def _with_partition(part: RawTable) -> RawTable:
+def with_partition(part: RawTable) -> RawTable:
     """Folders named key=value, as Hive and Spark write them, hold a column of the table."""
     assert part.source is not None
     folders = (folder.partition("=") for folder in Path(part.source.name).parent.parts)
@@ -207,7 +217,7 @@ def _with_partition(part: RawTable) -> RawTable:
     return replace(part, cells=part.cells.with_columns(**columns))
 
 
-def _join(parts: Sequence[RawTable], name: str) -> RawTable:
+def join(parts: Sequence[RawTable], name: str) -> RawTable:
     """Several files as one table. Its rows have numbers but no lines."""
     first = parts[0]
     assert first.source is not None
@@ -226,12 +236,12 @@ def _join(parts: Sequence[RawTable], name: str) -> RawTable:
             issues.append(replace(issue, message=f"{part.source.name}: {issue.message}", rows=rows))
         void_rows += [row + offset for row in part.void_rows]
         offset += part.cells.height
-    columns = [_stack([part.cells[column] for part in parts]) for column in first.cells.columns]
+    columns = [stack([part.cells[column] for part in parts]) for column in first.cells.columns]
     source = replace(first.source, name=name, path=None, digest=digest.hexdigest())
     return RawTable(pl.DataFrame(columns), None, source, (*issues,), first.named, (*void_rows,))
 
 
-def _stack(pieces: Sequence[pl.Series]) -> pl.Series:
+def stack(pieces: Sequence[pl.Series]) -> pl.Series:
     if len({piece.dtype for piece in pieces}) == 1:
         return pl.concat(pieces)
     return pl.concat([as_text(piece) for piece in pieces])
