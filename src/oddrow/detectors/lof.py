@@ -3,24 +3,27 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from oddrow.arrays import Floats, Ints
+from oddrow.detectors.locations import by_row
 from oddrow.detectors.neighbor_base import NeighborDetector
 from oddrow.detectors.parameters import one_of, whole_number
 from oddrow.errors import InputError
 from oddrow.neighbors.density import LocalDensity
+from oddrow.neighbors.density_bounds import ClusterBounds, cluster_bounds, row_bounds
 from oddrow.neighbors.neighborhoods import Neighborhoods
 
 
 class LOF(NeighborDetector):
     """Scores a row by its neighbours' density over its own: about 1 inside a cluster.
 
-    `n_neighbors` is 20 by default, and a third of the rows on a smaller table; a `range` gives the
-    maximum over it, from one search. `ties="include"` keeps every row tied with the k-th neighbour,
-    as the paper does; "exactly_k" follows scikit-learn. A row with k or more copies takes the
-    distance to its k-th nearest other location as its k-distance, so scores stay finite.
+    `n_neighbors` is 20 by default, or a third of the distinct rows if that is less; a `range` gives
+    the maximum over it, from one search. `ties="include"` keeps every row tied with the k-th
+    neighbour, as the paper does; "exactly_k" follows scikit-learn. A row with k or more copies
+    takes the distance to its k-th nearest other location as its k-distance, so scores stay finite.
 
-    `k_distance_`, `lrd_` and `reachability` show the steps; over a range, for its largest k.
+    `k_distance_`, `lrd_`, `reachability` and the bounds are, over a range, for its largest k.
     """
 
     n_neighbors: int | range | None = None
@@ -28,6 +31,7 @@ class LOF(NeighborDetector):
 
     def _fit(self, X: Floats) -> Floats:
         one_of("ties", self.ties, ("include", "exactly_k"))
+        index = self._build_index(X)
         self.sizes_ = self._sizes(len(X))
         first, self.n_neighbors_ = self.sizes_[0], self.sizes_[-1]
         size = (
@@ -37,27 +41,21 @@ class LOF(NeighborDetector):
         )
         tied = "included" if self.ties == "include" else "left out"
         self.notes_.append(f"{size}, not counting the row itself; further tied rows are {tied}.")
-        index = self._build_index(X)
         self.density_ = LocalDensity.fit(self._neighborhoods(None))
         scores: Floats = self.density_.factors.max(axis=1)[index.locations]
         return scores
 
     def _score(self, X: Floats) -> Floats:
-        around = self._neighborhoods(X)
-        twins = around.twins[:, None]
-        factors = np.where(
-            twins < 0, self.density_.factors_of(around), self.density_.factors[twins[:, 0]]
-        )
-        scores: Floats = factors.max(axis=1)
+        scores: Floats = self.density_.factors_or_twins(self._neighborhoods(X)).max(axis=1)
         return scores
 
     @property
     def k_distance_(self) -> Floats:
-        return self._by_row(self.density_.k_distances[:, -1])
+        return by_row(self.density_.floors[:, -1], self.index_, self.scored_)
 
     @property
     def lrd_(self) -> Floats:
-        return self._by_row(self.density_.lrd[:, -1])
+        return by_row(self.density_.lrd[:, -1] * self.index_.metric.unit, self.index_, self.scored_)
 
     def reachability(self, row: int) -> tuple[Ints, Floats]:
         """A training row's neighbours, nearest first, and its reachability distance to each."""
@@ -65,7 +63,7 @@ class LOF(NeighborDetector):
             raise InputError(f"Row {row} has no values, so no neighbours; choose another row.")
         rows = np.flatnonzero(self.scored_)
         own = self.index_.locations[np.searchsorted(rows, row % len(self.scored_))]
-        k_distances = self.density_.k_distances[:, -1]
+        k_distances = self.density_.floors[:, -1]
         distances = np.full(len(self.index_), np.inf)
         for found in self.index_.within(k_distances[own], np.array([own])):
             distances[found.indices] = found.distances
@@ -76,14 +74,23 @@ class LOF(NeighborDetector):
             near = near[: self.n_neighbors_]
         return rows[near], np.maximum(distances, k_distances)[locations[near]]
 
-    def _by_row(self, by_location: Floats) -> Floats:
-        values = np.full(len(self.scored_), np.nan)
-        values[self.scored_] = by_location[self.index_.locations]
-        return values
+    def row_bounds(self) -> tuple[Floats, Floats]:
+        """Theorem 1: for each training row, a lower and an upper bound on its factor."""
+        lower, upper = row_bounds(self.index_, self.density_.floors[:, -1])
+        return by_row(lower, self.index_, self.scored_), by_row(upper, self.index_, self.scored_)
+
+    def cluster_bounds(self, rows: ArrayLike) -> ClusterBounds:
+        """Lemma 1: bounds for any row that is among `rows` with its neighbours and theirs."""
+        is_member = np.zeros(len(self.scored_), bool)
+        is_member[np.asarray(rows)] = True
+        members = self.index_.locations[is_member[self.scored_]]
+        if len(members) < 2:
+            raise InputError("Bounds need a pair of rows with values; give two rows or more.")
+        return cluster_bounds(self.index_, self.density_.floors[:, -1], members)
 
     def _sizes(self, rows: int) -> list[int]:
         if not isinstance(self.n_neighbors, range):
-            return [self._neighbor_count(self.n_neighbors, 20, rows)]
+            return [self._neighbor_count(self.n_neighbors, 20, rows, len(self.index_))]
         smallest = whole_number("The start of n_neighbors", min(self.n_neighbors, default=0))
         sizes = sorted(size for size in self.n_neighbors if size < rows)
         return sizes or [self._neighbor_count(smallest, 20, rows)]

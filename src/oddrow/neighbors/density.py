@@ -10,27 +10,42 @@ from oddrow.neighbors.neighborhoods import Neighborhoods
 
 @dataclass(frozen=True)
 class LocalDensity:
-    """Each location's k-distance, local reachability density and factor, as (locations, sizes)."""
+    """Each location's floor, local reachability density and factor, as (locations, sizes).
 
-    k_distances: Floats
+    No distance to a location counts as less than its floor, which for LOF is its k-distance. `lrd`
+    must be multiplied by the metric's `unit`, which is 1 unless the data is of extreme magnitude.
+    """
+
+    floors: Floats
     lrd: Floats
     factors: Floats
 
     @classmethod
-    def fit(cls, around: Neighborhoods) -> "LocalDensity":
-        lrd = density(around.mean_reach(around.k_distances))
-        return cls(around.k_distances, lrd, _ratio(around.mean_of(lrd), lrd))
+    def fit(cls, around: Neighborhoods, floors: Floats | None = None) -> "LocalDensity":
+        floors = around.k_distances if floors is None else floors
+        lrd = _reach_density(around, floors)
+        return cls(floors, lrd, _ratio(around.mean_of(lrd), lrd))
 
     def factors_of(self, around: Neighborhoods) -> Floats:
         """The factors of new rows, which leave the training densities as they are."""
-        return _ratio(around.mean_of(self.lrd), density(around.mean_reach(self.k_distances)))
+        return _ratio(around.mean_of(self.lrd), _reach_density(around, self.floors))
+
+    def factors_or_twins(self, around: Neighborhoods) -> Floats:
+        """The same, but a row equal to a training row takes that row's factors."""
+        twins = around.twins
+        return np.where(twins[:, None] < 0, self.factors_of(around), self.factors[twins])
 
 
 def density(mean_distances: Floats) -> Floats:
     """The reciprocal, kept finite: it is only ever zero when all rows are identical."""
-    return 1 / np.maximum(mean_distances, 2.0**-1000)
+    return 1 / np.clip(mean_distances, 2.0**-960, 2.0**1000)
+
+
+def _reach_density(around: Neighborhoods, floors: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return density(around.mean_reach(floors) * around.index.metric.unit)
 
 
 def _ratio(theirs: Floats, own: Floats) -> Floats:
-    with np.errstate(over="ignore", divide="ignore"):
+    with np.errstate(over="ignore"):
         return theirs / own

@@ -1,0 +1,1 @@
+"""Ways to group rows, on which the cluster detectors are built."""

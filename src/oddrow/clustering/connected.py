@@ -1,0 +1,50 @@
+"""DBSCAN's clusters, in linear memory at any radius."""
+
+import numpy as np
+
+from oddrow.arrays import Bools, Floats, Ints
+from oddrow.kernels.components import find_owners, join_in_tree, join_listed, number_clusters
+from oddrow.kernels.neighborhood import Lists
+from oddrow.kernels.pool import run_blocks
+from oddrow.neighbors.neighborhoods import Neighborhoods
+from oddrow.neighbors.tree_route import TreeRoute
+
+
+def connected_clusters(around: Neighborhoods, is_core: Bools, radius: float) -> Ints:
+    """Each location's cluster, or -1, numbered as scikit-learn does.
+
+    `around` must list, for each location that is not core, all its neighbours within the radius.
+    """
+    index, (count, held) = around.index, around.indices.shape
+    everyone = np.arange(count)
+    parents = np.where(is_core, everyone, -1)
+    flat = around.indices.reshape(-1), around.distances.reshape(-1)
+    join_listed(Lists(everyone, np.arange(count + 1) * held, *flat), radius, parents)
+    # The short lists join most of each cluster. Any missing link has an end outside the largest
+    # part, and at a location whose list stops short of the radius.
+    largest = np.bincount(parents + 1, minlength=2)[1:].argmax()
+    asks = is_core & (parents != largest) & (around.distances[:, -1] <= radius)
+    if asks.any() and isinstance(index.route, TreeRoute):
+        _join_by_tree(index.route, asks, index.metric.reduce(np.array([radius])), parents)
+    elif asks.any():
+        asking = np.flatnonzero(asks)
+        for lists in index.within(radius, asking):
+            join_listed(lists._replace(rows=asking[lists.rows]), radius, parents)
+    labels = np.full(count, -1)
+    number_clusters(around.distances, around.indices, radius, parents, index.locations, labels)
+    return labels
+
+
+def _join_by_tree(route: TreeRoute, asks: Bools, bound: Floats, parents: Ints) -> None:
+    tree, scratch = route.tree, route.scratch()
+    owners = np.empty(len(tree.lower), np.int64)
+    find_owners(tree, parents, owners)
+    run_blocks(
+        lambda first, last: join_in_tree(
+            tree, asks, bound[0], route.power, first, last, parents, owners, scratch
+        ),
+        len(tree.leaves),
+        256,
+        n_jobs=1,
+        task="Joining clusters",
+    )

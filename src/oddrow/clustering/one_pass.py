@@ -1,0 +1,156 @@
+"""One-pass clustering (Jiang, Song, Wang, Han and Li 2006), which keeps summaries and no rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from oddrow.arrays import Floats, Ints
+from oddrow.clustering.mixed_space import MixedSpace
+from oddrow.kernels.lanes import aligned
+from oddrow.kernels.one_pass import GROUP, Summaries, absorb_rows, cluster_distances, measure_rows
+from oddrow.kernels.pool import Pace, run_blocks
+from oddrow.table.schema import Schema
+
+# Steps of arithmetic between two chances for Ctrl-C.
+BLOCK_WORK = 100_000_000
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """In order of creation: `means` is (numbers, clusters), and `counts` (slots, clusters)."""
+
+    space: MixedSpace
+    radius: float
+    sizes: Floats
+    means: Floats
+    counts: Floats
+
+    @classmethod
+    def empty(cls, space: MixedSpace, radius: float) -> "Clusters":
+        numbers, slots = len(space.placement.numbers), space.placement.slot_starts[-1]
+        return cls(space, radius, np.zeros(0), np.zeros((numbers, 0)), np.zeros((slots, 0)))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def absorb(self, cells: Floats) -> tuple["Clusters", Ints]:
+        """Each row in turn joins the nearest cluster within the radius, or starts one."""
+        cells, labels = self.space.filled(cells), np.empty(len(cells), np.int64)
+        clusters, row, pace = self, 0, Pace("Clustering", len(cells))
+        reach = self.radius * self.space.unit
+        while row < len(cells):
+            held = clusters._with_room(len(clusters) + len(clusters) // 8 + 1)
+            stop = min(len(cells), row + 1 + BLOCK_WORK // (len(held.sizes) * cells.shape[1]))
+            row, count = absorb_rows(
+                self.space.placement, held, len(clusters), reach, cells, row, stop, labels
+            )
+            clusters = self._holding(held, count)
+            pace.reach(row)
+        return clusters, labels
+
+    def measure(self, cells: Floats, n_jobs: int | None) -> tuple[Ints, Floats, Floats]:
+        """Each row's nearest cluster, its distance from it, and its object factor (OF3)."""
+        cells, held = self.space.filled(cells), self._padded
+        labels, out = np.empty(len(cells), np.int64), np.empty((2, len(cells)))
+
+        def measure(start: int, stop: int) -> None:
+            measure_rows(self.space.placement, held, len(self), cells, start, stop, labels, out)
+
+        block = min(16_384, BLOCK_WORK // (len(held.sizes) * cells.shape[1]))
+        if len(cells) <= block:
+            measure(0, len(cells))
+        else:
+            run_blocks(measure, len(cells), block, n_jobs)
+        return labels, out[0] / self.space.unit, out[1] / self.space.unit
+
+    def distances_to(self, others: "Clusters", start: int = 0, stop: int | None = None) -> Floats:
+        """(own, others). A cluster of mixed categories is some way even from itself."""
+        out = np.empty((len(self.sizes[start:stop]), len(others._padded.sizes)))
+        slot_starts = self.space.placement.slot_starts
+        cluster_distances(self._padded, start, others._padded, slot_starts, out)
+        return out[:, : len(others)] / self.space.unit
+
+    def mean_distances_to(self, others: "Clusters", *, skip_own: bool = False) -> Floats:
+        """From each cluster to the `others`, weighted by their shares of the rows."""
+
+        def weigh(start: int, stop: int) -> Floats:
+            distances = self.distances_to(others, start, stop)
+            if skip_own:
+                np.fill_diagonal(distances[:, start:stop], 0.0)
+            return np.asarray((distances * (others.sizes / others.sizes.sum())).sum(axis=1))
+
+        return np.concatenate(run_blocks(weigh, len(self), 1_000_000 // len(others)))
+
+    @cached_property
+    def factors(self) -> Floats:
+        """The cluster factor, OF4."""
+        return self.mean_distances_to(self, skip_own=True)
+
+    def merge(self, other: "Clusters") -> tuple["Clusters", Ints]:
+        """Pass whole clusters of the same space through the clustering, as if they were rows."""
+        if not len(self):
+            return replace(other, radius=self.radius), np.arange(len(other))
+        held, count = self._with_room(len(self) + len(other)), len(self)
+        labels, distances = np.empty(len(other), np.int64), np.empty((1, len(held.sizes)))
+        slot_starts = self.space.placement.slot_starts
+        for cluster, size in enumerate(other.sizes):
+            cluster_distances(other._padded, cluster, held, slot_starts, distances)
+            home = int(distances[0, :count].argmin())
+            if distances[0, home] > self.radius * self.space.unit:
+                home, count = count, count + 1
+            labels[cluster] = home
+            held.sizes[home] += size
+            step = other.means[:, cluster] - held.means[:, home]
+            held.means[:, home] += step * (size / held.sizes[home])
+            held.counts[:, home] += other.counts[:, cluster]
+        return self._holding(held, count), labels
+
+    def moved_to(self, space: MixedSpace, was: Schema, now: Schema) -> "Clusters":
+        """The same clusters under another scaling, or under a schema that has more levels."""
+        old, new = self.space.placement, space.placement
+        counts = np.zeros((new.slot_starts[-1], len(self)))
+        for column, at in enumerate(old.categories):
+            code_of = {level.lower(): code for code, level in enumerate(now.levels[at])}
+            codes = [-1, *(code_of[level.lower()] for level in was.levels[at])]
+            held = self.counts[old.slot_starts[column] :][: len(codes)]
+            counts[new.slot_starts[column] + 1 + np.array(codes)] = held
+        is_same = all(map(np.array_equal, old[:4], new[:4]))
+        means = self.means if is_same else space.place(self.centers)[0].T.copy()
+        return replace(self, space=space, means=means, counts=counts)
+
+    @property
+    def centers(self) -> Floats:
+        """(clusters, columns) in the units of cells, with gaps for the categories."""
+        return self.space.undo(self.means.T)
+
+    def describe(self, schema: Schema) -> list[dict[str, Any]]:
+        """For each cluster, by column: the centre of a number, or the count of each level."""
+        placement = self.space.placement
+        described = [dict(zip(schema.names, row, strict=True)) for row in self.centers.tolist()]
+        for start, at in zip(placement.slot_starts, placement.categories, strict=False):
+            levels = (None, *schema.levels[at])
+            for summary, counts in zip(
+                described, self.counts[start:][: len(levels)].T, strict=True
+            ):
+                held = {levels[slot]: int(counts[slot]) for slot in np.flatnonzero(counts)}
+                summary[schema.names[at]] = held
+        return described
+
+    @cached_property
+    def _padded(self) -> Summaries:
+        return self._with_room(len(self))
+
+    def _with_room(self, wanted: int) -> Summaries:
+        parts = []
+        for part in self.sizes, self.means, self.counts:
+            parts.append(aligned((*part.shape[:-1], -(-wanted // GROUP) * GROUP), 0.0))
+            parts[-1][..., : len(self)] = part
+        return Summaries(*parts)
+
+    def _holding(self, held: Summaries, count: int) -> "Clusters":
+        return Clusters(self.space, self.radius, *(part[..., :count].copy() for part in held))

@@ -1,0 +1,46 @@
+"""An index on scikit-learn's search, for its special metrics and for large sparse matrices."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from oddrow.arrays import Floats, Ints
+from oddrow.kernels.distinct import distinct_rows
+from oddrow.neighbors.index import NeighborIndex
+from oddrow.neighbors.metric import Metric
+
+
+@dataclass(eq=False)
+class LibraryIndex(NeighborIndex):
+    """Collapses identical rows as its base does, but holds no points and serves `nearest`."""
+
+    search: Any = None
+
+    @classmethod
+    def around(cls, rows: Any, search: Any) -> "LibraryIndex":
+        """`search` is a `NearestNeighbors`, which is fitted here on the distinct rows."""
+        firsts, locations = distinct_rows(_fingerprints(rows))
+        points, counts = np.empty((len(firsts), 0)), np.bincount(locations)
+        search.fit(rows[firsts])
+        return cls(points, counts, locations, firsts, Metric(), None, search.n_jobs, search=search)
+
+    def nearest(self, k: int, queries: Any = None) -> tuple[Floats, Ints]:
+        k = min(k, len(self))
+        if queries is not None:
+            distances, indices = self.search.kneighbors(queries, k)
+            return distances.astype(np.float64), indices.astype(np.int64)
+        distances, indices = np.zeros((len(self), k)), np.empty((len(self), k), np.int64)
+        indices[:, 0] = np.arange(len(self))
+        if k > 1:
+            distances[:, 1:], indices[:, 1:] = self.search.kneighbors(None, k - 1)
+        return distances, indices
+
+
+def _fingerprints(rows: Any) -> Floats:
+    """Dense rows themselves; for sparse ones, randomly weighted sums, which only copies share."""
+    if not sparse.issparse(rows):
+        return np.asarray(rows + 0.0, np.float64)
+    weights = np.random.default_rng(0).random((rows.shape[1], 2))
+    return np.asarray(rows.sorted_indices() @ weights)
