@@ -15,11 +15,14 @@ def content_order(values: Floats) -> Ints:
 
 def sample_rows(values: Floats, size: int, rng: np.random.Generator) -> Ints:
     """Up to `size` rows, spread evenly along `content_order`, which also stratifies them."""
-    order = content_order(values)
-    if len(order) <= size:
-        return order
-    positions = (np.arange(size) + rng.random()) * (len(order) / size)
-    return order[positions.astype(np.int64)]
+    return content_order(values)[spread_evenly(len(values), size, rng)]
+
+
+def spread_evenly(count: int, size: int, rng: np.random.Generator) -> Ints:
+    """Up to `size` evenly spaced positions out of `count`, from a random start."""
+    if count <= size:
+        return np.arange(count)
+    return ((np.arange(size) + rng.random()) * (count / size)).astype(np.int64)
 
 
 def skim(values: Floats, size: int) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats
+from oddrow.arrays import Floats, Ints
 from oddrow.thresholds.cut import TIE, Cut, above_all
 
 RATE = 1e-4
@@ -24,6 +24,14 @@ def calibrated_cut(scores: Floats, rate: float = RATE) -> Cut:
     return Cut(value, description, rate * len(scores))
 
 
+def detached_ends(ordered: Floats, largest_share: float) -> Ints:
+    """Positions in sorted scores, lowest first, above which a wide gap sets a crowd apart."""
+    first = min(int(len(ordered) * (1 - largest_share)), len(ordered) - 1)
+    excess = ordered[first:] - ordered[len(ordered) // 4]
+    is_detached = excess[1:] / 1.5 > excess[:-1] + TIE * np.abs(ordered[first + 1 :])
+    return first + np.flatnonzero(is_detached)[:20]
+
+
 def _cut_value(ordered: Floats, rate: float) -> float:
     zeros = int(np.searchsorted(ordered, 0, "right") - np.searchsorted(ordered, 0))
     if ordered[0] == 0 and zeros > len(ordered) / 2:
@@ -33,10 +41,7 @@ def _cut_value(ordered: Floats, rate: float) -> float:
             return 0.0
         return max(_cut_value(others, rate * len(ordered) / len(others)), 0.0)
     # A crowd of outliers would pass for a heavy tail, so try the fit without each detached crowd.
-    first = min(int(len(ordered) * (1 - LARGEST_CROWD)), len(ordered) - 1)
-    excess = ordered[first:] - ordered[len(ordered) // 4]
-    is_detached = excess[1:] > 1.5 * excess[:-1] + TIE * np.abs(ordered[first + 1 :])
-    for last in first + np.flatnonzero(is_detached)[:20]:
+    for last in detached_ends(ordered, LARGEST_CROWD):
         value = _extrapolate(ordered[: last + 1], rate)
         if value < ordered[last + 1]:
             return value

@@ -1,0 +1,157 @@
+"""Say which of its tests a row failed: the cells to blame and what was expected of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddrow.arrays import Floats
+from oddrow.detectors.comparison import Remark
+from oddrow.detectors.surprise.categories import Pairing, Rarity
+from oddrow.detectors.surprise.groupings import Grouping
+from oddrow.detectors.surprise.rules import Rule
+from oddrow.kernels.tails import COUNT, HIGH, INSIDE, LOW, MEDIAN
+from oddrow.table.schema import Schema
+
+# A plain account of one column is preferred to a subtler one, if it is enough for a flag.
+PLAINEST_FIRST = ("bound", "column", "relation", "group", "trend")
+
+
+@dataclass
+class Account:
+    """One row's entries in a `Comparison`, filled in place."""
+
+    schema: Schema
+    groupings: tuple[Grouping, ...]
+    is_sampled: bool
+    cells: Floats
+    codes: NDArray[np.uint8]
+    blame: Floats
+    typical: Floats
+    low: Floats
+    high: Floats
+
+    def of_rules(self, rules: tuple[Rule, ...], surprises: Floats, cut: float) -> Remark:
+        failed = [(rules[at], surprises[at]) for at in np.flatnonzero(surprises > 0)]
+        # A wrong cell upsets every test that it takes part in, and its partners only some.
+        suspicion = 0.5 * self.blame / max(self.blame.max(), 1e-300)
+        worst = {kind: np.zeros(len(self.cells)) for kind in PLAINEST_FIRST}
+        for rule, surprise in failed:
+            worst[rule.kind][rule.columns] = np.maximum(worst[rule.kind][rule.columns], surprise)
+            suspicion[rule.columns] += 0.3 * np.log1p(surprise) / len(rule.columns)
+        for kind, weight in zip(PLAINEST_FIRST, (1, 2, 1, 1, 0.5), strict=True):
+            suspicion += weight * np.log1p(worst[kind])
+        enough = [each for each in failed if each[1] >= min(cut, surprises.max())]
+        first = max((at for rule, _ in enough for at in rule.columns), key=lambda at: suspicion[at])
+        own = [each for each in enough if first in each[0].columns]
+        rule = min(own, key=lambda each: (PLAINEST_FIRST.index(each[0].kind), -each[1]))[0]
+        if rule.kind == "bound" and len(rule.columns) > 1:
+            rule = min(
+                own,
+                key=lambda each: (
+                    each[0].kind == "bound",
+                    PLAINEST_FIRST.index(each[0].kind),
+                    -each[1],
+                ),
+            )[0]
+        self._expect(
+            [each for each, surprise in failed if surprise > min(cut, surprises.max()) / 2]
+        )
+        self.blame[:] = 0
+        self.blame[rule.columns] = 1 + suspicion[rule.columns] / suspicion[first]
+        self.blame[worst["column"] > cut] = (
+            1 + np.minimum(suspicion / suspicion[first], 1)[worst["column"] > cut]
+        )
+        self.blame[first] = 2.5
+        if rule.kind == "group":
+            self.blame[self.groupings[rule.grouping].column] = 0.8
+        return self._remark(rule, first, any(each.kind == "relation" for each, _ in own))
+
+    def of_pairing(self, pairing: Pairing) -> Remark:
+        sides = [(pairing.first, pairing.counts), (pairing.second, pairing.counts.T)]
+        (mine, counts), (theirs, _) = sides
+        own, other = int(self.codes[mine]), int(self.codes[theirs])
+        # Blame first the column that the other predicts better.
+        if counts[:, other].max() / max(counts[:, other].sum(), 1) < counts[own].max() / max(
+            counts[own].sum(), 1
+        ):
+            mine, theirs, counts, own, other = theirs, mine, counts.T, other, own
+        blamed, given = self.groupings[mine], self.groupings[theirs]
+        usual = int(counts[:, other].argmax())
+        self.blame[:] = 0
+        self.blame[[blamed.column, given.column]] = 1, 0.9
+        self.typical[blamed.column] = self.low[blamed.column] = self.high[blamed.column] = (
+            blamed.lows[usual]
+        )
+        rows = f"{counts[:, other].sum():,} {self._rows} with {given.describe(other, self.schema)}"
+        text = (
+            f"of the {rows}, {counts[usual, other]:,} have "
+            f"{self.schema.show(blamed.column, blamed.lows[usual])} and {_few(counts[own, other])} this"
+        )
+        return Remark(text, "pair", (given.condition(other),))
+
+    def of_rarity(self, rarity: Rarity) -> Remark:
+        self.blame[:] = 0
+        self.blame[rarity.column] = 1
+        count = rarity.counts[min(int(self.cells[rarity.column]), len(rarity.counts) - 1)]
+        return Remark(f"of {rarity.counts.sum():,} rows, {_few(count)} this", "rare")
+
+    @property
+    def _rows(self) -> str:
+        return "sampled rows" if self.is_sampled else "rows"
+
+    def _summary(self, rule: Rule) -> Floats:
+        return np.asarray(rule.summaries[self.codes[rule.grouping]])
+
+    def _range(self, rule: Rule, column: int) -> Floats:
+        """The lowest, usual and highest value that a rule expects of one of its cells."""
+        term = int(np.flatnonzero(rule.columns == column)[0])
+        return np.sort(rule.solve(self.cells, term, self._summary(rule)[[LOW, MEDIAN, HIGH]]))
+
+    def _expect(self, rules: list[Rule]) -> None:
+        """Each cell is expected in the narrowest range that a failed rule gives it."""
+        widths = np.full(len(self.cells), np.inf)
+        for rule in rules:
+            for column in rule.columns:
+                low, typical, high = self._range(rule, column)
+                if high - low < widths[column]:
+                    widths[column] = high - low
+                    self.low[column], self.typical[column], self.high[column] = low, typical, high
+
+    def _remark(self, rule: Rule, column: int, breaks_relation: bool) -> Remark:
+        summary, kind = self._summary(rule), "relation" if breaks_relation else rule.kind
+        low, usual, high = (self.schema.show(column, end, 4) for end in self._range(rule, column))
+        span = f"have {low}" if low == high else f"run from {low} to {high}"
+        count, inside = int(summary[COUNT]), int(summary[INSIDE])
+        most = f"all {count:,}" if inside == count else f"{inside:,} of the {count:,}"
+        others = [at for at in rule.columns if at != column]
+        given = ", ".join(
+            f"{self.schema.names[at]} = {self.schema.show(at, self.cells[at], 6)}" for at in others
+        )
+        if rule.kind == "column":
+            subject = (
+                "the other rows"
+                if inside == count - 1 and not self.is_sampled
+                else f"{most} {self._rows}"
+            )
+            return Remark(f"{subject} {span}", kind)
+        if rule.kind == "group":
+            grouping, group = self.groupings[rule.grouping], int(self.codes[rule.grouping])
+            text = f"{most} {self._rows} with {grouping.describe(group, self.schema)} {span}"
+            return Remark(text, kind, (grouping.condition(group),))
+        if rule.kind == "bound":
+            if not others:
+                return Remark(f"{most} {self._rows} have 0 or more", kind)
+            side = "least" if column == rule.columns[0] else "most"
+            return Remark(
+                f"in {most} {self._rows} it is at {side} {self.schema.names[others[0]]}, here {self.schema.show(others[0], self.cells[others[0]])}",
+                kind,
+            )
+        expected = usual if low == high or rule.kind == "relation" else f"{low} to {high}"
+        return Remark(
+            f"with {given}, the pattern of {most} {self._rows} calls for {expected}", kind
+        )
+
+
+def _few(count: int) -> str:
+    return "none has" if count == 0 else "only 1 has" if count == 1 else f"only {count:,} have"

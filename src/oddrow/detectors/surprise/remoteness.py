@@ -1,0 +1,170 @@
+"""Rows far from the bulk, and rows far only by the standard of their neighbourhood."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from oddrow.arrays import Floats, Ints, Singles
+from oddrow.detectors.surprise.tails import fit_whole, surprise_above
+from oddrow.kernels.crowds import ABSENT, WIDTH, crowd_distances, rotate
+from oddrow.kernels.lanes import aligned
+from oddrow.kernels.tails import BASE
+from oddrow.table.sampling import skim, spread_evenly
+from oddrow.thresholds.calibrated import detached_ends
+
+REFERENCE_ROWS = 1024
+# The shares of the reference that a row is measured against. A crowd of outliers hides itself
+# from any share smaller than its own, while a large share blurs the structure of the bulk.
+SCALED_SHARE, WHITENED_SHARE, LOCAL_SHARE = 0.15, 0.03, 0.008
+WIDEST_WHITENED = 300
+LIMIT = 1e4
+# Local oddness is the noisier sign, so it must be this much stronger to count.
+LOCAL_HANDICAP = 1.0
+
+
+@dataclass(frozen=True)
+class View:
+    """Reference rows in one space, and how many of them each measure takes."""
+
+    reference: Singles
+    counts: Ints
+    guesses: Floats
+    marks: Floats
+
+    @classmethod
+    def fit(cls, reference: Singles, shares: list[float], is_local: bool) -> "View":
+        size = len(reference)
+        counts = np.array([min(max(round(share * size), 5), max(1, size // 3)) for share in shares])
+        view = cls(reference, counts, np.ones(len(counts)), np.empty(0))
+        own = view.measure(reference)
+        guesses = 2.0 ** np.round(np.log2(np.median(own[:, :-1], axis=0) * 1.2 + 1e-3))
+        return cls(reference, counts, guesses, own[:, -2].copy() if is_local else view.marks)
+
+    @cached_property
+    def _panels(self) -> Singles:
+        size, width = self.reference.shape
+        padded = np.full((-(-size // WIDTH) * WIDTH, width), ABSENT, np.float32)
+        padded[:size] = self.reference
+        panels = aligned((len(padded) // WIDTH, width, WIDTH), 0, np.float32)
+        panels[:] = padded.reshape(-1, WIDTH, width).transpose(0, 2, 1)
+        return panels
+
+    def measure(self, rows: Singles) -> Floats:
+        out = np.empty((len(rows), len(self.counts) + 1))
+        crowd_distances(rows, self._panels, self.counts, self.guesses, self.marks, out)
+        return out
+
+
+@dataclass(frozen=True)
+class Remoteness:
+    """Measures rows of the embedded space, as they are and whitened.
+
+    Whitening sees a row off the cloud's axes; the plain view sees a crowd large enough to have
+    bent the covariance. Their logarithms are averaged, each weighted by its own steadiness.
+    """
+
+    scaled: View
+    whitened: View | None
+    whitening: Singles | None
+    softeners: Floats
+    weights: Floats
+    tails: Floats
+
+    @classmethod
+    def around(cls, sample: Floats, rng: np.random.Generator) -> "Remoteness":
+        """From a fair sample in content order. It must still be calibrated."""
+        reference = _singles(sample[spread_evenly(len(sample), REFERENCE_ROWS, rng)])
+        scaled = View.fit(reference, [SCALED_SHARE, LOCAL_SHARE], is_local=True)
+        whitening = whitened = None
+        if 1 < sample.shape[1] <= min(WIDEST_WHITENED, len(sample) / 3):
+            whitening = _whitening(_compress(_singles(skim(sample, 20_000))).astype(float))
+            whitened = View.fit(_whiten(reference, whitening), [WHITENED_SHARE], is_local=False)
+        return cls(scaled, whitened, whitening, np.zeros(3), np.ones(2), np.empty((2, 4)))
+
+    def measure(self, space: Floats) -> Floats:
+        """For each row: far in the scaled view, far in the whitened one, near, neighbours' near."""
+        rows = _singles(space)
+        far, near, theirs = self.scaled.measure(rows).T
+        if self.whitened is None or self.whitening is None:
+            return np.column_stack([far, far, near, theirs])
+        whitened = self.whitened.measure(_whiten(rows, self.whitening))[:, 0]
+        return np.column_stack([far, whitened, near, theirs])
+
+    def calibrated(self, measures: Floats) -> "Remoteness":
+        # Piles of identical rows are at distance zero, and nothing is a multiple of that.
+        ordered = np.sort(measures[:, :3], axis=0)
+        usual = np.minimum(ordered, ordered[int(0.95 * (len(ordered) - 1))]).mean(axis=0)
+        softeners = np.array([0.05, 0.05, 0.3]) * np.maximum(usual, 0.05)
+        quantiles = np.quantile(np.log(measures[:, :2] + softeners[:2]), [0.1, 0.75], axis=0)
+        weights = 1 / (quantiles[1] - quantiles[0] + 0.05)
+        draft = replace(self, softeners=softeners, weights=weights / weights.sum())
+        return replace(
+            draft, tails=np.stack([_upper_tail(each) for each in draft._statistics(measures)])
+        )
+
+    def surprises(self, measures: Floats) -> tuple[Floats, Floats]:
+        """How surprising each row is globally, and locally."""
+        far, local = map(surprise_above, self.tails, self._statistics(measures))
+        return far, local - LOCAL_HANDICAP
+
+    def nearest(self, space: Floats, count: int) -> Ints:
+        """The reference rows closest to each row, other than its own copy."""
+        rows, reference = _singles(space).astype(float), self.scaled.reference.astype(float)
+        distances = np.stack([np.square(reference - row).sum(axis=1) for row in rows])
+        distances[distances == 0] = np.inf
+        return np.argsort(distances, axis=1, kind="stable")[:, :count]
+
+    def blame(self, space: Floats, anchors: Floats) -> Floats:
+        """Each axis's share of the distances from rows to their anchors, over both views."""
+        parts = [np.square(_singles(space) - anchors)]
+        if self.whitening is not None:
+            steps = (_compress(_singles(space)) - _compress(_singles(anchors))).astype(float)
+            parts.append(np.maximum(steps * (steps @ self.whitening @ self.whitening), 0))
+        return np.sum(parts, axis=0, dtype=float)
+
+    def _statistics(self, measures: Floats) -> tuple[Floats, Floats]:
+        logs = np.log(measures[:, :2] + self.softeners[:2])
+        far = np.exp(logs[:, 0] * self.weights[0] + logs[:, 1] * self.weights[1])
+        return far, (measures[:, 2] + self.softeners[2]) / (measures[:, 3] + self.softeners[2])
+
+
+def _singles(space: Floats) -> Singles:
+    return np.clip(space, -LIMIT, LIMIT).astype(np.float32, order="C")
+
+
+def _compress(rows: Singles) -> Singles:
+    """Pull in far values, so that they cannot take over the covariance."""
+    return np.asarray(3 * np.arcsinh(rows / 3))
+
+
+def _whitening(rows: Floats) -> Singles:
+    variances, axes = np.linalg.eigh(np.cov(rows.T))
+    ridge = (1e-3 + (rows.shape[1] / len(rows)) ** 2 / 4) * max(variances.mean(), 1e-6)
+    return ((axes / np.sqrt(np.maximum(variances, 0) + ridge)) @ axes.T).astype(
+        np.float32, order="C"
+    )
+
+
+def _whiten(rows: Singles, whitening: Singles) -> Singles:
+    out = np.zeros_like(rows)
+    rotate(_compress(rows), whitening, out)
+    return out
+
+
+def _upper_tail(values: Floats) -> Floats:
+    """Fitted without a small crowd that stands far apart, which would pass for a heavy tail."""
+    ordered = np.sort(values)
+    floor = 0.03 * float(np.median(ordered))
+
+    def fit(kept: Floats) -> Floats:
+        tail: Floats = fit_whole(kept, floor, 0.1)[0][0, 1]
+        tail[BASE] += np.log10(len(kept))
+        return tail
+
+    largest = min(2 / np.sqrt(len(ordered)), 0.15)
+    for last in detached_ends(ordered, largest):
+        tail = fit(ordered[: last + 1])
+        if last > 8 and surprise_above(tail, ordered[[last + 1]])[0] > np.log10(len(ordered)) + 1:
+            return tail
+    return fit(ordered)

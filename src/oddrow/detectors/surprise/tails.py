@@ -1,0 +1,53 @@
+"""Tails of one statistic, overall or group by group."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddrow.arrays import Floats
+from oddrow.kernels.tails import BASE, SCALE, SHAPE, START, fit_groups
+
+# The shape assumed of a tail until its own rows say otherwise.
+USUAL_SHAPE = 0.15
+
+
+def fit_tails(
+    ordered: Floats, codes: NDArray[np.uint8], group_count: int, prior: Floats, floor: float
+) -> tuple[Floats, Floats]:
+    """Tails (groups, 2, 4) and summaries (groups, 5) of sorted values that have no gaps."""
+    tails, summaries = np.full((group_count, 2, 4), np.inf), np.full((group_count, 5), np.nan)
+    workspace = np.empty(len(ordered)), np.zeros(256, np.int64)
+    fit_groups(ordered, codes, prior, floor, *workspace, tails, summaries)
+    return tails, summaries
+
+
+def fit_whole(
+    ordered: Floats, floor: float, usual_shape: float = USUAL_SHAPE
+) -> tuple[Floats, Floats]:
+    prior = np.zeros((2, 4))
+    prior[:, SHAPE] = usual_shape
+    return fit_tails(ordered, np.zeros(len(ordered), np.uint8), 1, prior, floor)
+
+
+def surprise_above(tail: Floats, values: Floats) -> Floats:
+    """Surprise in one upper tail, carried smoothly down towards zero through the bulk."""
+    steps, base = (values - tail[START]) / tail[SCALE], max(tail[BASE], 0.1)
+    above = base + np.log10(1 + tail[SHAPE] * np.maximum(steps, 0)) / tail[SHAPE]
+    return np.where(
+        steps > 0, above, base / (1 - np.minimum(steps, 0) / (base * np.log(10) / 2)) ** 2
+    )
+
+
+def breach_surprise(rows: int, holders: Floats | float, expected: Floats | float) -> Floats:
+    """For a rule broken by `holders` rows where `expected` would break it by chance.
+
+    Rarity alone can never pass the cut, since every table has rows that are one of a kind. What
+    counts beyond it is the evidence that the rule is a real one.
+    """
+    holders = np.maximum(holders, 1)
+    strength = np.log10(np.maximum(expected, 1e-9) / (30 * holders))
+    return np.asarray(np.where(strength > -0.5, np.log10(rows / holders) + 1.5 * strength, 0))
+
+
+def most_breaches(rows: int) -> float:
+    """More rows than this that break a rule show that it is no rule."""
+    return float(0.6 * np.sqrt(rows) + 1)
