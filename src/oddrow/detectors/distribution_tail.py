@@ -144,7 +144,8 @@ class DistributionTail(ColumnRule):
         if (is_unfit := ~self.is_judged_ & ~self.schema_.is_category).any():
             self.notes_.append(f"{needs}; not judged: {self._names(is_unfit)}.")
         if self.alpha is None:
-            self.alpha_ = TABLE_ALPHA / int((~np.isnan(X)).sum(axis=0)[self.is_judged_].sum())
+            values_a_row = float((~np.isnan(X)).mean(axis=0)[self.is_judged_].sum())
+            self.alpha_ = TABLE_ALPHA / (values_a_row * self.population_)
         else:
             self.alpha_ = number("alpha", self.alpha, 10**-IMPOSSIBLE, 1)
         self.fence_score_ = self._fence_score()

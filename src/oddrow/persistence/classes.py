@@ -13,6 +13,8 @@ _PLACES = {
 } | {
     "Associations": "table.gaps.Associations",
     "CategoryAxes": "table.embedding.CategoryAxes",
+    "ColumnModel": "detectors.distribution_tail.Model",
+    "ColumnMoments": "detectors.fences.Moments",
     "Column": "table.model.Column",
     "Conformal": "detectors.conformal.Conformal",
     "Cut": "thresholds.cut.Cut",
@@ -25,9 +27,11 @@ _PLACES = {
     "NeighborIndex": "neighbors.index.NeighborIndex",
     "Overrides": "detectors.overrides.Overrides",
     "Profile": "table.profile.Profile",
+    "Ruler": "detectors.fences.Ruler",
     "Scaling": "table.scaling.Scaling",
     "Schema": "table.schema.Schema",
     "Splits": "kernels.tree_build.Splits",
+    "UnitEmbedding": "detectors.unit_space.UnitEmbedding",
 }
 _NAMES = {f"oddrow.{place}": name for name, place in _PLACES.items()}
 

@@ -9,8 +9,16 @@ from oddrow.arrays import Floats
 from oddrow.errors import InputError
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut, fixed_cut, share_cut, top_cut
+from oddrow.thresholds.exponential import exponential_cut
+from oddrow.thresholds.gap import gap_cut
+from oddrow.thresholds.knee import knee_cut
 
-RULES: dict[str, Callable[[Floats], Cut]] = {"calibrated": calibrated_cut}
+RULES: dict[str, Callable[[Floats], Cut]] = {
+    "calibrated": calibrated_cut,
+    "gap": gap_cut,
+    "exponential": exponential_cut,
+    "knee": knee_cut,
+}
 
 
 def check_request(top: object, contamination: object, threshold: object) -> None:
