@@ -17,8 +17,11 @@ from oddrow.explain.rows import explain_rows
 from oddrow.files import PathLike, atomic_write
 from oddrow.review.decisions import Decisions
 from oddrow.review.export import annotate, output_format, write_rows
+from oddrow.review.identity import Origin
 from oddrow.review.marking import Held, Review, input_paths
 from oddrow.table.model import Issue, Table
+from oddrow.table.options import DEFAULT_OPTIONS
+from oddrow.thresholds.cut import Cut
 
 if TYPE_CHECKING:
     from oddrow.plan import Plan
@@ -93,8 +96,12 @@ class Result:
         return method_of(self.detector)
 
     @property
+    def cut(self) -> Cut:
+        return self.detector.cut_
+
+    @property
     def threshold(self) -> float:
-        return self.detector.threshold_
+        return self.cut.value
 
     @property
     def notes(self) -> list[str]:
@@ -166,15 +173,24 @@ class Result:
         """The report, as one page that works offline. It is also written to `path`, if given."""
         from oddrow.report.document import report_page
 
-        page = report_page(self, command)
+        page = report_page(self, command or self._call())
         if path is not None:
             with atomic_write(path, self._inputs()) as stream:
                 stream.write(page.encode(errors="replace"))
         return page
 
+    def plot(
+        self, kind: str = "scores", *, row: int | None = None, column: str | None = None
+    ) -> Any:
+        """A picture of the report as a Plotly figure: "scores", "map", "method", a row or a column."""
+        from oddrow.report.summary import one_figure
+
+        return one_figure(self, kind, row, column)
+
     def review(self) -> Decisions:
         """Decisions to fill in, as in `result.review().drop(7).keep([3, 9], "checked")`."""
-        return Review(self.held, self.explain, self.decisions)
+        origin = Origin.of(self.held.table, self.plan.reading if self.plan else DEFAULT_OPTIONS)
+        return Review(origin, self.held, self.explain, self.decisions)
 
     def with_decisions(self, decisions: Decisions | PathLike) -> Self:
         """This result, without flags on the rows that a review kept or dismissed."""
@@ -182,7 +198,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for strict JSON."""
-        cut = self.detector.cut_
+        cut = self.cut
         return {
             "rows": self.row_count,
             "flagged": len(self.flagged_rows),
@@ -204,6 +220,25 @@ class Result:
     def __repr__(self) -> str:
         counts = f"{len(self.flagged_rows):,} of {self.row_count:,} rows"
         return f"<oddrow.Result: {counts} flagged by {self.method.name}>"
+
+    def _repr_html_(self) -> str:
+        from oddrow.report.document import notebook_view
+
+        return notebook_view(self)
+
+    def _call(self) -> str:
+        """The Python that gives this result."""
+        data = repr(self.table.source.name) if self.table.source else "table"
+        if self.plan is None:
+            return f"oddrow.scan({data}, oddrow.{self.detector!r})"
+        given = vars(self.plan) | dict(self.plan.params) | vars(self.plan.reading)
+        defaults = vars(type(self.plan)()) | vars(DEFAULT_OPTIONS)
+        keywords = [
+            f"{name}={'oddrow.' * isinstance(value, Detector)}{value!r}"
+            for name, value in given.items()
+            if name not in ("params", "reading") and repr(value) != repr(defaults.get(name, ...))
+        ]
+        return f"oddrow.scan({', '.join([data, *keywords])})"
 
     def _inputs(self) -> list[Path | None]:
         return [*input_paths(self.table), None if self.decisions is None else self.decisions.path]

@@ -1,10 +1,12 @@
 """Write rows with their scores, in files that a spreadsheet can open safely."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from oddrow.arrays import Bools, Floats
 from oddrow.errors import InputError
@@ -24,12 +26,13 @@ FORMATS = {
     ".json": "json",
     ".xlsx": "excel",
 }
+_SEPARATORS = {"csv": ",", "tsv": "\t"}
 _FORMULA = r"^(?:[\t\r]|\s*[-=+@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}])"
 _SIGNED_NUMBER = r"^ *[-+](?:-*|(?i:inf)|[$€£]?[0-9.,' ]+(?:[eE][-+]?[0-9]+)? ?[%$€£]?) *$"
 
 
 def output_format(path: PathLike) -> str:
-    """The format that a file's name asks for. A name with no extension, such as a pipe's, is CSV."""
+    """The format that a file's name asks for. With no extension, as for a pipe, it is CSV."""
     suffix = Path(path).suffix.lower() or ".csv"
     if suffix not in FORMATS:
         raise InputError(
@@ -45,7 +48,7 @@ def annotate(
     findings: Iterable[Finding],
     first_row: int = 0,
 ) -> pl.DataFrame:
-    """Rows, the first of which is `first_row` of the input, with score, flag, verdict and reason."""
+    """The rows from `first_row` of the input on, with score, flag, verdict and reason."""
     ordered = sorted(findings, key=lambda finding: finding.row)
     rows = np.array([finding.row - first_row for finding in ordered], np.int64)
     added = [pl.Series("score", scores, nan_to_null=True), pl.Series("flagged", flagged)]
@@ -78,21 +81,47 @@ def write_rows(
     inputs: Iterable[PathLike | None] = (),
     blamed: Mapping[int, Sequence[str]] | None = None,
 ) -> None:
-    """Write a frame whose first columns are the table's. `blamed` cells are marked in a workbook."""
+    """Write the table's rows, with any added columns. A workbook marks the `blamed` cells."""
     format = output_format(path)
-    with atomic_write(path, inputs) as stream:
-        if format in ("csv", "tsv"):
-            csv_safe(frame).write_csv(stream, separator="," if format == "csv" else "\t")
-        elif format == "excel":
-            from oddrow.review.workbook import write_workbook
+    if format == "excel":
+        from oddrow.review.workbook import write_workbook
 
+        with atomic_write(path, inputs) as stream:
             write_workbook(frame, stream, table, blamed or {})
+    else:
+        write_batches([frame if format in _SEPARATORS else typed_frame(frame, table)], path, inputs)
+
+
+def write_batches(
+    frames: Iterable[pl.DataFrame], path: PathLike, inputs: Iterable[PathLike | None] = ()
+) -> None:
+    """Write one or more frames of one schema as they come, in any format but a workbook."""
+    format = output_format(path)
+    if format == "excel":
+        raise InputError("This table is too large for a workbook; write .csv or .parquet.")
+    with atomic_write(path, inputs) as stream:
+        if format in _SEPARATORS:
+            for at, frame in enumerate(frames):
+                csv_safe(frame).write_csv(
+                    stream, separator=_SEPARATORS[format], include_header=not at
+                )
         elif format == "parquet":
-            typed_frame(frame, table).write_parquet(stream)
+            rest = iter(frames)
+            first = next(rest)
+            source = register_io_source(lambda *_: chain([first], rest), schema=first.schema)
+            source.sink_parquet(stream)
+        elif format == "jsonl":
+            for frame in frames:
+                _without_bytes(frame).write_ndjson(stream)
         else:
-            typed = typed_frame(frame, table)
-            typed = pl.DataFrame([as_text(c) if c.dtype == pl.Binary else c for c in typed])
-            (typed.write_ndjson if format == "jsonl" else typed.write_json)(stream)
+            stream.write(b"[")
+            for at, frame in enumerate(frame for frame in frames if frame.height):
+                stream.write(b"," * bool(at) + _without_bytes(frame).write_json()[1:-1].encode())
+            stream.write(b"]")
+
+
+def _without_bytes(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(as_text(cells) for cells in frame if cells.dtype == pl.Binary)
 
 
 def _is_plain(dtype: pl.DataType) -> bool:

@@ -9,7 +9,7 @@ import polars as pl
 
 from oddrow.arrays import Ints
 from oddrow.table.model import Table
-from oddrow.table.options import ReadOptions
+from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
 from oddrow.table.text import as_text
 
 
@@ -24,30 +24,24 @@ class Origin:
     encoding: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
 
     @classmethod
-    def of(cls, table: Table) -> "Origin":
+    def of(cls, table: Table, given: ReadOptions = DEFAULT_OPTIONS) -> "Origin":
         """A file is known by its bytes and a frame by its cells. No folder is recorded."""
-        source = table.source
+        source, chosen = table.source, (given.skip_rows, given.decimal, given.day_first)
         if source is None:
-            return cls(hashlib.sha256(text_cells(table.raw).write_csv().encode()).hexdigest())
-        return cls(
-            source.digest,
-            PurePath(source.name).name,
-            source.sheet,
-            source.separator,
-            source.encoding,
-            source.has_header,
-            source.skip_rows,
-        )
+            digest = hashlib.sha256(text_cells(table.raw).write_csv().encode()).hexdigest()
+            return cls(digest, decimal=given.decimal, day_first=given.day_first)
+        found = source.sheet, source.separator, source.encoding, source.has_header
+        return cls(source.digest, PurePath(source.name).name, *found, *chosen)
 
     def is_same(self, other: "Origin") -> bool:
         return (self.sha256, self.sheet) == (other.sha256, other.sheet)
 
     def reading(self) -> ReadOptions:
-        return ReadOptions(
-            self.sheet, self.separator, None, self.encoding, self.header, self.skip_rows
-        )
+        return ReadOptions(**{k: v for k, v in vars(self).items() if k not in ("sha256", "name")})
 
 
 def text_cells(cells: pl.DataFrame) -> pl.DataFrame:

@@ -37,9 +37,12 @@ class Review(Decisions):
     """Records each row's line, fingerprint and reason as it is marked."""
 
     def __init__(
-        self, held: Held, explain: Callable[[Ints], list[Finding]], earlier: Decisions | None
+        self,
+        origin: Origin,
+        held: Held,
+        explain: Callable[[Ints], list[Finding]],
+        earlier: Decisions | None,
     ) -> None:
-        origin = Origin.of(held.table)
         carried: Iterable[Decision] = earlier.carried_to(origin) if earlier else ()
         super().__init__(origin, carried)
         self._held, self._explain = held, explain

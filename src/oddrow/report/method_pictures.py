@@ -1,0 +1,72 @@
+"""The pictures that belong to particular methods, each with a caption."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from oddrow.report import plots
+from oddrow.report.plots import Figure
+from oddrow.report.scene import Scene
+from oddrow.report.table_pictures import ranked_figure
+
+MOST_CLUSTERS = 3000
+
+Picture = tuple[Figure, str]
+
+
+def method_picture(scene: Scene) -> Picture | None:
+    draw = _PICTURES.get(type(scene.scan.detector).__name__)
+    return draw(scene.scan.detector, scene) if draw else None
+
+
+def _k_distances(model: Any, scene: Scene) -> Picture:
+    up = f"distance that takes in {model.min_samples_} rows"
+    figure = ranked_figure(
+        model.k_distance_curve_, "rank", up, model.eps_, f"eps = {model.eps_:.4g}"
+    )
+    caption = "The k-distance curve. Rows above eps are not core, and are noise unless a core row lies within eps."
+    return figure, caption
+
+
+def _clusters(model: Any, scene: Scene) -> Picture:
+    sizes, factors, cut = model.cluster_sizes_, model.cluster_factors_, scene.scan.cut.value
+    remotest = np.argsort(-factors)
+    hover = "%{x:,} rows, factor %{y:.4g}<extra></extra>"
+    traces = []
+    for draw, name, is_own in (
+        (plots.dots, "ordinary", factors <= cut),
+        (plots.flags, "flagged", factors > cut),
+    ):
+        own = remotest[is_own[remotest]]
+        own = own[:: max(1, -(-len(own) // MOST_CLUSTERS))]
+        label = f"{name} clusters ({is_own.sum():,})"
+        traces.append(
+            draw(
+                sizes[own].tolist(),
+                plots.compact(factors[own]),
+                size=9,
+                name=label,
+                hovertemplate=hover,
+            )
+        )
+    across = plots.axis("rows in the cluster (log scale)", type="log", dtick="D2", tickformat=",")
+    figure = plots.figure(traces, across, "outlier factor", shapes=[plots.rule("y", cut, "cut")])
+    return figure, "Each point is a cluster. Its factor is its mean distance to the other clusters."
+
+
+def _control_chart(model: Any, scene: Scene) -> Picture | None:
+    from oddrow.report.control_picture import control_figure
+
+    if not model.is_judged_.any():
+        return None
+    violations = np.count_nonzero(model.broken_rules(scene.cells), axis=0) + model.is_judged_
+    figure = control_figure(model, scene.cells, int(violations.argmax()), scene.held.rows)
+    return figure, "The control chart of the column with the most violations."
+
+
+_PICTURES: dict[str, Callable[[Any, Scene], Picture | None]] = {
+    "CBOD": _clusters,
+    "ControlChart": _control_chart,
+    "DBSCAN": _k_distances,
+}
