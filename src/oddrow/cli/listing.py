@@ -23,7 +23,7 @@ MOST_ISSUES = 15
 
 
 def print_result(result: "Result") -> None:
-    flagged, cut = len(result.flagged_rows), result.detector.cut_
+    flagged, cut = len(result.flagged_rows), result.cut
     source = f"{result.table.source.name}: " if result.table.source else ""
     is_blind = result.detector.blind_spots_
     outcome = f"{flagged:,} flagged" if flagged or is_blind else "none stands out"

@@ -18,6 +18,7 @@ SAMPLE_CELLS = 4_000_000
 COMPARED_ROWS = 20
 # A missing-value code that few rows hold scores at least this far above a one-of-a-kind row.
 CODE_SURPRISE = 3.0
+WEAK_EVIDENCE = 0.7
 
 
 class Auto(Detector):
@@ -34,7 +35,6 @@ class Auto(Detector):
 
     def _fit(self, X: Floats) -> Floats:
         number("alpha", self.alpha)
-        self.row_count_ = len(X)
         size = int(np.clip(SAMPLE_CELLS // X.shape[1], 2000, SAMPLE_ROWS))
         sampled = sample_rows(X, size, self._rng())
         sample = X[sampled]
@@ -51,7 +51,7 @@ class Auto(Detector):
         return self._combine(X, self._measure(X))
 
     def _default_cut(self, scores: Floats) -> Cut:
-        value = float(np.log10(self.row_count_ / self.alpha))
+        value = float(np.log10(self.population_ / self.alpha))
         description = (
             f"scores above {value:.3g}, at which a clean table of this size should give "
             f"about {self.alpha:g} false flags or fewer"
@@ -72,10 +72,12 @@ class Auto(Detector):
     def _combine(self, cells: Floats, measures: Floats) -> Floats:
         far, local = self.remoteness_.surprises(measures[:, 1:])
         scores: Floats = np.maximum(measures[:, 0], local)
+        # Real columns have quirks, so a cell's test says little until it nears the cut.
+        scores -= WEAK_EVIDENCE * np.maximum(np.log10(self.population_) + 1 - scores, 0)
         for position, column in enumerate(self.schema_.columns):
             if column.rare_codes:
                 is_code = np.isin(cells[:, position], column.rare_codes)
-                scores[is_code] = scores[is_code].clip(np.log10(self.row_count_) + CODE_SURPRISE)
+                scores[is_code] = scores[is_code].clip(np.log10(self.population_) + CODE_SURPRISE)
         # Rows that fail the same test equally are told apart by how remote they are.
         return np.asarray(np.maximum(scores + 0.01 * np.log1p(far), far))
 
@@ -88,6 +90,10 @@ class Auto(Detector):
         peers = self.space_.undo(around.reshape(-1, space.shape[1])).reshape(len(X), count, -1)
         peers.sort(axis=1)
         ranges = peers[:, count // 2], peers[:, count // 10], peers[:, -1 - count // 10]
+        # A category counts only as far as those rows lack it, and for less than a number.
+        categories = self.schema_.is_category
+        lacking = (peers[:, :, categories] != X[:, None, categories]).mean(axis=1)
+        blame[:, categories] *= 0.5 * lacking**2
         remote = np.maximum(*self.remoteness_.surprises(self.remoteness_.measure(space)))
         remarks = self.tests_.account_for(
             X, self.schema_, remote, self.default_cut_.value, (blame, *ranges)

@@ -78,7 +78,7 @@ class Detector(_Parameters):
 
     def _default_cut(self, scores: Floats) -> Cut:
         """The method's published rule, if it has one."""
-        return calibrated_cut(scores)
+        return calibrated_cut(scores, self.population_)
 
     def _compare(self, X: Floats) -> Comparison | None:
         """What these rows were compared with. With None, blame is found by changing cells."""
@@ -90,8 +90,13 @@ class Detector(_Parameters):
         schema, cells = learn_cells(X, allow_flat_array=y is None)
         return self.fit_cells(schema, cells, is_scan=isinstance(X, Table))
 
-    def fit_cells(self, schema: Schema, cells: Floats, *, is_scan: bool = False) -> Self:
-        """Fit on a matrix of cells. A scan scales by default, and keeps a profile for reasons."""
+    def fit_cells(
+        self, schema: Schema, cells: Floats, *, is_scan: bool = False, population: int | None = None
+    ) -> Self:
+        """Fit on a matrix of cells. A scan scales by default, and keeps a profile for reasons.
+
+        If the cells are a sample, `population` is the number of rows that the cut must serve.
+        """
         self._check_shared_parameters()
         self.schema_, self.is_scan_ = schema, is_scan
         self.n_features_in_ = len(self.schema_.inputs)
@@ -107,6 +112,7 @@ class Detector(_Parameters):
                 f"{type(self).__name__} needs at least {self.fewest_rows} rows with values, "
                 f"and got {len(usable)} sample(s); give more rows."
             )
+        self.population_ = population or len(usable)
         self.embedding_ = None if self.takes_cells else self._embed(usable)
         scores = _finite(self._fit(self._encode(usable)))
         self.default_cut_ = self._default_cut(scores)
@@ -184,13 +190,16 @@ class Detector(_Parameters):
         given = self.threshold
         return float(given) if isinstance(given, Real) else self.default_cut_.value
 
-    def _embed(self, cells: Floats) -> Embedding:
+    def _is_scaled(self) -> bool:
         has_length = any(isinstance(getattr(self, name), Real) for name in self.lengths)
-        is_scaled = self.scale == "robust" or (
+        return self.scale == "robust" or (
             self.scale == "auto"
             and not self._needs_own_units()
             and (not self.schema_.is_all_numbers or (self.is_scan_ and not has_length))
         )
+
+    def _embed(self, cells: Floats) -> Embedding:
+        is_scaled = self._is_scaled()
         self.notes_.append(
             "Columns were centred on their medians and divided by a robust spread."
             if is_scaled

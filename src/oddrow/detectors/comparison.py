@@ -19,11 +19,13 @@ class Remark:
     """One row's own account, in place of "<basis> run from <low> to <high>".
 
     `peers` picks out the rows that it was compared with, and `kind` names the sort of oddity.
+    `support` lists columns whose own extreme values bear the odd one out.
     """
 
     text: str
     kind: str = ""
     peers: tuple[Condition, ...] = ()
+    support: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,12 @@ class Grouped(Detector):
             ):
                 member = clone(self.detector).set_params(top=None, contamination=None)
                 with watching(Watcher()):
-                    scores[rows] = member.fit_cells(schema, cells, is_scan=self.is_scan_).scores_
+                    scores[rows] = member.fit_cells(
+                        schema,
+                        cells,
+                        is_scan=self.is_scan_,
+                        population=len(rows) * self.population_ // len(X),
+                    ).scores_
                 self.groups_.append(key)
                 self.members_.append(member)
             pace.reach(done)
@@ -84,7 +89,7 @@ class Grouped(Detector):
 
     def _default_cut(self, scores: Floats) -> Cut:
         if self.is_pooled_:
-            return calibrated_cut(scores[~np.isnan(scores)])
+            return calibrated_cut(scores[~np.isnan(scores)], self.population_)
         if not self.is_relative_:
             return self.members_[0].cut_
         expected = sum(member.cut_.expected_false_flags or 0 for member in self.members_)

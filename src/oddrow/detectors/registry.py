@@ -83,7 +83,7 @@ _ENTRIES = (
         "DBOutlier",
         "db_outlier",
         "distance",
-        "distance within which enough other rows lie",
+        "distance within which enough other rows lie; at least dmin, if that is given",
         "Knorr and Ng (1998)",
     ),
     Method(

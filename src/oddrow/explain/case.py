@@ -49,6 +49,20 @@ class Case:
         counts, code = self.profile.level_counts[column], int(self.cells[column])
         return int(counts[code]) if code < len(counts) else 0
 
+    def departs(self, column: int) -> bool:
+        """Whether a cell differs from what was expected of it."""
+        if self.is_category(column):
+            return bool(self.cells[column] != self.typical[column])
+        return not self.low[column] <= self.cells[column] <= self.high[column]
+
+    def is_absurd(self, column: int) -> bool:
+        """Far outside the ordinary range, even by the standard of a heavy tail."""
+        if self.is_category(column) or not 2 < self.beyond(column) < np.inf:
+            return False
+        value, median = float(self.cells[column]), self.profile.quantile(column, 0.5)
+        most = self.profile.quantile(column, 1)
+        return not 0 < median <= most < value or value / most > (most / median) ** 0.8
+
     def beyond(self, column: int) -> float:
         """How far a cell lies outside the range of the ordinary rows, in widths of that range."""
         low, high = self.profile.span(column)

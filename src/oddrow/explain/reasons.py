@@ -9,7 +9,9 @@ def reason_for(case: Case) -> str:
     """What the most blamed cells hold, and what was expected of them."""
     if case.remark and case.remark.text:
         return f"{case.name(case.blamed[0])} is {case.written[0]}; {case.remark.text}."
-    pairs = zip(case.blamed[:2], case.written, strict=False)
+    pairs = list(zip(case.blamed[:2], case.written, strict=False))
+    if not case.departs(pairs[-1][0]):
+        pairs = pairs[:1]
     return " ".join(f"{case.name(at)} is {text}; {_expectation(case, at)}." for at, text in pairs)
 
 

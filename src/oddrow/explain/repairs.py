@@ -57,7 +57,11 @@ def is_pinned(case: Case, column: int) -> bool:
     """Whether the cell misses its expected range by so much that a chance repair is unlikely."""
     low, high = _expected(case, column)
     value = float(case.cells[column])
-    return max(low - value, value - high) > 2 * (high - low)
+    if max(low - value, value - high) <= 2 * (high - low) and not 0 < value < low / 3:
+        return False
+    if case.kind == "relation" or case.is_absurd(column):
+        return True
+    return low > 0 and value > 0 and max(value / high, low / value) > (high / low) ** 1.5
 
 
 def _expected(case: Case, column: int) -> tuple[float, float]:
@@ -125,8 +129,7 @@ def _swaps(case: Case, column: int) -> Iterator[Repair]:
             or np.isnan(case.cells[other])
         ):
             continue
-        if not _fits(case, other, case.cells[other], 0) and _fits(
-            case, other, case.cells[column], 0.25
-        ):
+        are_odd = all(case.beyond(at) > 0 or is_pinned(case, at) for at in (column, other))
+        if are_odd and _fits(case, other, case.cells[column], 0.25):
             changes = {column: float(case.cells[other]), other: float(case.cells[column])}
             yield Repair("swapped columns", changes, 2)

@@ -113,7 +113,9 @@ def _contradiction(case: Case) -> Judgement | None:
 def _companions(case: Case) -> list[int]:
     """Columns that go with the most blamed one, and are extreme in step with it."""
     first, associations = case.blamed[0], case.profile.associations
-    if case.is_category(first) or associations.precision is None:
+    if case.remark and case.remark.support:
+        return list(case.remark.support)
+    if case.is_category(first) or associations.precision is None or case.kind not in ("", "column"):
         return []
     numbers = np.flatnonzero(~case.schema.is_category)
     quantiles = case.profile.quantiles[numbers]
@@ -145,7 +147,7 @@ def _self_consistent(case: Case) -> Judgement | None:
 
 def _absurd(case: Case) -> Judgement | None:
     first = case.blamed[0]
-    if case.is_category(first) or not 3 < case.beyond(first) < np.inf:
+    if not case.is_absurd(first):
         return None
     evidence = (
         "It lies several times the column's range away, and nothing else in the row supports it."

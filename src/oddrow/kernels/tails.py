@@ -10,8 +10,10 @@ from oddrow.arrays import Floats, Ints
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import at
 
-# A tail is (2 sides, 4 fields). The low side, first, describes the negated values.
-START, SCALE, SHAPE, BASE = range(4)
+# A tail is (2 sides, FIELDS). The low side, first, describes the negated values. SEEN is the shape
+# that the rows suggest, and SHAPE the more cautious one that is used.
+START, SCALE, SHAPE, BASE, SEEN = range(5)
+FIELDS = 5
 # What a group looks like: its rows, how many of them are ordinary, their range, and its median.
 COUNT, INSIDE, LOW, HIGH, MEDIAN = range(5)
 NO_GROUP = 255
@@ -58,44 +60,40 @@ def _count_beyond(ordered: Floats, side: int, value: float) -> int:
 
 
 @helper
-def _fit_side(ordered: Floats, side: int, prior: Floats, floor: float, tail: Floats) -> None:
-    """The outermost 0.6 sqrt(n) values play no part, so that many outliers cannot hide each other."""
+def _fit_side(
+    ordered: Floats, side: int, is_group: bool, prior: Floats, floor: float, tail: Floats
+) -> None:
+    """The outermost 0.6 sqrt(n) values play no part, so that outliers cannot hide each other."""
     count = len(ordered)
     median = ordered[count // 2] if side else -ordered[(count - 1) // 2]
     beyond = _count_beyond(ordered, side, median + 1e-9)
     if beyond < FEWEST_IN_TAIL:
-        # Too few to show a tail: a group borrows its column's, tighter the more constant it is.
-        nearest = _ranked(ordered, side, beyond - 1) - median if beyond > 1 else 1.0
-        scale = (
-            prior[SCALE] * min(max(10 * (beyond + 1) / count, 0.02), 1) if prior[SCALE] else nearest
-        )
-        if not prior[SCALE] and 3 * beyond > count:
-            scale = max(nearest, 1.0)
-        tail[START], tail[SCALE], tail[SHAPE] = (
-            median + 1e-9,
-            max(scale, floor),
-            max(prior[SHAPE], 0.2),
-        )
+        # Too few to show a tail: borrow the prior's, tighter the more constant the values are.
+        scale = _ranked(ordered, side, beyond - 1) - median if beyond > 1 else 1.0
+        if prior[SCALE]:
+            scale = prior[SCALE] * min(max(10 * (beyond + 1) / count, 0.02), 1)
+        if 4 * beyond > count and not is_group:
+            scale = max(_ranked(ordered, side, beyond // 2) - median if beyond > 1 else 1.0, 0.5)
+        tail[START], tail[SCALE] = median + 1e-9, max(scale, floor)
+        tail[SHAPE], tail[SEEN] = max(prior[SEEN], 0.2), prior[SEEN]
         tail[BASE] = -math.log10(max(beyond, 1))
         return
-    outer = min(0.6 * math.sqrt(count) + 1, beyond / 4)
+    # Several strays in one group are more likely a minority of it than a run of errors.
+    outer = min((0.25 if is_group else 0.6) * math.sqrt(count) + 1, beyond / 4)
     inner = min(16 * outer, 0.8 * beyond)
     step = math.log(inner / outer) / 2
     high, low = _ranked(ordered, side, outer - 0.5), _ranked(ordered, side, inner - 0.5)
     middle = _ranked(ordered, side, math.sqrt(inner * outer) - 0.5)
     # A heap of equal values between the ranks must not pass for an end of the tail.
     floor = max(floor, 0.25 * (high - median) / math.log(beyond / outer))
-    slack = floor * step
-    seen = min(
-        max(math.log((high - middle + slack) / (middle - low + slack)) / step, -0.3), HEAVIEST
-    )
+    growth = (high - middle + floor * step) / (middle - low + floor * step)
     trust = (inner - outer) / (inner - outer + 60)
-    shape = max(trust * seen + (1 - trust) * prior[SHAPE], LIGHTEST)
-    scale = (high - low) * shape / (1 - math.exp(-2 * step * shape))
-    tail[START], tail[BASE] = high, -math.log10(outer)
+    seen = trust * min(max(math.log(growth) / step, -0.3), HEAVIEST) + (1 - trust) * prior[SEEN]
+    rise = (1 - math.exp(-2 * step * seen)) / seen if abs(seen) > 1e-6 else 2 * step
+    tail[START], tail[BASE], tail[SEEN] = high, -math.log10(outer), seen
     # Both were read from few rows, and erring low would raise false flags.
-    tail[SCALE] = max(scale * (1 + 0.5 / math.sqrt(inner - outer)), floor)
-    tail[SHAPE] = shape + 0.5 / (inner - outer)
+    tail[SCALE] = max((high - low) / rise * (1 + 0.5 / math.sqrt(inner - outer)), floor)
+    tail[SHAPE] = max(seen + 0.03 + 0.5 / (inner - outer), LIGHTEST)
 
 
 @kernel
@@ -111,9 +109,10 @@ def fit_groups(
 ) -> None:
     """Fit both tails in each group of sorted values. BASE is minus log10 of the rows beyond START.
 
-    `prior` is the tail of the whole column, or has no scale if this is the whole column. A group's
+    With several groups, `prior` is the tail of the whole column. A group's
     side is dropped unless it ends well short of the column, which tests the rest already.
     """
+    is_group = len(tails) > 1
     for code in codes:
         ends[code] += 1
     total = 0
@@ -125,18 +124,18 @@ def fit_groups(
     for group in range(len(tails)):
         values, summary = spare[ends[group - 1] if group else 0 : ends[group]], summaries[group]
         summary[COUNT] = summary[INSIDE] = len(values)
-        if len(values) < (20 if prior[0, SCALE] else 2):
+        if len(values) < (20 if is_group else 2):
             continue
         summary[MEDIAN] = values[len(values) // 2]
         for side in range(2):
             tail = tails[group, side]
-            _fit_side(values, side, prior[side], floor, tail)
-            reach = (10 ** (min(tail[SHAPE], 0.3) * (1.5 - tail[BASE])) - 1) / min(tail[SHAPE], 0.3)
+            _fit_side(values, side, is_group, prior[side], floor, tail)
+            reach = (10 ** (min(tail[SHAPE], 0.3) * (1.0 - tail[BASE])) - 1) / min(tail[SHAPE], 0.3)
             strays = _count_beyond(values, side, tail[START] + tail[SCALE] * reach)
             summary[INSIDE] -= strays
             summary[LOW + side] = values[len(values) - 1 - strays] if side else values[strays]
             elsewhere = _count_beyond(ordered, side, tail[START] + 2 * tail[SCALE]) / len(ordered)
-            if prior[0, SCALE] and elsewhere * len(values) < 8 + 2 * 10 ** -tail[BASE]:
+            if is_group and elsewhere * len(values) < 8 + 2 * 10 ** -tail[BASE]:
                 tail[START] = np.inf
 
 
@@ -170,9 +169,9 @@ def judge_checks(checks: Checks, features: Floats, codes: NDArray[np.uint8], out
             if code == NO_GROUP:
                 continue
             value = _statistic(checks, check, features[row])
-            low = (at(checks.first_tails, check) + code) * 8
-            if value > at(checks.tails, low + 4 + START):
-                tail = low + 4
+            low = (at(checks.first_tails, check) + code) * 2 * FIELDS
+            if value > at(checks.tails, low + FIELDS + START):
+                tail = low + FIELDS
             elif -value > at(checks.tails, low + START):
                 tail, value = low, -value
             else:

@@ -32,8 +32,14 @@ class CategoryAxes:
         counts = np.bincount(
             np.nan_to_num(codes, nan=level_count + 1).astype(np.int64), minlength=level_count + 2
         )
+        return cls.of_counts(counts)
+
+    @classmethod
+    def of_counts(cls, counts: Ints) -> "CategoryAxes":
+        """From the rows of each level, then of unseen levels, then of gaps."""
+        counts = counts.copy()
         # Frequent gaps are a level of their own; occasional ones are no reason to stand out.
-        if counts[-1] < COMMON_GAPS * len(codes):
+        if counts[-1] < COMMON_GAPS * counts.sum():
             counts[-1] = 0
         shares = np.maximum(counts, 0.25) / counts.sum()
         is_held = counts > 0

@@ -31,13 +31,22 @@ class Scaling:
 
         In a column that is mostly one value, the others are as far away as they are rare.
         """
-        center, unit = np.empty((2, values.shape[1]))
+        blocks = run_blocks(
+            lambda start, stop: _measure(values[:, start:stop]),
+            values.shape[1],
+            200_000 // len(values),
+        )
+        return cls.of_statistics(*np.hstack([np.empty((4, 0)), *blocks]))
 
-        def measure(start: int, stop: int) -> None:
-            center[start:stop], unit[start:stop] = _measure(values[:, start:stop])
-
-        run_blocks(measure, values.shape[1], 200_000 // len(values))
-        return cls(center, unit)
+    @classmethod
+    def of_statistics(
+        cls, center: Floats, typical: Floats, apart: Floats, present: Floats
+    ) -> "Scaling":
+        """Of the `present` values of a column, `apart` differ from its centre, by about `typical`."""
+        weight = np.maximum(rarity(np.maximum(apart, 1) / present), NORMAL_THREE_QUARTERS)
+        constant = CONSTANT_UNIT * np.where(center == 0, 1, np.abs(center))
+        unit = np.where(apart > 0, typical / weight, constant)
+        return cls(center, np.clip(unit, np.finfo(float).tiny, np.finfo(float).max))
 
     def apply(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -50,7 +59,7 @@ class Scaling:
             return standard * self.unit + self.center
 
 
-def _measure(values: Floats) -> tuple[Floats, Floats]:
+def _measure(values: Floats) -> Floats:
     columns = np.arange(values.shape[1])
     ordered = values.T.copy()
     ordered.sort()
@@ -62,7 +71,4 @@ def _measure(values: Floats) -> tuple[Floats, Floats]:
     distances.sort()
     apart = (distances > 0).sum(axis=1)
     typical = distances[columns, np.minimum(present - apart + (apart - 1) * 3 // 4, present - 1)]
-    weight = np.maximum(rarity(np.maximum(apart, 1) / present), NORMAL_THREE_QUARTERS)
-    constant = CONSTANT_UNIT * np.where(center == 0, 1, np.abs(center))
-    unit = np.where(apart > 0, typical / weight, constant)
-    return center, np.clip(unit, np.finfo(float).tiny, np.finfo(float).max)
+    return np.stack([center, typical, apart, present])

@@ -19,10 +19,12 @@ def _edits(a: str, b: str) -> list[tuple[str, str]]:
 def is_slip(written: str, meant: str) -> bool:
     """One or two letters apart in a word long enough that this is no coincidence.
 
-    Labels that differ in a digit or in a one-letter word ("type A", "type B") are distinct.
+    Short codes in capitals are distinct, as are labels that differ in a digit or a short word.
     """
     a, b = written.casefold(), meant.casefold()
     if abs(len(a) - len(b)) > 2 or len(b) < 4 or len(b) > 60 or len(set(a) ^ set(b)) > 4:
+        return False
+    if meant.isupper() and len(meant) < 6:
         return False
     if [each for each in a if each.isalnum()] == [each for each in b if each.isalnum()]:
         return not any(each.isdigit() or each in "+<>=" for each in a + b)

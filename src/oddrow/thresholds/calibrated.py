@@ -13,15 +13,16 @@ TIED_MARGIN = 3.0
 LARGEST_CROWD = 0.3
 
 
-def calibrated_cut(scores: Floats, rate: float = RATE) -> Cut:
-    """Aim at `rate` false flags a row, and at under one in the whole table."""
-    rate = min(rate, 0.5 / len(scores))
+def calibrated_cut(scores: Floats, population: int | None = None) -> Cut:
+    """Aim at RATE false flags a row, and at under one in all the `population` rows to be cut."""
+    population = population or len(scores)
+    rate = min(RATE, 0.5 / population)
     value = _cut_value(np.sort(scores), rate)
     description = (
         f"calibrated: scores above {value:.4g}, where the tail of the ordinary scores "
         f"leaves 1 row in {1 / rate:,.0f}"
     )
-    return Cut(value, description, rate * len(scores))
+    return Cut(value, description, rate * population)
 
 
 def detached_ends(ordered: Floats, largest_share: float) -> Ints:

@@ -53,7 +53,12 @@ def top_cut(scores: Floats, count: int, wanted: str | None = None) -> Cut:
     return Cut(value, wanted)
 
 
-def share_cut(scores: Floats, share: float) -> Cut:
-    """Flag the rows above the percentile, as many as scikit-learn's `contamination` does."""
-    count = math.ceil(Fraction(str(share)) * (len(scores) - 1))
+def share_count(share: float, rows: int) -> int:
+    """The rows above the percentile: as many as scikit-learn's `contamination` flags."""
+    return math.ceil(Fraction(str(share)) * (rows - 1))
+
+
+def share_cut(scores: Floats, share: float, rows: int | None = None) -> Cut:
+    """`scores` may be only the upper tail of the scores of `rows` rows."""
+    count = share_count(share, rows or len(scores))
     return top_cut(scores, count, f"the highest {100 * share:g}% of scores")

@@ -1,6 +1,6 @@
 """Say which of its tests a row failed: the cells to blame and what was expected of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,8 @@ from oddrow.detectors.surprise.rules import Rule
 from oddrow.kernels.tails import COUNT, HIGH, INSIDE, LOW, MEDIAN
 from oddrow.table.schema import Schema
 
-# A plain account of one column is preferred to a subtler one, if it is enough for a flag.
-PLAINEST_FIRST = ("bound", "column", "relation", "group", "trend")
+# How much each kind of test counts towards blame, the plainest kind first.
+WEIGHTS = {"column": 2.0, "relation": 1.0, "group": 1.0, "bound": 1.0, "trend": 0.5}
 
 
 @dataclass
@@ -32,40 +32,46 @@ class Account:
     high: Floats
 
     def of_rules(self, rules: tuple[Rule, ...], surprises: Floats, cut: float) -> Remark:
-        failed = [(rules[at], surprises[at]) for at in np.flatnonzero(surprises > 0)]
-        # A wrong cell upsets every test that it takes part in, and its partners only some.
-        suspicion = 0.5 * self.blame / max(self.blame.max(), 1e-300)
-        worst = {kind: np.zeros(len(self.cells)) for kind in PLAINEST_FIRST}
-        for rule, surprise in failed:
-            worst[rule.kind][rule.columns] = np.maximum(worst[rule.kind][rule.columns], surprise)
-            suspicion[rule.columns] += 0.3 * np.log1p(surprise) / len(rule.columns)
-        for kind, weight in zip(PLAINEST_FIRST, (1, 2, 1, 1, 0.5), strict=True):
-            suspicion += weight * np.log1p(worst[kind])
-        enough = [each for each in failed if each[1] >= min(cut, surprises.max())]
+        failed = [(rules[at], float(surprises[at])) for at in np.flatnonzero(surprises > 0)]
+        bar = min(cut, surprises.max())
+        suspicion, alone = self._suspicion(failed)
+        enough = [each for each in failed if each[1] >= bar]
         first = max((at for rule, _ in enough for at in rule.columns), key=lambda at: suspicion[at])
         own = [each for each in enough if first in each[0].columns]
-        rule = min(own, key=lambda each: (PLAINEST_FIRST.index(each[0].kind), -each[1]))[0]
-        if rule.kind == "bound" and len(rule.columns) > 1:
-            rule = min(
-                own,
-                key=lambda each: (
-                    each[0].kind == "bound",
-                    PLAINEST_FIRST.index(each[0].kind),
-                    -each[1],
-                ),
-            )[0]
-        self._expect(
-            [each for each, surprise in failed if surprise > min(cut, surprises.max()) / 2]
-        )
+        rule = min(own, key=lambda each: (_plainness(each[0]), -each[1]))[0]
+        self._expect([each for each, surprise in failed if surprise > bar / 2])
+        named = np.union1d(rule.columns, np.flatnonzero(alone > cut))
         self.blame[:] = 0
-        self.blame[rule.columns] = 1 + suspicion[rule.columns] / suspicion[first]
-        self.blame[worst["column"] > cut] = (
-            1 + np.minimum(suspicion / suspicion[first], 1)[worst["column"] > cut]
-        )
+        self.blame[named] = 1 + np.minimum(suspicion[named] / suspicion[first], 1)
         self.blame[first] = 2.5
         if rule.kind == "group":
             self.blame[self.groupings[rule.grouping].column] = 0.8
-        return self._remark(rule, first, any(each.kind == "relation" for each, _ in own))
+        remark = self._remark(rule, first)
+        if any(each.kind == "relation" for each, _ in own):
+            return replace(remark, kind="relation")
+        support = [
+            int(other)
+            for each, surprise in zip(rules, surprises, strict=True)
+            if each.kind == "relation" and first in each.columns and surprise < bar / 2
+            if np.isfinite(self._range(each, first)).all()
+            for other in each.columns
+            if other != first and alone[other] > bar / 2
+        ]
+        return replace(remark, support=tuple(dict.fromkeys(support)))
+
+    def _suspicion(self, failed: list[tuple[Rule, float]]) -> tuple[Floats, Floats]:
+        """How suspect each cell is, and how surprising in its column alone.
+
+        A wrong cell upsets every test that it takes part in, and its partners only some.
+        """
+        suspicion = 0.5 * self.blame / max(self.blame.max(), 1e-300)
+        worst = {kind: np.zeros(len(self.cells)) for kind in WEIGHTS}
+        for rule, surprise in failed:
+            worst[rule.kind][rule.columns] = np.maximum(worst[rule.kind][rule.columns], surprise)
+            suspicion[rule.columns] += 0.3 * np.log1p(surprise) / len(rule.columns)
+        for kind, weight in WEIGHTS.items():
+            suspicion += weight * np.log1p(worst[kind])
+        return suspicion, worst["column"]
 
     def of_pairing(self, pairing: Pairing) -> Remark:
         sides = [(pairing.first, pairing.counts), (pairing.second, pairing.counts.T)]
@@ -118,9 +124,12 @@ class Account:
                     widths[column] = high - low
                     self.low[column], self.typical[column], self.high[column] = low, typical, high
 
-    def _remark(self, rule: Rule, column: int, breaks_relation: bool) -> Remark:
-        summary, kind = self._summary(rule), "relation" if breaks_relation else rule.kind
-        low, usual, high = (self.schema.show(column, end, 4) for end in self._range(rule, column))
+    def _remark(self, rule: Rule, column: int) -> Remark:
+        summary, kind = self._summary(rule), rule.kind
+        ends = self._range(rule, column)
+        if rule.kind == "trend" and self.cells[column] >= 0 and ends[1] > 0:
+            ends = ends.clip(0)
+        low, usual, high = (self.schema.show(column, end, 4) for end in ends)
         span = f"have {low}" if low == high else f"run from {low} to {high}"
         count, inside = int(summary[COUNT]), int(summary[INSIDE])
         most = f"all {count:,}" if inside == count else f"{inside:,} of the {count:,}"
@@ -151,6 +160,12 @@ class Account:
         return Remark(
             f"with {given}, the pattern of {most} {self._rows} calls for {expected}", kind
         )
+
+
+def _plainness(rule: Rule) -> int:
+    """Of the tests that are each enough for a flag, the plainest gives the reason."""
+    is_sign = rule.kind == "bound" and len(rule.columns) == 1
+    return -1 if is_sign else list(WEIGHTS).index(rule.kind)
 
 
 def _few(count: int) -> str:

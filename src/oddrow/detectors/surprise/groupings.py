@@ -56,7 +56,11 @@ class Grouping:
     def describe(self, group: int, schema: Schema) -> str:
         name = schema.names[self.column]
         low, high = (schema.show(self.column, ends[group], 4) for ends in (self.lows, self.highs))
-        return f"{name} = {low}" if low == high else f"{name} from {low} to {high}"
+        if low == high:
+            return f"{name} = {low}"
+        if group == len(self) - 1:
+            return f"{name} from {low} up"
+        return f"{name} from {low} to {high}" if group else f"{name} up to {high}"
 
 
 def group_codes(groupings: tuple[Grouping, ...], cells: Floats) -> NDArray[np.uint8]:

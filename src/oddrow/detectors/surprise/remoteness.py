@@ -20,7 +20,9 @@ SCALED_SHARE, WHITENED_SHARE, LOCAL_SHARE = 0.15, 0.03, 0.008
 WIDEST_WHITENED = 300
 LIMIT = 1e4
 # Local oddness is the noisier sign, so it must be this much stronger to count.
-LOCAL_HANDICAP = 1.0
+LOCAL_HANDICAP = 0.5
+# A neighbourhood is dense up to this many softeners across, which is about the usual size.
+DENSE = 4.0
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Remoteness:
         if 1 < sample.shape[1] <= min(WIDEST_WHITENED, len(sample) / 3):
             whitening = _whitening(_compress(_singles(skim(sample, 20_000))).astype(float))
             whitened = View.fit(_whiten(reference, whitening), [WHITENED_SHARE], is_local=False)
-        return cls(scaled, whitened, whitening, np.zeros(3), np.ones(2), np.empty((2, 4)))
+        return cls(scaled, whitened, whitening, np.zeros(3), np.ones(2), np.empty(0))
 
     def measure(self, space: Floats) -> Floats:
         """For each row: far in the scaled view, far in the whitened one, near, neighbours' near."""
@@ -126,7 +128,10 @@ class Remoteness:
     def _statistics(self, measures: Floats) -> tuple[Floats, Floats]:
         logs = np.log(measures[:, :2] + self.softeners[:2])
         far = np.exp(logs[:, 0] * self.weights[0] + logs[:, 1] * self.weights[1])
-        return far, (measures[:, 2] + self.softeners[2]) / (measures[:, 3] + self.softeners[2])
+        near, theirs = measures[:, 2] + self.softeners[2], measures[:, 3] + self.softeners[2]
+        # Only a dense neighbourhood sets a standard; a thin tail is the other measure's business.
+        density = np.minimum(DENSE * self.softeners[2] / theirs, 1)
+        return far, np.sqrt(np.maximum(1 + (near / theirs - 1) * density, 0))
 
 
 def _singles(space: Floats) -> Singles:
@@ -162,7 +167,7 @@ def _upper_tail(values: Floats) -> Floats:
         tail[BASE] += np.log10(len(kept))
         return tail
 
-    largest = min(2 / np.sqrt(len(ordered)), 0.15)
+    largest = min(1.2 / np.sqrt(len(ordered)), 0.15)
     for last in detached_ends(ordered, largest):
         tail = fit(ordered[: last + 1])
         if last > 8 and surprise_above(tail, ordered[[last + 1]])[0] > np.log10(len(ordered)) + 1:

@@ -10,9 +10,15 @@ from oddrow.arrays import Floats, Ints
 from oddrow.detectors.surprise.groupings import Grouping
 from oddrow.detectors.surprise.relations import Relation, find_relations
 from oddrow.detectors.surprise.rules import Rule, features_of, logged_columns, pack
-from oddrow.detectors.surprise.tails import breach_surprise, fit_tails, fit_whole, most_breaches
+from oddrow.detectors.surprise.tails import (
+    breach_surprise,
+    fit_tails,
+    fit_whole,
+    most_breaches,
+    widest_of_neighbours,
+)
 from oddrow.kernels.pool import run_each
-from oddrow.kernels.tails import BASE, START, measure_checks
+from oddrow.kernels.tails import BASE, FIELDS, START, measure_checks
 from oddrow.table.sampling import skim
 from oddrow.table.scaling import Scaling
 from oddrow.table.schema import Schema
@@ -47,7 +53,7 @@ class RuleSearch:
             ]
             usable = [at for at in tried.tolist() if groupings[at].column != column]
             return self._column_rules(
-                column, {at: (len(groupings[at]), by_grouping[at]) for at in usable}
+                column, {at: (groupings[at], by_grouping[at]) for at in usable}
             )
 
         found = run_each(
@@ -72,7 +78,7 @@ class RuleSearch:
         return np.asarray(closeness + 0.5 * self.schema.is_category[sources])
 
     def _column_rules(
-        self, column: int, groups: dict[int, tuple[int, NDArray[np.uint8]]]
+        self, column: int, groups: dict[int, tuple[Grouping, NDArray[np.uint8]]]
     ) -> list[Rule]:
         """The column's own rule, then one for each grouping in which some group is narrower."""
         terms = np.array([column]), 1 / self.scaling.unit[[column]], self.scaling.center[[column]]
@@ -86,10 +92,14 @@ class RuleSearch:
         floor = max(0.4 * min(float(np.median(steps)), 2), 1e-6) if len(steps) else 1e-6
         self.floors[column], self.is_varied[column] = floor, len(steps) > 1
         rules = [Rule("column", *terms, *fit_whole(ordered, floor))]
-        for grouping, (count, codes) in groups.items() if self.is_varied[column] else ():
-            tails, summaries = fit_tails(ordered, codes[order], count, rules[0].tails[0], floor)
+        for position, (grouping, codes) in groups.items() if self.is_varied[column] else ():
+            tails, summaries = fit_tails(
+                ordered, codes[order], len(grouping), rules[0].tails[0], floor
+            )
+            if not grouping.is_discrete:
+                tails = widest_of_neighbours(tails)
             if np.isfinite(tails[:, :, START]).any():
-                rules.append(Rule("group", *terms, tails, summaries, grouping))
+                rules.append(Rule("group", *terms, tails, summaries, position))
         return rules
 
     def _share_budget(self, rules: list[Rule]) -> list[Rule]:
@@ -115,15 +125,12 @@ class RuleSearch:
             if (scaling.unit > 0.05).sum() > 1:
                 drafts += self._drafts(columns[is_positive], scaling.apply(logs), scaling, True)
         rules = [rule for rule, spread in drafts if not _is_outdone(rule, spread, drafts)]
-        return [
-            replace(
-                rule,
-                **dict(
-                    zip(("tails", "summaries"), fit_whole(ordered, self._floor(rule)), strict=True)
-                ),
-            )
-            for rule, ordered in zip(rules, self._sorted_sums(rules), strict=True)
-        ]
+        fitted = []
+        for rule, ordered in zip(rules, self._sorted_sums(rules), strict=True):
+            floor = self._floor(rule)
+            tails, summaries = fit_whole(ordered, floor, usual_scale=floor)
+            fitted.append(replace(rule, tails=tails, summaries=summaries))
+        return fitted
 
     def _drafts(
         self, columns: Ints, standard: Floats, scaling: Scaling, in_logs: bool
@@ -173,10 +180,12 @@ class RuleSearch:
         for rule, chance, sums in zip(drafts, chances, self._sorted_sums(drafts), strict=True):
             spread = np.subtract(*sums[[len(sums) * 9 // 10, len(sums) // 10]]) / 2.5
             crossing, near = np.searchsorted(sums, [-1e-9, 0.5 * spread + 1e-9])
-            expected = min(near - crossing, chance * len(sums))
+            expected = min(near - crossing, chance * len(sums)) / len(rule.columns)
             surprise = float(breach_surprise(len(self.cells), crossing, expected))
             if crossing <= most_breaches(len(sums)) and surprise > 0:
-                tails = np.array([[[1e-9, max(spread, 1e-6) / 2, 0.5, surprise], [np.inf] * 4]])
+                tails = np.array(
+                    [[[1e-9, max(spread, 1e-6) / 2, 0.5, surprise, 0], [np.inf] * FIELDS]]
+                )
                 summaries = np.array(
                     [[len(sums), len(sums) - crossing, 0, sums[-1], sums[len(sums) // 2]]]
                 )
@@ -206,7 +215,7 @@ class RuleSearch:
         yield from sorted(found, key=lambda entry: -entry[1])
 
 
-_UNFITTED = np.full((1, 2, 4), np.inf), np.full((1, 5), np.nan)
+_UNFITTED = np.full((1, 2, FIELDS), np.inf), np.full((1, 5), np.nan)
 
 
 def _select(scaling: Scaling, positions: Ints) -> Scaling:

@@ -35,6 +35,7 @@ class Rule:
             values = np.log(row[self.columns]) if self.in_logs else row[self.columns]
             others = np.delete(self.weights * (values - self.centers), term).sum()
             solved = (sums - others) / self.weights[term] + self.centers[term]
+            solved[np.abs(solved) < 1e-12 * abs(self.centers[term])] = 0
             return np.asarray(np.exp(solved) if self.in_logs else solved)
 
 

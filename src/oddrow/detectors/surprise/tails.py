@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddrow.arrays import Floats
-from oddrow.kernels.tails import BASE, SCALE, SHAPE, START, fit_groups
+from oddrow.kernels.tails import BASE, FIELDS, SCALE, SEEN, SHAPE, START, fit_groups
 
 # The shape assumed of a tail until its own rows say otherwise.
 USUAL_SHAPE = 0.15
@@ -13,19 +13,32 @@ USUAL_SHAPE = 0.15
 def fit_tails(
     ordered: Floats, codes: NDArray[np.uint8], group_count: int, prior: Floats, floor: float
 ) -> tuple[Floats, Floats]:
-    """Tails (groups, 2, 4) and summaries (groups, 5) of sorted values that have no gaps."""
-    tails, summaries = np.full((group_count, 2, 4), np.inf), np.full((group_count, 5), np.nan)
+    """Tails (groups, 2, FIELDS) and summaries (groups, 5) of sorted values that have no gaps."""
+    tails, summaries = np.full((group_count, 2, FIELDS), np.inf), np.full((group_count, 5), np.nan)
     workspace = np.empty(len(ordered)), np.zeros(256, np.int64)
     fit_groups(ordered, codes, prior, floor, *workspace, tails, summaries)
     return tails, summaries
 
 
 def fit_whole(
-    ordered: Floats, floor: float, usual_shape: float = USUAL_SHAPE
+    ordered: Floats, floor: float, usual_shape: float = USUAL_SHAPE, usual_scale: float = 0.0
 ) -> tuple[Floats, Floats]:
-    prior = np.zeros((2, 4))
-    prior[:, SHAPE] = usual_shape
+    """`usual_scale` serves where nearly all values are equal; with none, the others set it."""
+    prior = np.zeros((2, FIELDS))
+    prior[:, SEEN], prior[:, SCALE] = usual_shape, usual_scale
     return fit_tails(ordered, np.zeros(len(ordered), np.uint8), 1, prior, floor)
+
+
+def widest_of_neighbours(tails: Floats) -> Floats:
+    """Ranges are cut at arbitrary points, so each allows whatever the next one allows."""
+    with np.errstate(invalid="ignore"):
+        reach = (
+            tails[..., START]
+            + tails[..., SCALE] * np.expm1(7 * tails[..., SHAPE]) / tails[..., SHAPE]
+        )
+    around = np.clip(np.arange(len(tails))[:, None] + [0, -1, 1], 0, len(tails) - 1)
+    widest = np.take_along_axis(around, np.nan_to_num(reach, nan=np.inf)[around].argmax(axis=1), 1)
+    return tails[widest, np.arange(2)]
 
 
 def surprise_above(tail: Floats, values: Floats) -> Floats:
