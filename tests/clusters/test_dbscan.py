@@ -47,7 +47,7 @@ def test_other_metrics(metric, eps):
 
 def test_wide_rows():
     rng = np.random.default_rng(0)
-    table = np.repeat(rng.normal(size=(90, 150)), 10, axis=0) + rng.normal(0, 0.01, (900, 150))
+    table = np.repeat(rng.normal(size=(150, 150)), 10, axis=0) + rng.normal(0, 0.01, (1500, 150))
     assert_as_scikit_learn(table, eps=15.0, min_samples=5)
 
 

@@ -60,6 +60,18 @@ def test_updating_equals_one_pass_over_all_rows(method):
     assert updated.threshold_ == pytest.approx(whole.threshold_, rel=0.02)
 
 
+def test_many_clusters_of_wide_rows():
+    table = np.random.default_rng(0).normal(size=(400, 20)) * np.geomspace(3, 0.2, 20)
+    clusters, labels = [], []
+    for row in table:
+        distances = [np.linalg.norm(row - np.mean(each, axis=0)) for each in clusters]
+        labels.append(int(np.argmin([*distances, 5.0])))
+        clusters += [[]] * (labels[-1] == len(clusters))
+        clusters[labels[-1]].append(row)
+    assert len(clusters) > 64
+    assert CBOD(5.0).fit(table).labels_.tolist() == labels
+
+
 def test_a_repeated_anomaly_becomes_normal():
     model, odd = CBOD(3.0).fit(np.random.default_rng(0).normal(size=(200, 2))), [[30.0, 30.0]]
     assert model.classify(odd) == ["unknown"]
@@ -96,7 +108,12 @@ def test_parts_summarised_apart_merge_into_one_model(method):
         whole.merge(model.summary_of(part))
     assert pickle.dumps(model) == untouched
     assert (whole.cluster_sizes_.sum(), whole.radius_) == (3000, model.radius_)
-    assert whole.threshold_ == pytest.approx(model.summary_of(cells).threshold_, rel=0.1)
+    one_pass = model.summary_of(cells)
+    assert len(one_pass.clusters_) / 2 < len(whole.clusters_) < 2 * len(one_pass.clusters_)
+    # Which cluster ends CBOD's quota is too coarse to compare; mean distances are not.
+    np.testing.assert_allclose(
+        *(each.clusters_.measure(cells, 1)[2].mean() for each in (whole, one_pass)), rtol=0.1
+    )
 
 
 @over_methods

@@ -8,8 +8,10 @@ from oddrow.arrays import Floats, Ints
 from oddrow.kernels.one_pass import Placement, place_rows
 from oddrow.neighbors.metric import Metric
 from oddrow.table.embedding import COMMON_GAPS
+from oddrow.table.envelope import Envelope
 from oddrow.table.gaps import Associations
-from oddrow.table.scaling import Scaling
+from oddrow.table.sampling import skim
+from oddrow.table.scaling import Scaling, rarity
 from oddrow.table.schema import Schema
 
 SAMPLE = 8192
@@ -51,7 +53,7 @@ class MixedSpace:
         placement = Placement(
             numbers, center, factor, knee, categories, _slot_starts(schema), gap_codes
         )
-        return cls(placement, Associations.fit(values[:: 1 + len(values) // 2048], scaling), unit)
+        return cls(placement, Associations.fit(skim(values, SAMPLE // 8), scaling), unit)
 
     def with_levels_of(self, schema: Schema) -> "MixedSpace":
         return replace(self, placement=self.placement._replace(slot_starts=_slot_starts(schema)))
@@ -59,7 +61,7 @@ class MixedSpace:
     def filled(self, cells: Floats) -> Floats:
         """The cells with no gap among the numbers."""
         if not np.isnan(cells.min()):
-            return np.require(cells, requirements="CW")
+            return np.require(cells, np.float64, ["C", "W"])
         filled, numbers = np.array(cells, order="C"), self.placement.numbers
         filled[:, numbers] = self.associations.fill(cells.take(numbers, axis=1))
         return filled
@@ -101,10 +103,13 @@ class MixedSpace:
 
 
 def _rescale_rare_columns(scaling: Scaling, sample: Floats, cells: Floats, numbers: Ints) -> None:
-    """A column that hardly varies in the sample takes its scale from all the rows."""
-    is_rare = (np.abs(sample - scaling.center) > 0).sum(axis=0) < 8
-    whole = Scaling.fit(cells.take(numbers[is_rare], axis=1))
-    scaling.center[is_rare], scaling.unit[is_rare] = whole.center, whole.unit
+    """If only rows outside the sample leave a constant, they are as far as they are rare."""
+    is_constant = ~(np.abs(sample - scaling.center) > 0).any(axis=0)
+    if is_constant.any():
+        box = Envelope.around(cells)
+        reach = np.maximum(box.high[numbers] - scaling.center, scaling.center - box.low[numbers])
+        is_rare = is_constant & (reach > 0)
+        scaling.unit[is_rare] = reach[is_rare] / rarity(1 / len(cells))
 
 
 def _slot_starts(schema: Schema) -> Ints:

@@ -15,6 +15,7 @@ from oddrow.table.schema import Schema
 
 # Steps of arithmetic between two chances for Ctrl-C.
 BLOCK_WORK = 100_000_000
+BLOCK_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Clusters:
                 np.fill_diagonal(distances[:, start:stop], 0.0)
             return np.asarray((distances * (others.sizes / others.sizes.sum())).sum(axis=1))
 
-        return np.concatenate(run_blocks(weigh, len(self), 1_000_000 // len(others)))
+        return np.concatenate(run_blocks(weigh, len(self), BLOCK_CELLS // len(others)))
 
     @cached_property
     def factors(self) -> Floats:
@@ -92,23 +93,34 @@ class Clusters:
         return self.mean_distances_to(self, skip_own=True)
 
     def merge(self, other: "Clusters") -> tuple["Clusters", Ints]:
-        """Pass whole clusters of the same space through the clustering, as if they were rows."""
+        """Unite pairs of clusters that are within the radius and are each other's nearest.
+
+        Centres lie closer together than rows do, so uniting all within the radius would end in
+        one cluster. Returns the new number of each of the other's clusters.
+        """
         if not len(self):
             return replace(other, radius=self.radius), np.arange(len(other))
-        held, count = self._with_room(len(self) + len(other)), len(self)
-        labels, distances = np.empty(len(other), np.int64), np.empty((1, len(held.sizes)))
-        slot_starts = self.space.placement.slot_starts
-        for cluster, size in enumerate(other.sizes):
-            cluster_distances(other._padded, cluster, held, slot_starts, distances)
-            home = int(distances[0, :count].argmin())
-            if distances[0, home] > self.radius * self.space.unit:
-                home, count = count, count + 1
-            labels[cluster] = home
-            held.sizes[home] += size
-            step = other.means[:, cluster] - held.means[:, home]
-            held.means[:, home] += step * (size / held.sizes[home])
-            held.counts[:, home] += other.counts[:, cluster]
+        labels, distances = other._nearest_among(self)
+        is_mutual = self._nearest_among(other)[0][labels] == np.arange(len(other))
+        is_new = ~is_mutual | (distances > self.radius)
+        count = len(self) + int(is_new.sum())
+        labels[is_new] = np.arange(len(self), count)
+        held = self._with_room(count)
+        held.sizes[labels] += other.sizes
+        steps = other.means - held.means[:, labels]
+        held.means[:, labels] += steps * (other.sizes / held.sizes[labels])
+        held.counts[:, labels] += other.counts
         return self._holding(held, count), labels
+
+    def _nearest_among(self, others: "Clusters") -> tuple[Ints, Floats]:
+        nearest, least = np.empty(len(self), np.int64), np.empty(len(self))
+
+        def search(start: int, stop: int) -> None:
+            distances = self.distances_to(others, start, stop)
+            nearest[start:stop], least[start:stop] = distances.argmin(1), distances.min(1)
+
+        run_blocks(search, len(self), BLOCK_CELLS // len(others))
+        return nearest, least
 
     def moved_to(self, space: MixedSpace, was: Schema, now: Schema) -> "Clusters":
         """The same clusters under another scaling, or under a schema that has more levels."""
@@ -119,9 +131,22 @@ class Clusters:
             codes = [-1, *(code_of[level.lower()] for level in was.levels[at])]
             held = self.counts[old.slot_starts[column] :][: len(codes)]
             counts[new.slot_starts[column] + 1 + np.array(codes)] = held
-        is_same = all(map(np.array_equal, old[:4], new[:4]))
+        is_same = np.array_equal([old.center, old.factor], [new.center, new.factor])
+        is_same &= old.knee == new.knee
         means = self.means if is_same else space.place(self.centers)[0].T.copy()
         return replace(self, space=space, means=means, counts=counts)
+
+    def departures(self, cells: Floats) -> tuple[Floats, Floats]:
+        """Each cell's squared difference from all the rows together; and the centre of those."""
+        placement, shares = self.space.placement, self.sizes / self.sizes.sum()
+        (points, slots), center = self.space.place(cells), self.means @ shares
+        squares = np.empty(cells.shape)
+        squares[:, placement.numbers] = np.square(points - center)
+        # Even the commonest level differs from many rows, which is no fault of its own.
+        disagreeing = np.square(1 - self.counts.sum(axis=1) / self.sizes.sum())
+        least = np.minimum.reduceat(disagreeing, placement.slot_starts[:-1])
+        squares[:, placement.categories] = disagreeing[slots] - least
+        return squares, self.space.undo(center[None])[0]
 
     @property
     def centers(self) -> Floats:

@@ -11,8 +11,10 @@ from oddrow.arrays import Floats, Ints
 from oddrow.clustering.mixed_space import MixedSpace
 from oddrow.clustering.one_pass import Clusters
 from oddrow.detectors.base import UpdatableDetector
+from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.lengths import length_or_auto
 from oddrow.errors import InputError
+from oddrow.table.profile import LEVELS
 
 # The automatic radius lies this many standard deviations above the mean distance between rows.
 DEVIATIONS = 0.5
@@ -65,6 +67,15 @@ class ClusterDetector(UpdatableDetector):
         self.labels_ = np.full(len(self.scored_), -1)
         self.labels_[self.scored_] = labels
         return self._judge(X, labels, before)
+
+    def _compare(self, X: Floats) -> Comparison:
+        """Both scores measure distance from the bulk, so that is what a row is compared with."""
+        blame, typical = self.clusters_.departures(X)
+        low, high = np.full((2, X.shape[1]), np.nan)
+        if self.profile_ is not None:
+            low, high = self.profile_.quantiles[:, np.searchsorted(LEVELS, [0.05, 0.95])].T
+        typical, low, high = (np.broadcast_to(each, X.shape) for each in (typical, low, high))
+        return Comparison(blame, typical, low, high, "9 in 10 ordinary rows")
 
     def classify(self, X: Any) -> NDArray[np.str_]:
         """For each row "normal", "outlier", or "unknown" if no cluster is within the radius."""

@@ -14,7 +14,7 @@ from oddrow.detectors.parameters import number
 from oddrow.neighbors.index import HELD_PAIRS
 from oddrow.neighbors.neighborhoods import Neighborhoods
 from oddrow.table.sampling import sample_rows
-from oddrow.thresholds.calibrated import RATE, calibrated_cut
+from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut, above_all
 
 SAMPLE = 4096
@@ -52,7 +52,7 @@ class DBOutlier(NeighborDetector):
         index = self._build_index(X)
         if dmin is None and self.max_count_ > SMALL_COUNT and rows > SAMPLE:
             sample = index.locations[sample_rows(X, SAMPLE, self._rng())]
-            dmin = calibrated_cut(self._distances(sample, 0.0), min(RATE, 0.5 / rows)).value
+            dmin = calibrated_cut(self._distances(sample, 0.0), rows).value
         self.floor_ = dmin or 0.0
         self.location_scores_ = self._distances(np.arange(len(index)), self.floor_)
         scores = self.location_scores_[index.locations]

@@ -60,7 +60,7 @@ class DBSCAN(NeighborDetector):
         return np.where(twins < 0, self._reach(around, own), self.location_scores_[twins])
 
     def _reach(self, around: Neighborhoods, own: Floats) -> Floats:
-        core = np.require(self.core_distances_, requirements="CW")
+        core = np.require(self.core_distances_, np.float64, ["C", "W"])
         run_blocks(
             lambda start, stop: least_reach(
                 around.distances, around.indices, core, start, stop, own

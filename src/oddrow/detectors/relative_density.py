@@ -33,7 +33,8 @@ class RelativeDensity(NeighborDetector):
         spreads = np.zeros((len(index), 1))
         spreads[piles, 0] = around.distances[piles, : k + 1].mean(axis=1)
         self.local_density_ = LocalDensity.fit(around, spreads)
-        return self.local_density_.factors[index.locations, 0]
+        scores: Floats = self.local_density_.factors[index.locations, 0]
+        return scores
 
     def _score(self, X: Floats) -> Floats:
         return self.local_density_.factors_or_twins(self._neighborhoods(X))[:, 0]

@@ -22,7 +22,7 @@ class Moments(NamedTuple):
     squares: Floats
 
     def pooled(self, labels: Ints) -> "Moments":
-        sizes = np.bincount(labels, self.sizes)
+        sizes = np.asarray(np.bincount(labels, self.sizes), np.float64)
         means = np.bincount(labels, self.sizes * self.means) / sizes
         squares = self.squares + self.sizes * np.square(self.means - means[labels])
         return Moments(sizes, means, np.asarray(np.bincount(labels, squares), np.float64))

@@ -10,6 +10,7 @@ from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import Lanes, at, bits, load, lowest_bit, root, splat, store
 
 GROUP = 32
+STRIDE = 8
 # Squares of coordinates below this stay finite.
 HUGE = 1e140
 
@@ -58,32 +59,35 @@ def _place(placement: Placement, cells: Floats, row: int, point: Floats, slots: 
 
 
 @helper
-def _distances(summaries: Summaries, first: int, point: Floats, slots: Ints) -> Lanes:
-    """From one row to the GROUP clusters from `first` on."""
+def _squares(summaries: Summaries, first: int, point: Floats, slots: Ints, bound: float) -> Lanes:
+    """Squared distances to GROUP clusters from `first` on; cut short once all pass the bound."""
     room, total = len(summaries.sizes), splat(0.0, GROUP)
-    for axis in range(len(point)):
-        step = load(summaries.means, axis * room + first, GROUP) - at(point, axis)
-        total = total + step * step
     sizes = load(summaries.sizes, first, GROUP)
+    for start in range(0, len(point), STRIDE):
+        for axis in range(start, min(start + STRIDE, len(point))):
+            step = load(summaries.means, axis * room + first, GROUP) - at(point, axis)
+            total = total + step * step
+        if not bits((total <= bound) & (sizes > 0.0)):
+            return total
     for column in range(len(slots)):
         step = 1.0 - load(summaries.counts, at(slots, column) * room + first, GROUP) / sizes
         total = total + step * step
-    return root(total)
+    return total
 
 
 @helper
 def _nearest(
-    summaries: Summaries, count: int, point: Floats, slots: Ints, distances: Floats
+    summaries: Summaries, count: int, point: Floats, slots: Ints, prunes: bool, squares: Floats
 ) -> int:
-    """The nearest cluster, the oldest among equals. Leaves the distance to each in `distances`."""
+    """The nearest cluster, the oldest among equals; fills `squares`, in full unless it `prunes`."""
     nearest, least = 0, np.inf
     for first in range(0, count, GROUP):
-        lanes = _distances(summaries, first, point, slots)
-        store(distances, first, lanes)
+        lanes = _squares(summaries, first, point, slots, least if prunes else np.inf)
+        store(squares, first, lanes)
         waiting = (1 << min(GROUP, count - first)) - 1
         while waiting := waiting & bits(least > lanes):
             nearest = first + lowest_bit(waiting)
-            least = at(distances, nearest)
+            least = at(squares, nearest)
     return nearest
 
 
@@ -106,13 +110,13 @@ def absorb_rows(
 ) -> tuple[int, int]:
     """Cluster rows in order, until `stop` or until no room is spare; return the row and count."""
     point, slots = np.empty(len(placement.numbers)), np.empty(len(placement.categories), np.int64)
-    distances = np.empty(len(summaries.sizes))
+    squares = np.empty(len(summaries.sizes))
     for row in range(start, stop):
         if count == len(summaries.sizes):
             return row, count
         _place(placement, cells, row, point, slots)
-        cluster = _nearest(summaries, count, point, slots, distances)
-        if count == 0 or distances[cluster] > radius:
+        cluster = _nearest(summaries, count, point, slots, True, squares)
+        if count == 0 or math.sqrt(squares[cluster]) > radius:
             cluster, count = count, count + 1
         labels[row] = cluster
         summaries.sizes[cluster] += 1
@@ -142,7 +146,9 @@ def measure_rows(
     distances = np.empty(len(summaries.sizes))
     for row in range(start, stop):
         _place(placement, cells, row, point, slots)
-        labels[row] = _nearest(summaries, count, point, slots, distances)
+        labels[row] = _nearest(summaries, count, point, slots, False, distances)
+        for first in range(0, count, GROUP):
+            store(distances, first, root(load(distances, first, GROUP)))
         total = rows = 0.0
         for cluster in range(count):
             total += summaries.sizes[cluster] * distances[cluster]
