@@ -167,7 +167,7 @@ class ControlChart(MomentRule):
         return super()._moments_of(X)
 
     def _period(self) -> tuple[float, float]:
-        """The baseline's start and the moment after its end, in days. "2024-03" is a whole month."""
+        """The baseline's start and the moment after it, in days. "2024-03" is a whole month."""
         problem = InputError(
             f"baseline is {self.baseline!r}; give a count of rows or, if a date column orders the "
             "rows, a last date or two dates such as 2024-01-01..2024-03-31."

@@ -167,8 +167,8 @@ class DistributionTail(ColumnRule):
         share = MISFIT_SHARE + 2 * 10.0 ** -max(self.fence_score_, 0)
         if (is_misfit := counts > max(5, share * len(X))).any():
             self.blind_spots_.append(
-                f"Over {share:.0%} of the values in {self._names(is_misfit)} are improbable, so the "
-                f"{self.distribution} model may be what is wrong; try another distribution."
+                f"Over {share:.0%} of the values in {self._names(is_misfit)} are improbable, so "
+                f"the {self.distribution} model may be what is wrong; try another distribution."
             )
 
 

@@ -80,7 +80,7 @@ def _median(scratch: Floats) -> float:
 
 @dataclass(frozen=True)
 class Moments:
-    """Each column's count, mean and standard deviation (dividing by the count). They can be added."""
+    """Each column's count, mean and standard deviation (ddof = 0). They can be added."""
 
     count: Floats
     mean: Floats

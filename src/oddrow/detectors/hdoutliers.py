@@ -26,11 +26,12 @@ from oddrow.neighbors.leader import group_rows
 from oddrow.table.sampling import skim
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.exponential import QUANTILE, TAIL_FRACTION, Exponential, upper_part
-from oddrow.thresholds.gap import Tail, crowd_rows, few_rows, gap_test, plain_gap_test
+from oddrow.thresholds.gap import NEAR_TIE, Tail, crowd_rows, few_rows, gap_test, plain_gap_test
 
 R_MAXROWS = 10_000
 # A few exemplars count as one when the next is this many times farther off than they lie apart.
-DETACHED = 2.0
+# In few columns such jumps come by chance, and more is asked: up to 2.
+DETACHED = 1.5
 MOST_COMPANIONS = 6
 MEMBER_MARGIN = 1e-8
 
@@ -74,7 +75,7 @@ class HDOutliers(GapDetector, UpdatableDetector):
         return Exponential.fit(upper_part(distances, self.tail_fraction))
 
     def summary_of(self, cells: Floats) -> Self:
-        """A detector scaled like this one that has absorbed only these cells: a part for `merge`."""
+        """A detector scaled like this one that has absorbed only these cells, for `merge`."""
         part = copy.copy(self)
         part._forget()
         part.scored_ = ~np.isnan(cells).all(axis=1)
@@ -165,13 +166,15 @@ class HDOutliers(GapDetector, UpdatableDetector):
                 f"R's gap test needs {needed} exemplars to flag anything, and there are {count}; "
                 "use the default variant."
             )
-        return self._member_scores(self.exemplar_scores_[groups], offsets)
+        return self._member_scores(self.index_.locations[groups], offsets)
 
-    def _member_scores(self, exemplar_scores: Floats, offsets: Floats) -> Floats:
-        """A hair more for the outer members, so that `top` need not take a large group whole."""
+    def _member_scores(self, locations: Ints, offsets: Floats) -> Floats:
+        """Smaller groups and outer members score a hair more, so that `top` can keep its quota."""
+        scores = self.location_scores_[locations]
         if self.variant != "default" or not self.radius_:
-            return exemplar_scores
-        return exemplar_scores * (1 + MEMBER_MARGIN * np.minimum(offsets / self.radius_, 1))
+            return scores
+        oddness = np.minimum(offsets / self.radius_, 1) + 1 / self._sizes()[locations]
+        return scores * (1 + MEMBER_MARGIN * oddness)
 
     def _absorb(self, points: Floats, rows: Ints, weights: Ints) -> tuple[Ints, Floats]:
         """Add points that stand for `weights` rows each, and return their groups and offsets."""
@@ -216,14 +219,15 @@ class HDOutliers(GapDetector, UpdatableDetector):
             return distances[:, 0].copy()
         sizes = self._sizes()
         together = own_sizes[:, None] + np.cumsum(sizes[nearest[:, :-1]], axis=1)
-        is_jump = distances[:, 1:] > DETACHED * (1 + 1e-4) * distances[:, :-1]
+        ratio = DETACHED + (2 - DETACHED) / max(self._space.varying_columns, 1)
+        is_jump = distances[:, 1:] > ratio * (1 + 10 * NEAR_TIE) * distances[:, :-1]
         is_jump &= together <= few_rows(int(sizes.sum()))
         return np.maximum(distances[:, 0], (distances[:, 1:] * is_jump).max(axis=1, initial=0))
 
     def _score(self, X: Floats) -> Floats:
         points = self._points(X)
         distances, nearest = self.index_.nearest(1, points)
-        scores = self._member_scores(self.location_scores_[nearest[:, 0]], distances[:, 0])
+        scores = self._member_scores(nearest[:, 0], distances[:, 0])
         apart = np.flatnonzero((distances[:, 0] >= self.radius_) & (distances[:, 0] > 0))
         if len(apart):
             lists = self.index_.nearest(MOST_COMPANIONS + 1, points[apart])

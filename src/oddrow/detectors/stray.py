@@ -17,7 +17,7 @@ USUAL_NEIGHBORS = 10
 
 
 class Stray(GapDetector):
-    """Finds isolated rows, and isolated groups of up to `n_neighbors` rows (10; fewer under 30 rows).
+    """Finds isolated rows and groups of up to `n_neighbors` rows (10; fewer in a tiny table).
 
     The gap test searches the top share `p` of the scores, with a baseline of up to `tn` steps.
     `normalize` divides each column by its range ("unitize") or its IQR ("standardize").

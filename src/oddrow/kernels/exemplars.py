@@ -11,7 +11,7 @@ TIED_JUMPS = 1e-5
 
 @kernel
 def pick_leaders(points: Floats, rows: Ints, radius: float, leaders: Ints) -> tuple[int, int]:
-    """The Leader loop, until `leaders` is full. Returns the counts of leaders and of rows visited."""
+    """The Leader loop, until `leaders` is full. Returns how many leaders, and rows visited."""
     count = 0
     for visited in range(len(rows)):
         row, is_covered = rows[visited], False

@@ -35,7 +35,7 @@ def group_rows(
 ) -> Grouping:
     """The first `known` points are exemplars already. A radius of zero merges identical rows only.
 
-    `in_order` gives each row to the nearest exemplar that came before it, else to the nearest of all.
+    A row joins its nearest exemplar; with `in_order`, the nearest that came before it.
     """
     points = np.require(points, np.float64, "CW")
     leader, offsets = _Leader(points, radius, n_jobs), np.zeros(len(points))

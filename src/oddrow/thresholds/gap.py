@@ -105,7 +105,7 @@ def gap_test(
 def plain_gap_test(
     scores: Floats, alpha: float, *, share: float = 0.5, window: int = WINDOW, own_step: bool
 ) -> Tail:
-    """The test as in R. HDoutliers counts a step in its own baseline (`own_step`); stray does not."""
+    """The test as in R, where HDoutliers, but not stray, counts a step in its own baseline."""
     ordered = np.sort(scores)
     count, steps = len(ordered), np.diff(ordered, prepend=ordered[0])
     span, first = max(2, min(window, count // 4)), max(int(count * (1 - share)), 1)
@@ -124,7 +124,7 @@ def gap_cut(scores: Floats) -> Cut:
 
 
 def _trailing_sums(values: Floats | Bools, factors: Floats, first: int) -> Floats:
-    """From position `first` on: `factors[0]` times the value there, `factors[1]` the one before..."""
+    """From `first` on: the sum of `factors[j]` times the value j places back."""
     start = max(first - len(factors), 0)
     return np.convolve(values[start:], factors)[first - start : len(values) - start]
 

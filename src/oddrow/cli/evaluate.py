@@ -1,0 +1,70 @@
+"""`oddrow evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from oddrow.cli.options import AsJson, Columns, File, Reading, Tuning, complete_method, make_plan
+from oddrow.cli.paths import check_paths
+from oddrow.cli.terminal import print_json, print_table, say, tell
+
+
+def evaluate(
+    file: File,
+    *,
+    label: Annotated[
+        str, Option(metavar="COLUMN", help="The column of labels. No method gets to see it.")
+    ],
+    normal: Annotated[
+        list[str] | None,
+        Option(
+            metavar="A,B",
+            help="The labels of normal rows. By default normal, false, no, 0 or the like; "
+            "failing that, the commonest.",
+        ),
+    ] = None,
+    method: Annotated[
+        list[str] | None,
+        Option(
+            "--method",
+            "-m",
+            metavar="A,B",
+            help="One method or several; auto by default.",
+            autocompletion=complete_method,
+        ),
+    ] = None,
+    tuning: Tuning,
+    columns: Columns,
+    reading: Reading,
+    report: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Write a page with the curves.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure methods against known labels: what they find, and what they flag in error."""
+    from oddrow.evaluating import run_evaluation
+    from oddrow.report.evaluation_page import class_grid, confusion_grid, ranking_grid
+
+    check_paths([report], file)
+    plan = make_plan("auto", tuning, columns, reading)
+    evaluation = run_evaluation(file, label, method or ["auto"], normal or [], plan)
+    if report:
+        evaluation.to_html(report)
+        tell(f"Wrote {report}.")
+    if as_json:
+        print_json(evaluation.to_dict())
+        return
+    say(evaluation.summary)
+    for title, grid in (
+        ("Ranking, whatever the cut", ranking_grid(evaluation.metrics)),
+        ("At each method's cut", confusion_grid(evaluation.metrics)),
+        ("Share flagged, by class", class_grid(evaluation.metrics)),
+    ):
+        if grid:
+            say()
+            say((title, "bold"))
+            print_table(grid.headings, grid.rows)
+    say()
+    for remark in evaluation.remarks:
+        say((remark, "dim"))

@@ -1,0 +1,194 @@
+"""`oddrow.evaluate`: run methods on a table without its labels, then measure them by the labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from oddrow.detectors.base import Detector
+from oddrow.detectors.registry import method_of
+from oddrow.errors import InputError
+from oddrow.evaluation import Labels, Metrics, measure
+from oddrow.files import PathLike
+from oddrow.neighbors.sharing import shared_searches
+from oddrow.plan import Plan, find_columns
+from oddrow.report import evaluation_page
+from oddrow.report.page import write_page
+from oddrow.report.plots import to_plotly
+from oddrow.result import Result
+from oddrow.review.marking import input_paths
+from oddrow.table.frames import raw_from_memory
+from oddrow.table.load import read_raw
+from oddrow.table.model import Table
+from oddrow.table.options import ReadOptions
+
+Methods: TypeAlias = str | Detector | Sequence[str | Detector]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """`metrics` and `results` (the scans) are keyed by method, in the order asked for."""
+
+    labels: Labels
+    metrics: dict[str, Metrics]
+    results: dict[str, Result]
+
+    @property
+    def summary(self) -> str:
+        rows, outliers = int((self.labels.codes >= 0).sum()), int(self.labels.is_outlier.sum())
+        words = [f"{outliers:,} of {rows:,} labelled rows are outliers.", self.labels.rule]
+        if outliers > rows / 2:
+            words.append("The outliers are the majority; if that is wrong, give --normal.")
+        if unlabelled := len(self.labels.codes) - rows:
+            words.append(f"Rows without a label are scored but not counted: {unlabelled:,}.")
+        return " ".join(words)
+
+    @property
+    def remarks(self) -> list[str]:
+        """Each method's cut, and what it could not see."""
+        remarks = []
+        for name, result in self.results.items():
+            words = [f"{name}: {result.cut.description}.", *result.detector.blind_spots_]
+            if unscored := self.metrics[name].unscored:
+                words.append(f"Rows without a score rank last and count as passed: {unscored:,}.")
+            remarks.append(" ".join(words))
+        return remarks
+
+    def to_frame(self) -> pl.DataFrame:
+        """One row for each method."""
+        rows = [{"method": name} | vars(each) for name, each in self.metrics.items()]
+        names = [name for name in rows[0] if name not in ("by_class", "curves")]
+        frame = pl.DataFrame({name: [row[name] for row in rows] for name in names})
+        return frame.cast({pl.Null: pl.Float64})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, fit for strict JSON."""
+        labels = self.labels
+        return {
+            "rows": len(labels.codes),
+            "unlabelled": int((labels.codes < 0).sum()),
+            "outliers": int(labels.is_outlier.sum()),
+            "normal": [labels.classes[at] for at in np.flatnonzero(labels.is_normal)],
+            "rule": labels.rule,
+            "methods": [
+                {"name": name, "threshold": result.cut.description, "notes": result.notes}
+                | self.metrics[name].to_dict()
+                for name, result in self.results.items()
+            ],
+        }
+
+    def plot(self, kind: str = "roc") -> Any:
+        """The "roc" or the "precision_recall" curves, as a Plotly figure."""
+        if kind not in ("roc", "precision_recall"):
+            raise InputError(f"kind is {kind!r}; choose from roc, precision_recall.")
+        page = evaluation_page
+        draw = page.roc_figure if kind == "roc" else page.precision_recall_figure
+        return to_plotly(draw(self.metrics))
+
+    def to_html(self, path: PathLike) -> None:
+        """Write the tables and curves as one page that works offline."""
+        table = next(iter(self.results.values())).table
+        title = f"Evaluation of {table.source.name}" if table.source else "Evaluation"
+        sections = evaluation_page.sections(self.metrics, self.remarks)
+        write_page(path, title, self.summary, sections, input_paths(table))
+
+    def __repr__(self) -> str:
+        return f"{self.summary}\n{self.to_frame()}"
+
+
+def evaluate(
+    data: Any, label: Any, method: Methods = "auto", *, normal: Any = None, **options: Any
+) -> Evaluation:
+    """Measure one method or several against labels, which no method gets to see.
+
+    - `label`: a column's name or position, or one label for each row.
+    - `normal`: the label, or labels, of normal rows. By default it is one such as "normal", false,
+      "no" or 0, and failing that the commonest. Every other label marks an outlier.
+
+    Other keywords are those of `oddrow.scan`. A parameter goes to the methods that take it.
+    """
+    methods = [method] if isinstance(method, str | Detector) else method
+    given = (
+        []
+        if normal is None
+        else list(normal)
+        if isinstance(normal, list | tuple | set)
+        else [normal]
+    )
+    # PLAN
+    reading = {
+        each.name: options.pop(each.name) for each in fields(ReadOptions) if each.name in options
+    }
+    own = {
+        each: options.pop(each)
+        for each in ("columns", "ignore", "by", "roles", "valid")
+        if each in options
+    }
+    plan = Plan("auto", options, reading=ReadOptions(**reading), **own)
+    # END
+    return run_evaluation(data, label, methods, given, plan)
+
+
+def run_evaluation(
+    data: Any, label: Any, methods: Sequence[str | Detector], normal: Sequence[object], plan: Plan
+) -> Evaluation:
+    plans = _plans(methods, plan)
+    table, cells = _split(data, label, plan)
+    labels = Labels.of(cells.clone().scatter(list(table.void_rows), None), normal)
+    with shared_searches():
+        results = {
+            name: Result.of_fit(table, each.detector(table).fit(table), each)
+            for name, each in plans.items()
+        }
+    metrics = {name: measure(labels, each.scores, each.flagged) for name, each in results.items()}
+    return Evaluation(labels, metrics, results)
+
+
+def _plans(methods: Sequence[str | Detector], plan: Plan) -> dict[str, Plan]:
+    """A plan for each method, with the parameters that it takes."""
+    asked: list[str | Detector] = []
+    for each in methods:
+        asked += [name.strip() for name in each.split(",")] if isinstance(each, str) else [each]
+    if not asked:
+        raise InputError("No method is given; name at least one.")
+    detectors = [Plan(each).detector() for each in asked]
+    taken = {name for each in detectors for name in each.get_params(deep=False)}
+    plans: dict[str, Plan] = {}
+    for each, detector in zip(asked, detectors, strict=True):
+        method, known = method_of(detector), detector.get_params(deep=False)
+        if method.needs_labels:
+            raise InputError(
+                f"{method.name} learns from labels, which an evaluation hides; choose another."
+            )
+        params = {
+            name: value for name, value in plan.params.items() if name in known or name not in taken
+        }
+        is_repeated = sum(type(other) is type(detector) for other in detectors) > 1
+        name = " ".join(repr(detector).split()) if is_repeated else method.name
+        plans[name] = replace(plan, method=each, params=params)
+        # A misspelt parameter should be refused before a long read.
+        plans[name].detector()
+    return plans
+
+
+def _split(data: Any, label: Any, plan: Plan) -> tuple[Table, pl.Series]:
+    """The table with the label set aside, and the label's cells."""
+    raw = read_raw(data, plan.reading)
+    if not isinstance(label, str | int | np.integer):
+        cells = raw_from_memory(label).cells
+        if cells.shape != (raw.cells.height, 1):
+            raise InputError(
+                f"The labels have the shape {cells.shape}; "
+                f"give one for each of the {raw.cells.height:,} rows."
+            )
+        return plan.interpret(raw), cells.to_series()
+    names = raw.cells.columns
+    found = find_columns(label, names)
+    if len(found) != 1:
+        raise InputError(f"The label is {label!r}; name one column.")
+    if found[0] in find_columns(plan.by, names):
+        raise InputError(f"Grouping by {found[0]!r} would give the label away; group by another.")
+    roles = {key: role for key, role in plan.roles.items() if find_columns(key, names) != found}
+    return replace(plan, roles=roles | {found[0]: "ignored"}).interpret(raw), raw.cells[found[0]]
