@@ -1,0 +1,81 @@
+"""Reconstruction error of a small neural network."""
+
+import numpy as np
+
+from oddrow.arrays import Floats
+from oddrow.detectors.base import Detector
+from oddrow.detectors.canonical import column_order
+from oddrow.detectors.comparison import Comparison
+from oddrow.detectors.ellipsoid import compare_with_expected, shares, squared_lengths
+from oddrow.detectors.network import train
+from oddrow.detectors.parameters import number, whole_number
+from oddrow.kernels.product import in_blocks
+from oddrow.table.sampling import sample_rows
+from oddrow.table.scaling import Scaling
+from oddrow.thresholds.cut import Cut
+from oddrow.thresholds.rescaled import calibrated_squares
+
+SAMPLE = 20_000
+# The network sees values up to this many robust spreads out; the rest counts as error.
+CLIP = 4.0
+# Training rows are rounded to this grid, so that rounding error cannot steer the training.
+GRID = 2.0**-8
+
+
+class Autoencoder(Detector):
+    """Scores a row by its squared error, in robust spreads, when rebuilt through a bottleneck.
+
+    The network has `hidden` tanh units on each side of `bottleneck` linear ones, and is trained for
+    `steps` batches at `learning_rate`, on inputs shaken by `noise`. Rows that it rebuilds badly
+    lose their weight in training, so outliers are not learnt. It always scales the columns.
+    """
+
+    bottleneck: int | None = None
+    hidden: int = 32
+    steps: int | None = None
+    learning_rate: float = 0.02
+    noise: float = 0.3
+
+    def _fit(self, X: Floats) -> Floats:
+        rows, width = X.shape
+        narrow = min(4, (width + 1) // 2) if self.bottleneck is None else self.bottleneck
+        steps = min(1000, 100 + rows) if self.steps is None else self.steps
+        rng = self._rng()
+        sample = X[sample_rows(X, SAMPLE, rng)]
+        self.scaling_ = Scaling.fit(sample)
+        standard = np.rint(np.clip(self.scaling_.apply(sample), -CLIP, CLIP) / GRID) * GRID
+        self.columns_ = column_order(standard)
+        self.network_ = train(
+            standard.take(self.columns_, axis=1).astype(np.float32),
+            whole_number("hidden", self.hidden),
+            whole_number("bottleneck", narrow),
+            whole_number("steps", steps),
+            number("learning_rate", self.learning_rate, 0, 1),
+            number("noise", self.noise, 0, CLIP, inclusive=True),
+            rng,
+        )
+        self.margins_ = np.quantile(np.abs(self._errors(sample[:: 1 + rows // 2000])), 0.95, axis=0)
+        self.notes_.append(
+            f"A bottleneck of {narrow} for {width} robustly scaled inputs, {steps:,} steps."
+        )
+        return self._score(X)
+
+    def _errors(self, X: Floats) -> Floats:
+        standard = self.scaling_.apply(X)
+        inputs = np.clip(standard.take(self.columns_, axis=1), -CLIP, CLIP)
+        standard[:, self.columns_] -= self.network_.rebuild(inputs)
+        return standard
+
+    def _score(self, X: Floats) -> Floats:
+        widest = max(X.shape[1], self.network_.layers[0].shape[1])
+        return in_blocks(lambda block: squared_lengths(self._errors(block)), X, widest, self.n_jobs)
+
+    def _default_cut(self, scores: Floats) -> Cut:
+        return calibrated_squares(scores, self.population_)
+
+    def _compare(self, X: Floats) -> Comparison:
+        assert self.embedding_ is not None
+        errors = self._errors(X)
+        rebuilt = self.scaling_.undo(self.scaling_.apply(X) - errors)
+        margins = self.margins_ * self.scaling_.unit
+        return compare_with_expected(self.embedding_, shares(errors) ** 2, rebuilt, margins)

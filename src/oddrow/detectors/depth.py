@@ -1,0 +1,88 @@
+"""Projection depth."""
+
+import numpy as np
+
+from oddrow.arrays import Floats
+from oddrow.detectors.base import Detector
+from oddrow.detectors.ellipsoid import Ellipsoid, classical_fit
+from oddrow.detectors.parameters import whole_number
+from oddrow.detectors.robust_spread import medians_and_spreads
+from oddrow.kernels.pool import run_blocks
+from oddrow.kernels.product import in_blocks, product
+from oddrow.table.sampling import content_order, spread_evenly
+from oddrow.table.scaling import Scaling
+
+SAMPLE = 4096
+# A hyperplane is laid through at most this many rows, however wide the table.
+MOST_ANCHORS = 16
+# In whitened units, a spread under this is rounding error.
+NO_SPREAD, LEAST_FALLBACK = 1e-9, 1e-3
+
+
+class Depth(Detector):
+    """Stahel-Donoho outlyingness: the largest |projection - median| / MAD over `n_directions`.
+
+    Half of the directions are normals of hyperplanes through random rows, which outliers cannot
+    bend, and half are random mixtures of rows. Both follow the data through any affine change of
+    its columns. Medians and MADs come from up to 4,096 rows. `depth_` is 1 / (1 + score).
+    """
+
+    n_directions: int = 500
+
+    def _fit(self, X: Floats) -> Floats:
+        count, rng = whole_number("n_directions", self.n_directions), self._rng()
+        # Clipping only what rounding would not survive keeps the fit affine invariant.
+        robust = Scaling.fit(X)
+        with np.errstate(over="ignore"):
+            tamed = np.clip(X, robust.center - 1e6 * robust.unit, robust.center + 1e6 * robust.unit)
+        ellipsoid = Ellipsoid.of(*classical_fit(tamed))
+        # Mahalanobis distances give an order that affine changes keep; content breaks their ties.
+        order = content_order(tamed)
+        distances = ellipsoid.squared_distances(tamed, self.n_jobs)[order].astype(np.float32)
+        order = order[np.argsort(distances, kind="stable")]
+        white = ellipsoid.whiten(tamed[order[spread_evenly(len(X), SAMPLE, rng)]])
+        self.scaling_ = ellipsoid.scaling
+        directions = _directions(white, count, rng)
+        medians, spreads = np.empty((2, count))
+
+        def measure(start: int, stop: int) -> None:
+            medians[start:stop], spreads[start:stop] = medians_and_spreads(
+                directions[start:stop] @ white.T, NO_SPREAD, LEAST_FALLBACK
+            )
+
+        run_blocks(measure, count, 50, self.n_jobs)
+        self.directions_ = ellipsoid.whitener @ directions.T / spreads
+        self.medians_ = medians / spreads
+        self.notes_.append(f"{count:,} directions were drawn from the rows.")
+        return self._score(X)
+
+    def _score(self, X: Floats) -> Floats:
+        def farthest(block: Floats) -> Floats:
+            worst: Floats = np.abs(self._project(block)).max(axis=1)
+            return worst
+
+        return in_blocks(farthest, X, len(self.medians_), self.n_jobs)
+
+    @property
+    def depth_(self) -> Floats:
+        return 1 / (1 + self.scores_)
+
+    def _project(self, X: Floats) -> Floats:
+        return product(self.scaling_.apply(X), self.directions_) - self.medians_
+
+
+def _directions(white: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Unit vectors, as (count, columns), from whitened rows."""
+    rows = len(white)
+    mixed = white[spread_evenly(rows, 1024, rng)]
+    directions = rng.uniform(-1, 1, (count, len(mixed))) @ mixed
+    rank = np.count_nonzero(np.square(white).mean(axis=0) > 1e-3)
+    if rank > 1:
+        anchors = white[rng.integers(rows, size=(count // 2, min(rank, MOST_ANCHORS)))]
+        edges = anchors[:, 1:] - anchors[:, :1]
+        # What is left of a mixture, less its part along the edges, is normal to all of them.
+        along = np.linalg.pinv(edges, rtol=1e-9) @ (edges @ directions[: len(edges), :, None])
+        directions[: len(edges)] -= along[:, :, 0]
+    lengths = np.linalg.norm(directions, axis=1, keepdims=True)
+    units: Floats = directions / np.maximum(lengths, 1e-300)
+    return units

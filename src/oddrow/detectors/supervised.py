@@ -1,0 +1,155 @@
+"""Learning from labelled rows."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+
+from oddrow.arrays import Floats, Ints
+from oddrow.detectors.base import Detector
+from oddrow.detectors.boosting import boost
+from oddrow.detectors.inputs import learn_cells
+from oddrow.detectors.labels import read_labels
+from oddrow.detectors.parameters import number, whole_number
+from oddrow.detectors.registry import find_method
+from oddrow.errors import InputError
+from oddrow.kernels.forest import leaf_sums
+from oddrow.table.load import load_table
+from oddrow.table.model import Table
+from oddrow.table.sampling import content_order, spread_evenly
+from oddrow.table.schema import Schema
+from oddrow.thresholds.cut import Cut
+
+# The most outliers, normal rows and unlabelled rows that the trees learn from.
+MOST_LABELLED, MOST_UNLABELLED = 10_000, 2000
+# However few they are, the outliers get at least this share of the weight.
+LEAST_OUTLIER_WEIGHT = 0.2
+# A row marked normal counts for this many unlabelled ones, which may be outliers.
+TRUST = 10.0
+
+
+class Supervised(Detector):
+    """Estimates the chance that a row is an outlier, from labels and unsupervised scores.
+
+    Boosted trees (`n_estimators`, `max_depth`, `learning_rate`) see the columns and the scores of
+    `methods`. Unlabelled rows are taken to be mostly normal. The first method's ranking is added to
+    the log odds, so that a kind of outlier that no label covers still rises.
+    """
+
+    methods: Sequence[str] = ("auto", "isolationforest", "pca", "ecod")
+    n_estimators: int = 100
+    max_depth: int = 3
+    learning_rate: float = 0.1
+
+    takes_cells = True
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """`y` is True or 1 for an outlier, False or 0 for a normal row, and missing for unknown.
+
+        It may also be the `Decisions` from a review of this table.
+        """
+        if y is None:
+            raise _without_labels()
+        if hasattr(y, "labels"):
+            X = load_table(X)
+            y = y.labels(X)
+        schema, cells = learn_cells(X)
+        labels = read_labels(y, len(cells))
+        return self.fit_labelled(schema, cells, labels, is_scan=isinstance(X, Table))
+
+    def fit_labelled(self, schema: Schema, cells: Floats, labels: Floats, **options: Any) -> Self:
+        """As `fit_cells`, with one of 1.0, 0.0 and NaN for each row."""
+        self._labels = labels
+        try:
+            return self.fit_cells(schema, cells, **options)
+        finally:
+            del self._labels
+
+    def _fit(self, X: Floats) -> Floats:
+        if not hasattr(self, "_labels"):
+            raise _without_labels()
+        options = {
+            "n_estimators": whole_number("n_estimators", self.n_estimators),
+            "max_depth": min(whole_number("max_depth", self.max_depth), 32),
+            "learning_rate": number("learning_rate", self.learning_rate, 0, 1),
+        }
+        labels, rng = self._labels[self.scored_], self._rng()
+        rows, weights = _training_rows(labels, content_order(X), rng)
+        self.space_ = self._embed(X)
+        names = self.methods.split(",") if isinstance(self.methods, str) else self.methods
+        if not names:
+            raise InputError("methods is empty; name at least one unsupervised method.")
+        self.members_ = [
+            find_method(name.strip())
+            .load()(scale="robust", random_state=self.random_state, n_jobs=self.n_jobs)
+            .fit_cells(self.schema_, X)
+            for name in names
+        ]
+        member_scores = np.column_stack([member.scores_ for member in self.members_])
+        shares = np.geomspace(1, 1 / len(X), 64)
+        self.landmarks_ = np.quantile(member_scores[:, 0], 1 - shares)
+        self.surprises_ = -np.log(shares)
+        features = np.column_stack([self.space_.apply(X), member_scores])
+        self.trees_ = boost(
+            features[rows],
+            (labels[rows] == 1).astype(float),
+            weights,
+            max_features="sqrt",
+            random_state=int(rng.integers(2**31)),
+            **options,
+        )
+        self.notes_.append(
+            f"Learnt from {np.sum(labels == 1):,} outliers, {np.sum(labels == 0):,} normal rows "
+            f"and {np.isnan(labels).sum():,} unlabelled rows."
+        )
+        return self._chances(features)
+
+    def _score(self, X: Floats) -> Floats:
+        member_scores = [member.score_cells(X) for member in self.members_]
+        return self._chances(np.column_stack([self.space_.apply(X), *member_scores]))
+
+    def _chances(self, features: Floats) -> Floats:
+        surprise = np.interp(features[:, -len(self.members_)], self.landmarks_, self.surprises_)
+        chances: Floats = expit(
+            leaf_sums(self.trees_, features, self.n_jobs) + PRIOR * (surprise - 3)
+        )
+        return chances
+
+    def _default_cut(self, scores: Floats) -> Cut:
+        return Cut(0.5, "more likely an outlier than not, by the labels")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+PRIOR = 0.5
+
+
+def _without_labels() -> InputError:
+    return InputError(
+        "Supervised requires y to be passed, but the target y is None; call fit(X, y), "
+        "or run `oddrow fit` with --label or --decisions."
+    )
+
+
+def _training_rows(labels: Floats, order: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Samples of the outliers, the normal rows and the unlabelled ones, with their weights."""
+    kinds = [order[wanted[order]] for wanted in (labels == 1, labels == 0, np.isnan(labels))]
+    outliers, normal, unlabelled = map(len, kinds)
+    if not outliers:
+        raise InputError("No row is labelled an outlier; label some, or use `fit --normal`.")
+    if not normal + unlabelled:
+        raise InputError("Every row is labelled an outlier; add normal or unlabelled rows.")
+    ordinary = normal + unlabelled / TRUST
+    share = max(outliers / len(labels), LEAST_OUTLIER_WEIGHT)
+    totals = share / (1 - share) * ordinary, normal, unlabelled / TRUST
+    limits = MOST_LABELLED, MOST_LABELLED, MOST_UNLABELLED
+    samples = [
+        rows[spread_evenly(len(rows), limit, rng)]
+        for rows, limit in zip(kinds, limits, strict=True)
+    ]
+    sizes = np.array([len(sample) for sample in samples])
+    return np.concatenate(samples), np.repeat(totals / np.maximum(sizes, 1), sizes)
