@@ -97,3 +97,16 @@ def test_a_block_loaded_twice():
 def test_rows_that_repeat_by_nature_are_no_double_load():
     assert load_table(np.random.default_rng(0).integers(0, 3, (5000, 2))).issues == ()
     assert load_table(np.tile(np.arange(12).reshape(6, 2), (40, 1))).issues == ()
+
+
+def test_subtotals_and_closing_summaries():
+    content = (
+        "shop,a,b\nx,1,2\ny,4,5\nNorth total,5,7\nz,2,2\nw,5,3\nSouth total,7,5\n"
+        "Total,12,12\nAverage,3,3\n"
+    )
+    assert load_table(io.BytesIO(content.encode())).void_rows == (2, 5, 6, 7)
+
+
+def test_a_label_alone_makes_no_totals_row():
+    table = load_table({"firm": ["Shell", "Eni", "BP", "Total"], "sales": [9.5, 3.5, 7.25, 6.5]})
+    assert table.issues == ()

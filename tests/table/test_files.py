@@ -239,3 +239,11 @@ def test_damaged_files_are_read_or_refused_in_one_line(name):
                 assert len(read(damaged)) > 0
             except InputError as error:
                 assert "\n" not in str(error)
+
+
+def test_durations_in_a_sheet_are_days():
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream) as book:
+        hours = book.add_format({"num_format": "[h]:mm"})
+        book.add_worksheet().write_column(0, 0, ["took", 0.5, 1.25, 70.5], hours)
+    assert cells(read(stream.getvalue())) == {"took": [0.5, 1.25, 70.5]}

@@ -43,7 +43,8 @@ REFUSED = {
     "bomb": (lambda: gzip.compress(b"1\n" * 2**19) * 300, "unpacks to over"),
     "far cell": (far_cell_workbook, "limit is 100,000,000"),
     "no shared keys": (lambda: json.dumps([{f"k{i}": 1} for i in range(20_000)]).encode(), "limit"),
-    "blank lines": (lambda: b"a," * 999 + b"a\n" + b"1\n" * 200_000, "limit"),
+    "line ends": (lambda: b"a,b\n1,2" + b"\n" * 5_000_000, "blank lines"),
+    "short lines": (lambda: b"a," * 999 + b"a\n" + b"1\n" * 200_000, "limit"),
 }
 
 

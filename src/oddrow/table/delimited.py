@@ -24,6 +24,7 @@ from oddrow.table.options import ReadOptions
 # In order of preference: a comma may also be a decimal mark, and the others may not.
 _SEPARATORS = "\t;|,"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_LONE_NUMBER = r"[-+]?(?:[\d.]+(?:,\d+)?|\d{1,3}(?:,\d{3})+(?:\.\d+)?)\s*"
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _HEAD_CHARACTERS = 2**20
 _FIELD_LIMIT_LOCK = Lock()
@@ -58,6 +59,7 @@ def find_dialect(
     content: bytes, name: str, options: ReadOptions, expected: Sequence[str] = ()
 ) -> Dialect:
     """Find the separator and the header from the opening UTF-8 bytes of a file."""
+    limits.check_blank_lines(content, name)
     skipped = options.skip_rows or 0
     opening = _opening_lines(content, skipped)
     declared = _SEPARATOR_LINE.fullmatch(opening[0]) if opening else None
@@ -78,6 +80,9 @@ def find_dialect(
         if width == len(header) + 1 and len(widths) == 1 and any(last_cells):
             # R writes no name above its row names.
             header.insert(0, "")
+        elif header[0] == "#" and len(header) == width + 1 and separator == " ":
+            # NumPy writes its header as a comment.
+            del header[0]
         width = len(header)
     limits.check_columns(width, name)
     before = skipped + (records[layout.start - 1][1] if layout.start else 0)
@@ -136,10 +141,10 @@ def _sniff_separator(opening: Sequence[str]) -> str:
     """Ask the standard sniffer, showing it the separators only, so that no quote misleads it."""
     unquoted = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', "x", "".join(opening))
     lines = [line for line in re.split("[\r\n]", unquoted) if line.strip()][:60]
-    if all(re.fullmatch(r"[-+]?[\d.]+(?:,\d+)?\s*", line) for line in lines[1:]) and not any(
+    if all(re.fullmatch(_LONE_NUMBER, line) for line in lines[1:]) and not any(
         mark in line for line in lines[:1] for mark in _SEPARATORS
     ):
-        return ";"  # One column, whose commas are decimal marks.
+        return ";"  # One column, whose commas belong to its numbers.
     outline = [re.sub(f"[^{_SEPARATORS}]+", "", line)[:2000] + "x" for line in lines]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
@@ -147,7 +152,7 @@ def _sniff_separator(opening: Sequence[str]) -> str:
     for sample in (outline, outline[len(outline) // 2 :], outline[:1]):
         with suppress(csv.Error):
             return sniffer.sniff("\n".join(sample), _SEPARATORS).delimiter
-    words = [line.split() for line in lines]
+    words = [line.removeprefix("# ").split() for line in lines]
     is_aligned = len({len(line) for line in words}) == 1 and len(words[0]) > 1
     has_numbers = all(any(re.fullmatch(r"[-+.\de]+", w) for w in line) for line in words[1:])
     return " " if is_aligned and has_numbers else ","

@@ -112,7 +112,7 @@ class _Head:
         return counts_up and (has_fractions or (numbers[0] == 0 and len(numbers) >= 4))
 
     def is_units(self, index: int) -> bool:
-        cells = [cell for cell in self.rows[index] if cell]
+        cells = [cell for cell in self.rows[index] if shape_of(cell)]
         misfits, fits = self.misfits(index)
         if fits or not misfits or self.recurring(index) or index == self.used[-1]:
             return False
@@ -164,12 +164,13 @@ def _find_header(head: _Head, opening: Sequence[int], expected: Sequence[str]) -
         if found and 2 * found > min(len(wanted), _JUDGED_COLUMNS):
             return index
     full = [index for index in opening if head.is_full(index)] or list(opening[:1])
-    header, records = None, 0
+    header, records = None, 0.0
     for index in full:
         if head.is_wordy(index) and _is_better_header(head, index, header, records):
             header, records = index, 0
             continue
-        records += head.filled[index] >= head.width
+        # Narrow rows may be export details, so it takes more of them to show that records began.
+        records += 1 if head.filled[index] >= head.width else 0.375
         if records >= (3 if head.width > 2 else 8):
             break
     if header is not None:
@@ -182,7 +183,7 @@ def _find_header(head: _Head, opening: Sequence[int], expected: Sequence[str]) -
     return None if 2 * head.recurring(first) >= head.filled[first] else first
 
 
-def _is_better_header(head: _Head, index: int, header: int | None, records: int) -> bool:
+def _is_better_header(head: _Head, index: int, header: int | None, records: float) -> bool:
     """Whether a row of words ends a block of export details, or is a record with a slip in it."""
     is_clear = head.misfits(index)[0] > 1
     # In a double-spaced file, a blank line sets nothing off.
@@ -190,10 +191,12 @@ def _is_better_header(head: _Head, index: int, header: int | None, records: int)
         index > 0 and not head.filled[index - 1] and any(head.filled[index + 1 : index + 2])
     )
     if header is None:
-        return not records or is_set_off or is_clear
+        return records < 1 or is_set_off or is_clear
     if head.recurring(index) or head.is_bracketed(index):
         return False
     if head.rows[header][0].startswith("# "):
         return True
     is_detail = "moment" in map(shape_of, head.rows[header]) or head.rows[header][0].endswith(":")
-    return head.filled[index] > head.filled[header] or (is_set_off and (is_clear or is_detail))
+    return head.filled[index] > head.filled[header] or (
+        is_set_off and (is_clear or is_detail or head.width == 1)
+    )

@@ -10,6 +10,7 @@ from oddrow.errors import InputError
 MAX_COLUMNS = 50_000
 MAX_CELL_BYTES = 1_000_000
 MAX_JSON_DEPTH = 64
+MAX_BLANK_BYTES = 4_000_000
 # Tables shrink 3 to 100 times when packed; a file made to exhaust memory shrinks 1,000 times.
 ALWAYS_UNPACKED_BYTES = 128 * 2**20
 MAX_UNPACK_RATIO = 200
@@ -36,6 +37,14 @@ def check_filled_in(rows: int, columns: int, name: str, most: int = MAX_FILLED_I
             f"{name} spans {rows:,} rows by {columns:,} columns and the limit is "
             f"{most:,} cells; keep fewer rows or columns."
         )
+
+
+def check_blank_lines(content: bytes, name: str) -> None:
+    """Each line costs about a hundred bytes to track, so millions of empty ones exhaust memory."""
+    sample = content[::101]
+    line_ends = sample.count(b"\n") + sample.count(b"\r")
+    if len(content) > MAX_BLANK_BYTES and line_ends > 0.9 * len(sample):
+        raise InputError(f"{name} is almost wholly blank lines; remove them.")
 
 
 def cell_too_large(name: str) -> InputError:

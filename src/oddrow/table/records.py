@@ -16,7 +16,7 @@ from oddrow.table.names import list_names, unique_names
 
 # "[id],[name]" opens a CSV file, and "[1,2]" a JSON one.
 _OPENING = re.compile(
-    rb"\s*(?:(?://|```).*\s+)?"
+    rb"\s*+(?:(?://|```).*+\s++)?"
     rb'(?:\{\s*["}]|\[\s*(?:[\[\]{"]|[-0-9.eE+]+\s*[,\]]|null|NaN|true|false))'
 )
 _SECOND_RECORD = re.compile(rb"\s*[\[{][^\r\n]*[\]}][ \t]*[\r\n]\s*[\[{]")

@@ -12,7 +12,7 @@ import polars as pl
 
 from oddrow.errors import InputError
 from oddrow.table import limits
-from oddrow.table.dates import SHEET_DAY_ZERO
+from oddrow.table.dates import SERIAL_OF_1970, SHEET_DAY_ZERO, temporal_days
 from oddrow.table.header import HEAD_ROWS, find_layout
 from oddrow.table.layout import cut_table
 from oddrow.table.model import Issue, RawTable, Source
@@ -79,15 +79,26 @@ def _grid(book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet) -> pl.DataFr
     """Every cell as text. fastexcel rounds numbers in text, so those are read a second time."""
     if not sheet.width:
         return pl.DataFrame()
-    columns = []
     numbers = _load(book, sheet.name, "float").to_polars()
-    for text, number in zip(sheet.to_polars(), numbers, strict=True):
-        is_rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
-        whole = as_text(number).zip_with(is_rounded, text)
-        columns.append(whole.str.strip_prefix(SHEET_DAY_ZERO).str.strip_suffix(_MIDNIGHT))
+    columns = [_column(*readings) for readings in zip(sheet.to_polars(), numbers, strict=True)]
     first = sheet.available_columns()[0].absolute_index
     margin = [pl.Series(dtype=pl.String).clear(len(columns[0]))] * first
     return pl.DataFrame([cells.alias(str(at)) for at, cells in enumerate([*margin, *columns])])
+
+
+def _column(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    is_rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    text = as_text(numbers).zip_with(is_rounded, text)
+    # Durations come as moments just after the sheet's day zero; past a day, they are numbers.
+    is_early = text.str.contains("^(?:1899|1900)-").fill_null(False)
+    is_long = text.str.contains("^1900-") & ~text.str.ends_with(_MIDNIGHT)
+    if is_long.any() and 2 * int(is_early.sum()) > text.count():
+        moments = text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False)
+        serials = temporal_days(moments) + SERIAL_OF_1970
+        # The sheet's calendar has a 29 February 1900, its day 60.
+        days = (serials - (serials < 61).cast(pl.Float64)).round(10)
+        text = as_text(days).zip_with(is_early, text)
+    return text.str.strip_prefix(SHEET_DAY_ZERO).str.strip_suffix(_MIDNIGHT)
 
 
 def _typed(cells: pl.Series) -> pl.Series:
