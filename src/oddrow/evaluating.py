@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from oddrow.detectors.base import Detector
 from oddrow.detectors.registry import method_of
 from oddrow.errors import InputError
 from oddrow.evaluation import Labels, Metrics, measure
 from oddrow.files import PathLike
+from oddrow.lineup import Methods, plans_for
 from oddrow.neighbors.sharing import shared_searches
 from oddrow.plan import Plan, find_columns
 from oddrow.report import evaluation_page
@@ -23,8 +23,6 @@ from oddrow.table.frames import raw_from_memory
 from oddrow.table.load import read_raw
 from oddrow.table.model import Table
 from oddrow.table.options import ReadOptions
-
-Methods: TypeAlias = str | Detector | Sequence[str | Detector]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,7 +107,6 @@ def evaluate(
 
     Other keywords are those of `oddrow.scan`. A parameter goes to the methods that take it.
     """
-    methods = [method] if isinstance(method, str | Detector) else method
     given = (
         []
         if normal is None
@@ -128,13 +125,15 @@ def evaluate(
     }
     plan = Plan("auto", options, reading=ReadOptions(**reading), **own)
     # END
-    return run_evaluation(data, label, methods, given, plan)
+    return run_evaluation(data, label, method, given, plan)
 
 
 def run_evaluation(
-    data: Any, label: Any, methods: Sequence[str | Detector], normal: Sequence[object], plan: Plan
+    data: Any, label: Any, methods: Methods, normal: Sequence[object], plan: Plan
 ) -> Evaluation:
-    plans = _plans(methods, plan)
+    plans = plans_for(methods, plan)
+    for name in (name for name, each in plans.items() if method_of(each.detector()).needs_labels):
+        raise InputError(f"{name} learns from labels, which an evaluation hides; choose another.")
     table, cells = _split(data, label, plan)
     labels = Labels.of(cells.clone().scatter(list(table.void_rows), None), normal)
     with shared_searches():
@@ -144,33 +143,6 @@ def run_evaluation(
         }
     metrics = {name: measure(labels, each.scores, each.flagged) for name, each in results.items()}
     return Evaluation(labels, metrics, results)
-
-
-def _plans(methods: Sequence[str | Detector], plan: Plan) -> dict[str, Plan]:
-    """A plan for each method, with the parameters that it takes."""
-    asked: list[str | Detector] = []
-    for each in methods:
-        asked += [name.strip() for name in each.split(",")] if isinstance(each, str) else [each]
-    if not asked:
-        raise InputError("No method is given; name at least one.")
-    detectors = [Plan(each).detector() for each in asked]
-    taken = {name for each in detectors for name in each.get_params(deep=False)}
-    plans: dict[str, Plan] = {}
-    for each, detector in zip(asked, detectors, strict=True):
-        method, known = method_of(detector), detector.get_params(deep=False)
-        if method.needs_labels:
-            raise InputError(
-                f"{method.name} learns from labels, which an evaluation hides; choose another."
-            )
-        params = {
-            name: value for name, value in plan.params.items() if name in known or name not in taken
-        }
-        is_repeated = sum(type(other) is type(detector) for other in detectors) > 1
-        name = " ".join(repr(detector).split()) if is_repeated else method.name
-        plans[name] = replace(plan, method=each, params=params)
-        # A misspelt parameter should be refused before a long read.
-        plans[name].detector()
-    return plans
 
 
 def _split(data: Any, label: Any, plan: Plan) -> tuple[Table, pl.Series]:
@@ -185,7 +157,7 @@ def _split(data: Any, label: Any, plan: Plan) -> tuple[Table, pl.Series]:
             )
         return plan.interpret(raw), cells.to_series()
     names = raw.cells.columns
-    found = find_columns(label, names)
+    found = find_columns(label if isinstance(label, str) else int(label), names)
     if len(found) != 1:
         raise InputError(f"The label is {label!r}; name one column.")
     if found[0] in find_columns(plan.by, names):

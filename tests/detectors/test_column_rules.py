@@ -219,3 +219,7 @@ def test_a_saved_rule_scores_the_same(rule, tmp_path):
 def test_bad_parameters_are_refused(rule, message):
     with pytest.raises(InputError, match=message):
         rule.fit(daily(normal(20)[:, 0]))
+
+
+def test_a_normal_model_accepts_the_rarer_half_of_a_flag_column():
+    assert flagged(DistributionTail(), [0] * 170 + [1] * 30 + [50]) == [200]

@@ -7,7 +7,7 @@ from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
-from oddrow.arrays import Bools, Floats
+from oddrow.arrays import Bools, Floats, Ints
 from oddrow.detectors.base import Detector, UpdatableDetector
 from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.fences import MAD_THRESHOLD, Moments, Ruler, robust_spread
@@ -152,29 +152,26 @@ class ColumnRule(Detector):
         """Look for rows that MAD flags and this rule, whose fences aim at `sigmas`, does not."""
         is_unflagged, strictness = scores <= self._fence_score(), max(MAD_THRESHOLD, sigmas)
 
-        def hidden_rows(position: int, values: Floats) -> list[int]:
-            if not len(values):
-                return []
-            center, spread, _ = robust_spread(values)
+        def hidden_rows(position: int, values: Floats) -> Ints:
+            center, spread = robust_spread(values)[:2] if len(values) else (np.nan, np.nan)
             with np.errstate(over="ignore"):
                 is_far = np.abs(X[:, position] - center) > strictness * spread * (1 + 1e-9)
-            rows: list[int] = np.flatnonzero(is_far & is_unflagged).tolist()
-            return rows
+            return np.flatnonzero(is_far & is_unflagged)
 
-        hidden = {at: rows for at, rows in enumerate(self._each_column(hidden_rows, X)) if rows}
-        input_rows = np.flatnonzero(self.scored_)
-        for rows in hidden.values():
-            self.masked_[input_rows[rows]] = True
-        for position, rows in list(hidden.items())[:MOST_NAMED]:
-            values = np.unique(X[rows, position])
-            values = values[np.argsort(-np.abs(values - self.center_[position]))]
-            shown = ", ".join(self.schema_.show(position, value, 6) for value in values[:3])
-            self.blind_spots_.append(
-                f"Masking in {self.schema_.names[position]}: extreme values have stretched "
-                f"{stretched}, and MAD flags {len(rows):,} {'rows' if len(rows) > 1 else 'row'} "
-                f"that this rule does not ({shown}{', ...' if len(values) > 3 else ''}); "
-                "use the method mad."
-            )
+        hidden = self._each_column(hidden_rows, X)
+        counts = np.array([len(rows) for rows in hidden])
+        if not counts.any():
+            return
+        self.masked_[np.flatnonzero(self.scored_)[np.concatenate(hidden)]] = True
+        position, total = int(counts.argmax()), int(self.masked_.sum())
+        values = X[hidden[position], position]
+        worst = values[np.abs(values - self.center_[position]).argmax()]
+        self.blind_spots_.append(
+            f"Masking: extreme values have stretched {stretched} of {self._names(counts > 0)}. "
+            f"MAD flags {total:,} {'rows' if total > 1 else 'row'} that this rule does not, as "
+            f"where {self.schema_.names[position]} is {self.schema_.show(position, worst, 6)}; "
+            "use the method mad."
+        )
 
 
 class MomentRule(ColumnRule, UpdatableDetector):

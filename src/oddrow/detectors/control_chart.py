@@ -241,6 +241,6 @@ def _zone_codes(sigmas: Floats) -> NDArray[np.int8]:
 
 def _runs(is_beyond: Bools, needed: int, span: int) -> Bools:
     """The values that are beyond, and make it `needed` among the last `span`."""
-    totals = np.cumsum(is_beyond)
+    totals = np.cumsum(is_beyond.astype(np.int64))
     totals[span:] -= totals[:-span].copy()
     return is_beyond & (totals >= needed)

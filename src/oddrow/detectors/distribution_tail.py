@@ -12,6 +12,7 @@ from oddrow.detectors.parameters import number, one_of
 from oddrow.errors import InputError
 from oddrow.table.scaling import CONSTANT_UNIT
 from oddrow.thresholds.cut import Cut
+from oddrow.thresholds.gap import few_rows
 
 SUPPORTS = {
     "normal": "numbers",
@@ -51,7 +52,10 @@ class Model:
         zeros = 0 if family in ("normal", "poisson") else int((values == 0).sum())
         if not len(possible) or len(possible) + zeros <= len(values) / 2:
             return None
-        center, spread, _ = robust_spread(possible)
+        center, spread, is_mostly_one_value = robust_spread(possible)
+        if is_mostly_one_value and (possible != center).sum() > few_rows(len(values)):
+            # The other values are too many to be errors, so they show the spread.
+            spread = float(np.median(np.abs(possible[possible != center] - center)))
         share = zeros / len(values) if zeros >= max(3, COMMON_ZEROS * len(values)) else 0.0
         if not spread:
             return cls(family, {}, center, 0.0, share)

@@ -78,7 +78,7 @@ class HDOutliers(GapDetector, UpdatableDetector):
         """A detector scaled like this one that has absorbed only these cells, for `merge`."""
         part = copy.copy(self)
         part._forget()
-        part.scored_ = ~np.isnan(cells).all(axis=1)
+        part.scored_ = np.asarray(~np.isnan(cells).all(axis=1))
         if not part.scored_.any():
             part.rows_seen_ = len(cells)
             return part
@@ -222,7 +222,8 @@ class HDOutliers(GapDetector, UpdatableDetector):
         ratio = DETACHED + (2 - DETACHED) / max(self._space.varying_columns, 1)
         is_jump = distances[:, 1:] > ratio * (1 + 10 * NEAR_TIE) * distances[:, :-1]
         is_jump &= together <= few_rows(int(sizes.sum()))
-        return np.maximum(distances[:, 0], (distances[:, 1:] * is_jump).max(axis=1, initial=0))
+        past_companions: Floats = (distances[:, 1:] * is_jump).max(axis=1, initial=0)
+        return np.maximum(distances[:, 0], past_companions)
 
     def _score(self, X: Floats) -> Floats:
         points = self._points(X)

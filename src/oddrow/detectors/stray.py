@@ -72,10 +72,9 @@ class Stray(GapDetector):
 
     def _jumps(self, distances: Floats, nearest: Ints) -> Floats:
         scores = np.empty(len(distances))
-        distances, nearest, counts = (
-            np.require(part, requirements="CW") for part in (distances, nearest, self.index_.counts)
-        )
-        widest_jumps(distances, nearest, counts, self.n_neighbors_, self.variant != "r", scores)
+        lists = np.ascontiguousarray(distances), np.ascontiguousarray(nearest)
+        counts = np.require(self.index_.counts, requirements=["C", "W"])
+        widest_jumps(*lists, counts, self.n_neighbors_, self.variant != "r", scores)
         return scores
 
     def _resolution(self, distances: Floats, nearest: Ints) -> float | None:

@@ -48,12 +48,8 @@ class UnitEmbedding(Embedding):
         unit = np.where(unit > 0, unit, np.where(origin == 0, 1, np.abs(origin)))
         ranges = Scaling(origin, np.minimum(unit, np.finfo(float).max))
         columns = varying + sum(each.width > 1 for each in axes)
-        return cls(
-            **vars(plain) | {"category_axes": axes},
-            ranges=ranges,
-            varying_numbers=varying,
-            varying_columns=columns,
-        )
+        parts = plain.numbers, plain.categories, plain.associations
+        return cls(*parts, axes, False, ranges, varying, columns)
 
     def apply(self, cells: Floats) -> Floats:
         return self._convert(super().apply(cells), self.ranges.apply)
@@ -122,7 +118,12 @@ def project(space: Floats, width: int, seed: int, n_jobs: int | None) -> Floats:
 
     def add(part: Floats) -> None:
         weights = draws.standard_normal((part.shape[1], width)) / math.sqrt(width)
-        run_blocks(lambda *rows: project_rows(part, weights, *rows, out), len(part), 256, n_jobs)
+        run_blocks(
+            lambda start, stop: project_rows(part, weights, start, stop, out),
+            len(part),
+            256,
+            n_jobs,
+        )
 
     for start in range(0, space.shape[1], 64):
         add(space[:, start : start + 64].copy())

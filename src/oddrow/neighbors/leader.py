@@ -37,7 +37,7 @@ def group_rows(
 
     A row joins its nearest exemplar; with `in_order`, the nearest that came before it.
     """
-    points = np.require(points, np.float64, "CW")
+    points = np.require(points, np.float64, ["C", "W"])
     leader, offsets = _Leader(points, radius, n_jobs), np.zeros(len(points))
     if radius == 0:
         exemplars, groups = distinct_rows(points + 0.0)
@@ -85,7 +85,8 @@ class _Leader:
         if not len(rows) or not len(exemplars):
             return rows
         reach = float(np.nextafter(self.radius, 0))
-        return rows[self.index(exemplars).count_within(reach, self.points[rows], limit=1) == 0]
+        covering = self.index(exemplars).count_within(reach, self.points[rows], limit=1)
+        return rows.compress(covering == 0)
 
     def _surely_lonely(self, rows: Ints) -> Bools:
         """Rows with no other within the radius, which in many dimensions is nearly all of them.

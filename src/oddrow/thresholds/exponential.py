@@ -36,13 +36,12 @@ def upper_part(values: Floats, fraction: float = TAIL_FRACTION) -> Floats:
 
 
 def exponential_cut(scores: Floats) -> Cut:
-    tail = upper_part(scores)
-    if is_tied(find_steps(tail)[1:]):
-        cut = gap_cut(scores)
-        return Cut(cut.value, f"too many ties for an exponential tail, so the {cut.description}")
-    # A gross outlier would stretch the fit past itself, so a fit to the median screens the values.
-    rough = Exponential(float(tail[0]), float(np.median(tail) - tail[0]) / math.log(2), tail)
-    value = Exponential.fit(tail[tail <= rough.at(1 - (1 - QUANTILE) ** 2)]).at(QUANTILE)
+    tail, gap = upper_part(scores), gap_cut(scores)
+    # Gross scores would stretch the fit past themselves.
+    kept = tail[tail <= gap.value]
+    if not len(kept) or is_tied(find_steps(kept)[1:]):
+        return Cut(gap.value, f"no exponential tail could be fitted, so the {gap.description}")
+    value = Exponential.fit(kept).at(QUANTILE)
     return Cut(
         value,
         f"exponential tail: scores above {value:.4g}, the {QUANTILE} quantile of a fit to the "

@@ -92,8 +92,11 @@ def gap_test(
     on_ties = 2 * real < np.maximum(seen, 1)
     if resolution is None:
         resolution = _usual_size(ordered, rows)
-    limits[on_ties] = tied_limit(below[on_ties], resolution, max(2, least_ratio**2))
-    limits[on_ties & (rows - rows_below[first:] > crowd_rows(rows))] = np.nan
+    multiples = tied_limit(below, resolution, max(2, least_ratio**2))
+    limits[on_ties] = multiples[on_ties]
+    # A crowd must stand well clear to be flagged, and ties are no evidence that it does.
+    is_crowd = rows - rows_below[first:] > crowd_rows(rows)
+    limits[is_crowd] = np.where(on_ties, np.nan, np.maximum(limits, multiples))[is_crowd]
 
     passed = np.flatnonzero(ordered[first:] > limits[:-1])
     value = min(float(limits[passed[0] if len(passed) else -1]), np.finfo(float).max)
