@@ -87,7 +87,7 @@ def ranking(data: Path) -> None:
     def categorical():
         for path in sorted((data / "categorical").glob("*.parquet")):
             frame = pl.read_parquet(path)
-            rows = frame.drop("is_outlier").cast(pl.String).select("is " + pl.all())
+            rows = frame.drop("is_outlier").cast(pl.String).select(("is " + pl.all()).name.keep())
             yield path.stem[:28], rows, frame["is_outlier"].to_numpy(), rows.to_dummies().to_numpy()
 
     numeric = (((*task, task[1]) for task in load(data)) for load in (load_adbench, load_held_out))

@@ -20,8 +20,6 @@ ORDER_FREE = [name for name in UNSUPERVISED if not METHODS[name].assigns_in_orde
 COLUMN_RULES = [name for name in UNSUPERVISED if METHODS[name].family == "column rule"]
 WHOLE_ROW = [name for name in UNSUPERVISED if name not in COLUMN_RULES]
 PUBLISHED_CUT = [*COLUMN_RULES, "dboutlier", "hdoutliers", "stray", "tod", "cbod"]
-# Their random draws are tied to positions of columns.
-DRAWS_BY_COLUMN = ["isolationforest", "autoencoder"]
 
 
 def over(names, but=()):
@@ -60,7 +58,12 @@ def assert_same_outcome(first, second, order=slice(None)):
 @over(UNSUPERVISED)
 def test_scikit_learn_checks(name):
     # The checks want both labels on clean blobs, which needs a quota.
-    check_estimator(make(name, contamination=0.1), on_skip=None)
+    exempt = {"check_outliers_fit_predict": "It flags whole clusters, and assigns rows in order."}
+    check_estimator(
+        make(name, contamination=0.1),
+        expected_failed_checks=exempt if name == "cbod" else None,
+        on_skip=None,
+    )
 
 
 @over(UNSUPERVISED)
@@ -116,7 +119,7 @@ def test_an_offset_or_a_common_factor_changes_no_rank(name, change):
     assert_same_outcome(make(name).fit(with_outlier()), make(name).fit(change(with_outlier())))
 
 
-@over(UNSUPERVISED, but=DRAWS_BY_COLUMN)
+@over(UNSUPERVISED)
 def test_column_order_changes_no_rank(name):
     assert_same_outcome(make(name).fit(with_outlier()), make(name).fit(with_outlier()[:, ::-1]))
 

@@ -70,9 +70,9 @@ class Auto(Detector):
         return np.vstack(run_blocks(measure, len(cells), block, self.n_jobs, "Scoring rows"))
 
     def _combine(self, cells: Floats, measures: Floats) -> Floats:
-        far, local = self.remoteness_.surprises(measures[:, 1:])
-        scores: Floats = np.maximum(measures[:, 0], local)
-        # Real columns have quirks, so a cell's test says little until it nears the cut.
+        far, narrower = self.remoteness_.surprises(measures[:, 1:])
+        scores: Floats = np.maximum(measures[:, 0], narrower)
+        # Real columns have quirks, so any one narrow test says little until it nears the cut.
         scores -= WEAK_EVIDENCE * np.maximum(np.log10(self.population_) + 1 - scores, 0)
         for position, column in enumerate(self.schema_.columns):
             if column.rare_codes:

@@ -23,7 +23,7 @@ from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.rules import check_request, choose_cut
 
-LARGEST_SCORE = 1e300
+LARGEST_SCORE = 1e305
 
 
 @dataclass_transform(eq_default=False)

@@ -49,6 +49,20 @@ class Case:
         counts, code = self.profile.level_counts[column], int(self.cells[column])
         return int(counts[code]) if code < len(counts) else 0
 
+    def has_own_range(self, column: int) -> bool:
+        """The rows nearest to a wild value are merely the column's extremes, and say nothing."""
+        if not np.isfinite([self.low[column], self.high[column]]).all():
+            return False
+        return bool(self.remark) or "rows" not in self.basis or not self.beyond(column) > 0.5
+
+    def expected(self, column: int) -> tuple[float, float, float]:
+        """The lowest, usual and highest value expected of a number or a date."""
+        if not self.has_own_range(column):
+            low, high = self.profile.span(column)
+            return low, self.profile.quantile(column, 0.5), high
+        low, typical, high = (float(each[column]) for each in (self.low, self.typical, self.high))
+        return low, typical if np.isfinite(typical) else low / 2 + high / 2, high
+
     def departs(self, column: int) -> bool:
         """Whether a cell differs from what was expected of it."""
         if self.is_category(column):

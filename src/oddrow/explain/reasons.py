@@ -22,11 +22,8 @@ def _expectation(case: Case, column: int) -> str:
         return f"valid values run from {low} to {high}"
     if case.is_category(column):
         return _category_expectation(case, column)
-    low, high, basis = case.low[column], case.high[column], case.basis
-    if not np.isfinite([low, high]).all() or (
-        basis.startswith("most") and case.beyond(column) > 0.5
-    ):
-        (low, high), basis = case.profile.span(column), "ordinary rows"
+    low, _, high = case.expected(column)
+    basis = case.basis if case.has_own_range(column) else "ordinary rows"
     # Limits that a method computed keep their digits; ranges of rows are shown as the rows are.
     is_limit = "rows" not in basis
     first, last = (

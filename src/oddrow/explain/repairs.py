@@ -34,12 +34,13 @@ def propose_repairs(case: Case) -> list[Repair]:
     """Repairs of the blamed cells that land where a value was expected, likeliest first."""
     repairs = []
     for place, column in enumerate(case.blamed[: 4 if case.kind == "relation" else 2]):
-        if case.is_category(column) or _fits(case, column, case.cells[column], 0):
+        if case.is_category(column):
             continue
-        for repair in [*_slips(case, column), *_swaps(case, column)]:
-            if _fits(case, column, repair.changes[column], 0.25):
-                miss = abs(repair.changes[column] - np.nan_to_num(case.typical[column]))
-                repairs.append((repair.rank, place, miss, repair))
+        low, typical, high = case.expected(column)
+        slips = () if low <= case.cells[column] <= high else _slips(case, column)
+        fitting = [each for each in slips if _fits(case, column, each.changes[column])]
+        for repair in [*fitting, *_swaps(case, column)]:
+            repairs.append((repair.rank, place, abs(repair.changes[column] - typical), repair))
     return [entry[-1] for entry in sorted(repairs, key=lambda entry: entry[:3])[:6]]
 
 
@@ -55,7 +56,7 @@ def misspelling(case: Case) -> Repair | None:
 
 def is_pinned(case: Case, column: int) -> bool:
     """Whether the cell misses its expected range by so much that a chance repair is unlikely."""
-    low, high = _expected(case, column)
+    low, _, high = case.expected(column)
     value = float(case.cells[column])
     if max(low - value, value - high) <= 2 * (high - low) and not 0 < value < low / 3:
         return False
@@ -64,17 +65,15 @@ def is_pinned(case: Case, column: int) -> bool:
     return low > 0 and value > 0 and max(value / high, low / value) > (high / low) ** 1.5
 
 
-def _expected(case: Case, column: int) -> tuple[float, float]:
-    low, high = float(case.low[column]), float(case.high[column])
-    return (low, high) if np.isfinite([low, high]).all() else case.profile.span(column)
+def _fits(case: Case, column: int, value: float) -> bool:
+    low, _, high = case.expected(column)
+    margin = 0.25 * (high - low) + 0.5 * 10.0 ** -float(case.profile.decimals[column])
+    return low - margin <= value <= high + margin and _is_in_range(case, column, value)
 
 
-def _fits(case: Case, column: int, value: float, slack: float) -> bool:
-    low, high = _expected(case, column)
+def _is_in_range(case: Case, column: int, value: float) -> bool:
     least, most = case.profile.span(column)
-    margin = slack * (high - low) + 0.5 * 10.0 ** -case.profile.decimals[column] * bool(slack)
-    outer = 0.1 * (most - least)
-    return bool(max(low - margin, least - outer) <= value <= min(high + margin, most + outer))
+    return least - 0.1 * (most - least) <= value <= most + 0.1 * (most - least)
 
 
 def _slips(case: Case, column: int) -> Iterator[Repair]:
@@ -101,7 +100,7 @@ def _slips(case: Case, column: int) -> Iterator[Repair]:
         for shorter in sorted({digits[:at] + digits[at + 1 :] for at in range(len(digits))}):
             if shorter[0] != "0":
                 yield Repair("an extra digit", {column: float(shorter)}, 3)
-    expected_low, expected_high = _expected(case, column)
+    expected_low, _, expected_high = case.expected(column)
     # Some factor fits almost any value into a wide range, so these need a narrow one.
     if 0 < expected_high < 1.5 * expected_low:
         for units, factor in UNIT_FACTORS.items():
@@ -129,7 +128,7 @@ def _swaps(case: Case, column: int) -> Iterator[Repair]:
             or np.isnan(case.cells[other])
         ):
             continue
+        changes = {column: float(case.cells[other]), other: float(case.cells[column])}
         are_odd = all(case.beyond(at) > 0 or is_pinned(case, at) for at in (column, other))
-        if are_odd and _fits(case, other, case.cells[column], 0.25):
-            changes = {column: float(case.cells[other]), other: float(case.cells[column])}
-            yield Repair("swapped columns", changes, 2)
+        if are_odd and all(_is_in_range(case, at, value) for at, value in changes.items()):
+            yield Repair("swapped columns", changes, 0)

@@ -63,7 +63,7 @@ def _explain(
             chunk.tolist(), _labels(table, chunk), cases, repairs, strict=True
         ):
             judgement, first = judge(case, working), case.blamed[0]
-            expected = float(case.low[first]), float(case.high[first])
+            expected = case.expected(first)[::2]
             has_range = np.isfinite(expected).all() and not case.is_category(first)
             findings.append(
                 Finding(

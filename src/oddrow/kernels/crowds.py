@@ -54,7 +54,7 @@ def _measure_four(rows: Singles, first: int, reference: Singles, out: Singles) -
 
 @helper
 def _radius(distances: Singles, count: int, guess: float) -> np.float32:
-    """A radius that holds `count` distances, or very nearly, found by bisecting its logarithm."""
+    """A radius that holds `count` distances (or their ties), found by bisecting its logarithm."""
     low, high, radius = 0.0, np.inf, np.float32(guess)
     for _ in range(40):
         held = 0
@@ -62,7 +62,7 @@ def _radius(distances: Singles, count: int, guess: float) -> np.float32:
             held += bit_count(bits(load(distances, column, WIDTH) <= radius))
         if held < count:
             low = radius
-        elif held > count + count // 32:
+        elif held > count:
             high = radius
         else:
             return radius

@@ -87,13 +87,13 @@ def _fit_side(
     # A heap of equal values between the ranks must not pass for an end of the tail.
     floor = max(floor, 0.25 * (high - median) / math.log(beyond / outer))
     growth = (high - middle + floor * step) / (middle - low + floor * step)
-    trust = (inner - outer) / (inner - outer + 60)
+    trust = (inner - outer) / (inner - outer + (150 if is_group else 60))
     seen = trust * min(max(math.log(growth) / step, -0.3), HEAVIEST) + (1 - trust) * prior[SEEN]
     rise = (1 - math.exp(-2 * step * seen)) / seen if abs(seen) > 1e-6 else 2 * step
     tail[START], tail[BASE], tail[SEEN] = high, -math.log10(outer), seen
     # Both were read from few rows, and erring low would raise false flags.
     tail[SCALE] = max((high - low) / rise * (1 + 0.5 / math.sqrt(inner - outer)), floor)
-    tail[SHAPE] = max(seen + 0.03 + 0.5 / (inner - outer), LIGHTEST)
+    tail[SHAPE] = max(seen + 0.4 * trust / math.sqrt(outer) + 0.5 / (inner - outer), LIGHTEST)
 
 
 @kernel
@@ -133,6 +133,9 @@ def fit_groups(
             reach = (10 ** (min(tail[SHAPE], 0.3) * (1.0 - tail[BASE])) - 1) / min(tail[SHAPE], 0.3)
             strays = _count_beyond(values, side, tail[START] + tail[SCALE] * reach)
             summary[INSIDE] -= strays
+            if is_group and strays > 2:
+                # Strays in company show that the tail is heavier than its start suggests.
+                tail[SHAPE] += 0.1 * math.log2(strays - 1)
             summary[LOW + side] = values[len(values) - 1 - strays] if side else values[strays]
             elsewhere = _count_beyond(ordered, side, tail[START] + 2 * tail[SCALE]) / len(ordered)
             if is_group and elsewhere * len(values) < 8 + 2 * 10 ** -tail[BASE]:

@@ -37,14 +37,18 @@ class Neighborhoods:
         self.own = int(queries is None)
         # The query itself, k others, and at least one more to reveal a tie.
         wanted = -(-(max(sizes) + 2) // STEP) * STEP
-        self.distances, self.indices = map(np.ascontiguousarray, index.nearest(wanted, queries))
+        distances, indices = index.nearest(wanted, queries)
+        self.distances, self.indices = (
+            np.ascontiguousarray(distances),
+            np.ascontiguousarray(indices),
+        )
         count, held = self.distances.shape
         flat = self.indices.reshape(-1), self.distances.reshape(-1)
-        self._lists = Lists(np.arange(count), np.arange(count + 1) * held, *flat)
+        self.lists = Lists(np.arange(count), np.arange(count + 1) * held, *flat)
         self.k_distances = np.empty((count, len(sizes)))
         run_blocks(
             lambda start, stop: find_k_distances(
-                self._lists,
+                self.lists,
                 index.counts,
                 self.sizes,
                 self.own,
@@ -89,7 +93,7 @@ class Neighborhoods:
                 self.index.n_jobs,
             )
 
-        average(self._lists)
+        average(self.lists)
         for lists in self.overflow():
             average(lists)
         return means

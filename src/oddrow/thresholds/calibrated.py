@@ -10,7 +10,7 @@ RATE = 1e-4
 HEAVIEST_SHAPE = 0.2
 # With heavily tied scores, a flag needs this multiple of the highest ordinary score.
 TIED_MARGIN = 3.0
-LARGEST_CROWD = 0.3
+LARGEST_CROWD = 0.12
 
 
 def calibrated_cut(scores: Floats, population: int | None = None) -> Cut:
@@ -27,20 +27,23 @@ def calibrated_cut(scores: Floats, population: int | None = None) -> Cut:
 
 def detached_ends(ordered: Floats, largest_share: float) -> Ints:
     """Positions in sorted scores, lowest first, above which a wide gap sets a crowd apart."""
-    first = min(int(len(ordered) * (1 - largest_share)), len(ordered) - 1)
+    first = min(
+        int(len(ordered) * (1 - largest_share)), max(len(ordered) - 3, len(ordered) * 2 // 3)
+    )
     excess = ordered[first:] - ordered[len(ordered) // 4]
     is_detached = excess[1:] / 1.5 > excess[:-1] + TIE * np.abs(ordered[first + 1 :])
     return first + np.flatnonzero(is_detached)[:20]
 
 
 def _cut_value(ordered: Floats, rate: float) -> float:
-    zeros = int(np.searchsorted(ordered, 0, "right") - np.searchsorted(ordered, 0))
-    if ordered[0] == 0 and zeros > len(ordered) / 2:
-        # Piles of identical rows score zero, and say nothing about the tail of the others.
-        others = ordered[zeros:]
+    middle = float(ordered[len(ordered) // 2])
+    is_piled = np.abs(ordered - middle) <= TIE * abs(middle)
+    if is_piled.mean() > 0.5:
+        # A pile of equal scores says nothing about the tail of the others.
+        others = ordered[~is_piled & (ordered > middle)]
         if len(others) <= max(1, min(3, len(ordered) // 20)):
-            return 0.0
-        return max(_cut_value(others, rate * len(ordered) / len(others)), 0.0)
+            return above_all(ordered[is_piled]) + (TIED_MARGIN - 1) * abs(middle)
+        return _cut_value(others, rate * len(ordered) / len(others))
     # A crowd of outliers would pass for a heavy tail, so try the fit without each detached crowd.
     for last in detached_ends(ordered, LARGEST_CROWD):
         value = _extrapolate(ordered[: last + 1], rate)
@@ -62,6 +65,8 @@ def _extrapolate(ordered: Floats, rate: float) -> float:
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         growth = np.nan_to_num((high - middle) / (middle - low), nan=1)
         growth = float(np.clip(growth, 1.0001, np.exp(HEAVIEST_SHAPE * step)))
+        # Few rows cannot show that a tail is heavy.
+        growth **= inner * count / (inner * count + 30)
         last_rise = (high - low) * growth / (1 + growth)
         steps = np.log(outer / min(rate, outer / 2)) / step
         # A slope read from few rows may be too low.

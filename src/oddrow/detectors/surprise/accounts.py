@@ -1,11 +1,12 @@
 """Say which of its tests a row failed: the cells to blame and what was expected of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.arrays import Floats
+from oddrow.arrays import Bools, Floats
 from oddrow.detectors.comparison import Remark
 from oddrow.detectors.surprise.categories import Pairing, Rarity
 from oddrow.detectors.surprise.groupings import Grouping
@@ -19,11 +20,16 @@ WEIGHTS = {"column": 2.0, "relation": 1.0, "group": 1.0, "bound": 1.0, "trend": 
 
 @dataclass
 class Account:
-    """One row's entries in a `Comparison`, filled in place."""
+    """One row's entries in a `Comparison`, filled in place.
+
+    `strain` adds up the surprises of some rows over all rules.
+    """
 
     schema: Schema
     groupings: tuple[Grouping, ...]
     is_sampled: bool
+    is_whole: Bools
+    strain: Callable[[Floats], Floats]
     cells: Floats
     codes: NDArray[np.uint8]
     blame: Floats
@@ -36,6 +42,10 @@ class Account:
         bar = min(cut, surprises.max())
         suspicion, alone = self._suspicion(failed)
         enough = [each for each in failed if each[1] >= bar]
+        relations = [each for each in enough if each[0].kind == "relation"]
+        if relations:
+            broken = max(relations, key=lambda each: each[1])[0]
+            suspicion[broken.columns] += self._relief(broken)
         first = max((at for rule, _ in enough for at in rule.columns), key=lambda at: suspicion[at])
         own = [each for each in enough if first in each[0].columns]
         rule = min(own, key=lambda each: (_plainness(each[0]), -each[1]))[0]
@@ -58,6 +68,15 @@ class Account:
             if other != first and alone[other] > bar / 2
         ]
         return replace(remark, support=tuple(dict.fromkeys(support)))
+
+    def _relief(self, rule: Rule) -> Floats:
+        """For each term of a broken relation: how much better the row is once that one is mended."""
+        mended = np.tile(self.cells, (len(rule.columns), 1))
+        for row, column in zip(mended, rule.columns, strict=True):
+            value = self._range(rule, column)[1]
+            row[column] = np.round(value) if self.is_whole[column] else value
+        left = np.log1p(self.strain(mended))
+        return np.asarray(2 * (left.max() - left))
 
     def _suspicion(self, failed: list[tuple[Rule, float]]) -> tuple[Floats, Floats]:
         """How suspect each cell is, and how surprising in its column alone.
@@ -120,7 +139,7 @@ class Account:
         for rule in rules:
             for column in rule.columns:
                 low, typical, high = self._range(rule, column)
-                if high - low < widths[column]:
+                if np.isfinite([low, high]).all() and high - low < widths[column]:
                     widths[column] = high - low
                     self.low[column], self.typical[column], self.high[column] = low, typical, high
 
@@ -129,7 +148,10 @@ class Account:
         ends = self._range(rule, column)
         if rule.kind == "trend" and self.cells[column] >= 0 and ends[1] > 0:
             ends = ends.clip(0)
-        low, usual, high = (self.schema.show(column, end, 4) for end in ends)
+        low, usual, high = (
+            self.schema.show(column, end, 5 if rule.kind == "relation" else 4) for end in ends
+        )
+        slack = 1e-9 * (ends[2] - ends[0])
         span = f"have {low}" if low == high else f"run from {low} to {high}"
         count, inside = int(summary[COUNT]), int(summary[INSIDE])
         most = f"all {count:,}" if inside == count else f"{inside:,} of the {count:,}"
@@ -137,6 +159,12 @@ class Account:
         given = ", ".join(
             f"{self.schema.names[at]} = {self.schema.show(at, self.cells[at], 6)}" for at in others
         )
+        if (
+            rule.kind in ("column", "group")
+            and ends[0] - slack <= self.cells[column] <= ends[2] + slack
+        ):
+            most, span = f"it is at the edge of {count:,}", f"(their median is {usual})"
+            inside = -1
         if rule.kind == "column":
             subject = (
                 "the other rows"

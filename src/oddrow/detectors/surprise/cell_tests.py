@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Bools, Floats, Ints
 from oddrow.detectors.comparison import Remark
 from oddrow.detectors.surprise.accounts import Account
 from oddrow.detectors.surprise.categories import Pairing, Rarity, find_pairings
@@ -14,6 +14,7 @@ from oddrow.detectors.surprise.groupings import Grouping, group_codes
 from oddrow.detectors.surprise.rule_search import WIDEST, RuleSearch
 from oddrow.detectors.surprise.rules import Rule, features_of, logged_columns, pack
 from oddrow.kernels.tails import Checks, judge_checks
+from oddrow.table.sampling import skim
 from oddrow.table.scaling import Scaling
 from oddrow.table.schema import Schema
 
@@ -22,6 +23,7 @@ from oddrow.table.schema import Schema
 class CellTests:
     width: int
     is_sampled: bool
+    is_whole: Bools
     groupings: tuple[Grouping, ...]
     rules: tuple[Rule, ...]
     pairings: tuple[Pairing, ...]
@@ -43,8 +45,11 @@ class CellTests:
             Rarity.fit(column, cells[:, column], schema.levels[column])
             for column in np.flatnonzero(is_category).tolist()
         )
+        is_whole = ~(skim(sample, 500) % 1 > 0).any(axis=0)
         is_sampled = len(sample) < len(cells)
-        return cls(width, is_sampled, kept, tuple(rules), find_pairings(kept, codes), rarities)
+        return cls(
+            width, is_sampled, is_whole, kept, tuple(rules), find_pairings(kept, codes), rarities
+        )
 
     def surprise(self, cells: Floats) -> Floats:
         """Each row's largest surprise."""
@@ -68,7 +73,16 @@ class CellTests:
         remarks: list[Remark | None] = []
         for row in range(len(cells)):
             own = (entry[row] for entry in entries)
-            account = Account(schema, self.groupings, self.is_sampled, cells[row], codes[row], *own)
+            account = Account(
+                schema,
+                self.groupings,
+                self.is_sampled,
+                self.is_whole,
+                self._strain,
+                cells[row],
+                codes[row],
+                *own,
+            )
             best_rule, best_category = by_rule[row].max(), by_category[row].max()
             if max(best_rule, best_category) <= min(cut, max(remote[row] - 1, remote[row] * 0.7)):
                 remarks.append(None)
@@ -85,6 +99,10 @@ class CellTests:
                     else account.of_pairing(test)
                 )
         return remarks
+
+    def _strain(self, cells: Floats) -> Floats:
+        by_rule = self._judge_rules(cells, group_codes(self.groupings, cells), len(self.rules))
+        return np.asarray(by_rule.sum(axis=1))
 
     @cached_property
     def _packed(self) -> tuple[Checks, Ints]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from oddrow.arrays import Floats, Ints, Singles
-from oddrow.detectors.surprise.tails import fit_whole, surprise_above
+from oddrow.detectors.surprise.tails import fit_whole, most_breaches, surprise_above
 from oddrow.kernels.crowds import ABSENT, WIDTH, crowd_distances, rotate
 from oddrow.kernels.lanes import aligned
 from oddrow.kernels.tails import BASE
@@ -14,13 +14,15 @@ from oddrow.table.sampling import skim, spread_evenly
 from oddrow.thresholds.calibrated import detached_ends
 
 REFERENCE_ROWS = 1024
+# Tables of up to this many cells can afford twice the reference, which steadies their ranking.
+SMALL_TABLE = 3_000_000
 # The shares of the reference that a row is measured against. A crowd of outliers hides itself
 # from any share smaller than its own, while a large share blurs the structure of the bulk.
 SCALED_SHARE, WHITENED_SHARE, LOCAL_SHARE = 0.15, 0.03, 0.008
 WIDEST_WHITENED = 300
 LIMIT = 1e4
-# Local oddness is the noisier sign, so it must be this much stronger to count.
-LOCAL_HANDICAP = 0.5
+# The narrower signs are the noisier, so they must be this much stronger to count.
+HANDICAP = 0.5
 # A neighbourhood is dense up to this many softeners across, which is about the usual size.
 DENSE = 4.0
 
@@ -76,7 +78,8 @@ class Remoteness:
     @classmethod
     def around(cls, sample: Floats, rng: np.random.Generator) -> "Remoteness":
         """From a fair sample in content order. It must still be calibrated."""
-        reference = _singles(sample[spread_evenly(len(sample), REFERENCE_ROWS, rng)])
+        size = REFERENCE_ROWS * (2 if len(sample) * max(sample.shape[1], 40) < SMALL_TABLE else 1)
+        reference = _singles(sample[spread_evenly(len(sample), size, rng)])
         scaled = View.fit(reference, [SCALED_SHARE, LOCAL_SHARE], is_local=True)
         whitening = whitened = None
         if 1 < sample.shape[1] <= min(WIDEST_WHITENED, len(sample) / 3):
@@ -106,9 +109,9 @@ class Remoteness:
         )
 
     def surprises(self, measures: Floats) -> tuple[Floats, Floats]:
-        """How surprising each row is globally, and locally."""
-        far, local = map(surprise_above, self.tails, self._statistics(measures))
-        return far, local - LOCAL_HANDICAP
+        """How surprising each row is overall; and as one of a far crowd, or locally."""
+        far, crowd, local = map(surprise_above, self.tails, self._statistics(measures))
+        return far, np.maximum(crowd, local) - HANDICAP
 
     def nearest(self, space: Floats, count: int) -> Ints:
         """The reference rows closest to each row, other than its own copy."""
@@ -125,13 +128,17 @@ class Remoteness:
             parts.append(np.maximum(steps * (steps @ self.whitening @ self.whitening), 0))
         return np.sum(parts, axis=0, dtype=float)
 
-    def _statistics(self, measures: Floats) -> tuple[Floats, Floats]:
+    def _statistics(self, measures: Floats) -> tuple[Floats, ...]:
         logs = np.log(measures[:, :2] + self.softeners[:2])
         far = np.exp(logs[:, 0] * self.weights[0] + logs[:, 1] * self.weights[1])
         near, theirs = measures[:, 2] + self.softeners[2], measures[:, 3] + self.softeners[2]
         # Only a dense neighbourhood sets a standard; a thin tail is the other measure's business.
         density = np.minimum(DENSE * self.softeners[2] / theirs, 1)
-        return far, np.sqrt(np.maximum(1 + (near / theirs - 1) * density, 0))
+        return (
+            far,
+            measures[:, 0] + self.softeners[0],
+            np.sqrt(np.maximum(1 + (near / theirs - 1) * density, 0)),
+        )
 
 
 def _singles(space: Floats) -> Singles:
@@ -163,13 +170,15 @@ def _upper_tail(values: Floats) -> Floats:
     floor = 0.03 * float(np.median(ordered))
 
     def fit(kept: Floats) -> Floats:
-        tail: Floats = fit_whole(kept, floor, 0.1)[0][0, 1]
+        tail: Floats = fit_whole(kept, floor)[0][0, 1]
         tail[BASE] += np.log10(len(kept))
         return tail
 
-    largest = min(1.2 / np.sqrt(len(ordered)), 0.15)
-    for last in detached_ends(ordered, largest):
-        tail = fit(ordered[: last + 1])
-        if last > 8 and surprise_above(tail, ordered[[last + 1]])[0] > np.log10(len(ordered)) + 1:
-            return tail
+    count = len(ordered)
+    for last in detached_ends(ordered, min(1.2 / np.sqrt(count), 0.15)):
+        # The fit ignores a smaller crowd anyway.
+        if count - 1 - last > 0.6 * most_breaches(count):
+            tail = fit(ordered[: last + 1])
+            if surprise_above(tail, ordered[[last + 1]])[0] > np.log10(count) + 2.5:
+                return tail
     return fit(ordered)
