@@ -89,7 +89,7 @@ def test_several_methods_share_the_parameters_that_they_take():
     assert found.results["lof"].detector.n_neighbors == 12
     rates = {each.label: each.rate for each in found.metrics["mad"].by_class}
     assert rates == {"normal.": 0, "<b>flood": 1, "quiet": 0}
-    assert [trace.name for trace in found.plot("precision_recall").data[::2]] == names
+    assert [trace.name for trace in found.plot("precision_recall").data[:-1:2]] == names
 
 
 @pytest.mark.parametrize("container", [list, np.array, pd.Series, pl.Series])

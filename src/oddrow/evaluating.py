@@ -1,7 +1,8 @@
 """`oddrow.evaluate`: run methods on a table without its labels, then measure them by the labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,13 @@ from oddrow.lineup import Methods, plans_for
 from oddrow.neighbors.sharing import shared_searches
 from oddrow.plan import Plan, find_columns
 from oddrow.report import evaluation_page
-from oddrow.report.page import write_page
+from oddrow.report.page import Section, write_page
 from oddrow.report.plots import to_plotly
 from oddrow.result import Result
 from oddrow.review.marking import input_paths
 from oddrow.table.frames import raw_from_memory
 from oddrow.table.load import read_raw
 from oddrow.table.model import Table
-from oddrow.table.options import ReadOptions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,12 +85,14 @@ class Evaluation:
         draw = page.roc_figure if kind == "roc" else page.precision_recall_figure
         return to_plotly(draw(self.metrics))
 
+    def sections(self) -> list[Section]:
+        return evaluation_page.sections(self.metrics, self.remarks)
+
     def to_html(self, path: PathLike) -> None:
         """Write the tables and curves as one page that works offline."""
         table = next(iter(self.results.values())).table
-        title = f"Evaluation of {table.source.name}" if table.source else "Evaluation"
-        sections = evaluation_page.sections(self.metrics, self.remarks)
-        write_page(path, title, self.summary, sections, input_paths(table))
+        title = f"Evaluation of {Path(table.source.name).name}" if table.source else "Evaluation"
+        write_page(path, title, self.summary, self.sections(), input_paths(table))
 
     def __repr__(self) -> str:
         return f"{self.summary}\n{self.to_frame()}"
@@ -114,18 +116,7 @@ def evaluate(
         if isinstance(normal, list | tuple | set)
         else [normal]
     )
-    # PLAN
-    reading = {
-        each.name: options.pop(each.name) for each in fields(ReadOptions) if each.name in options
-    }
-    own = {
-        each: options.pop(each)
-        for each in ("columns", "ignore", "by", "roles", "valid")
-        if each in options
-    }
-    plan = Plan("auto", options, reading=ReadOptions(**reading), **own)
-    # END
-    return run_evaluation(data, label, method, given, plan)
+    return run_evaluation(data, label, method, given, Plan.of(**options))
 
 
 def run_evaluation(
@@ -162,5 +153,4 @@ def _split(data: Any, label: Any, plan: Plan) -> tuple[Table, pl.Series]:
         raise InputError(f"The label is {label!r}; name one column.")
     if found[0] in find_columns(plan.by, names):
         raise InputError(f"Grouping by {found[0]!r} would give the label away; group by another.")
-    roles = {key: role for key, role in plan.roles.items() if find_columns(key, names) != found}
-    return replace(plan, roles=roles | {found[0]: "ignored"}).interpret(raw), raw.cells[found[0]]
+    return replace(plan, label=found[0]).interpret(raw), raw.cells[found[0]]

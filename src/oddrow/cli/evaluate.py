@@ -7,7 +7,8 @@ from typer import Option
 
 from oddrow.cli.options import AsJson, Columns, File, Reading, Tuning, complete_method, make_plan
 from oddrow.cli.paths import check_paths
-from oddrow.cli.terminal import print_json, print_table, say, tell
+from oddrow.cli.sections import print_section
+from oddrow.cli.terminal import print_json, say, tell
 
 
 def evaluate(
@@ -44,27 +45,16 @@ def evaluate(
 ) -> None:
     """Measure methods against known labels: what they find, and what they flag in error."""
     from oddrow.evaluating import run_evaluation
-    from oddrow.report.evaluation_page import class_grid, confusion_grid, ranking_grid
 
     check_paths([report], file)
     plan = make_plan("auto", tuning, columns, reading)
     evaluation = run_evaluation(file, label, method or ["auto"], normal or [], plan)
     if report:
         evaluation.to_html(report)
-        tell(f"Wrote {report}.")
+        tell(f"Wrote {report}")
     if as_json:
         print_json(evaluation.to_dict())
         return
     say(evaluation.summary)
-    for title, grid in (
-        ("Ranking, whatever the cut", ranking_grid(evaluation.metrics)),
-        ("At each method's cut", confusion_grid(evaluation.metrics)),
-        ("Share flagged, by class", class_grid(evaluation.metrics)),
-    ):
-        if grid:
-            say()
-            say((title, "bold"))
-            print_table(grid.headings, grid.rows)
-    say()
-    for remark in evaluation.remarks:
-        say((remark, "dim"))
+    for section in evaluation.sections():
+        print_section(section)

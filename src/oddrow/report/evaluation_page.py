@@ -6,6 +6,7 @@ from itertools import cycle
 from oddrow.evaluation import Metrics
 from oddrow.report.page import Block, Grid, Section
 from oddrow.report.plots import (
+    INK,
     PALE,
     PALETTE,
     Figure,
@@ -30,7 +31,7 @@ TITLES = {
 DASHES = ("solid", "dash", "dot")
 
 
-def ranking_grid(methods: Mapping[str, Metrics]) -> Grid:
+def _ranking_grid(methods: Mapping[str, Metrics]) -> Grid:
     names = ("roc_auc", "average_precision", "precision_at_n")
     rows = [
         [method, *(_shown(getattr(metrics, name), ".3f") for name in names)]
@@ -39,7 +40,7 @@ def ranking_grid(methods: Mapping[str, Metrics]) -> Grid:
     return Grid(["method", *(TITLES[name] for name in names)], rows)
 
 
-def confusion_grid(methods: Mapping[str, Metrics]) -> Grid:
+def _confusion_grid(methods: Mapping[str, Metrics]) -> Grid:
     names = ("detection_rate", "false_positive_rate", "precision")
     rows = [
         [
@@ -53,7 +54,7 @@ def confusion_grid(methods: Mapping[str, Metrics]) -> Grid:
     return Grid(["method", *counts, *(TITLES[name] for name in names)], rows)
 
 
-def class_grid(methods: Mapping[str, Metrics]) -> Grid | None:
+def _class_grid(methods: Mapping[str, Metrics]) -> Grid | None:
     """The share of each class that is flagged; None if the confusion matrix says it all."""
     rows = [
         [
@@ -78,15 +79,14 @@ def precision_recall_figure(methods: Mapping[str, Metrics]) -> Figure:
 
 
 def sections(methods: Mapping[str, Metrics], remarks: list[str]) -> list[Section]:
-    ranking: list[Block] = [ranking_grid(methods)]
+    ranking: list[Block] = [_ranking_grid(methods)]
     if any(each.curves for each in methods.values()):
         ranking += [roc_figure(methods), precision_recall_figure(methods)]
-        ranking.append("A diamond marks each method's cut.")
     found = [
         Section("Ranking, whatever the cut", ranking),
-        Section("At each method's cut", [confusion_grid(methods), *remarks]),
+        Section("At each method's cut", [_confusion_grid(methods), *remarks]),
     ]
-    if classes := class_grid(methods):
+    if classes := _class_grid(methods):
         found.append(Section("Share flagged, by class", [classes]))
     return found
 
@@ -101,9 +101,16 @@ def _figure(
         points, name = metrics.curves.thinned(), plain(method)
         along = compact(getattr(points, x)), compact(getattr(points, y))
         line = curve(*along, colour, dash, name=name, legendgroup=name)
-        cut = flags([getattr(metrics, x)], [getattr(metrics, y)], legendgroup=name, text=[name])
+        cut = flags(
+            [getattr(metrics, x)],
+            [getattr(metrics, y)],
+            legendgroup=name,
+            text=[f"the cut of {name}"],
+        )
         line["line"]["shape"], cut["marker"]["color"] = shape, colour
         traces += [line, cut]
+    traces.append(flags([None], [None], name="each method's cut"))
+    traces[-1]["marker"]["color"] = INK
     return figure(
         traces, axis(TITLES[x], range=[-0.02, 1.02]), axis(TITLES[y], range=[-0.02, 1.02])
     )
