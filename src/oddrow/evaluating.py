@@ -23,6 +23,7 @@ from oddrow.review.marking import input_paths
 from oddrow.table.frames import raw_from_memory
 from oddrow.table.load import read_raw
 from oddrow.table.model import Table
+from oddrow.table.text import as_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,18 +105,12 @@ def evaluate(
     """Measure one method or several against labels, which no method gets to see.
 
     - `label`: a column's name or position, or one label for each row.
-    - `normal`: the label, or labels, of normal rows. By default it is one such as "normal", false,
+    - `normal`: the label, or a list of labels, of normal rows. By default it is one such as "normal", false,
       "no" or 0, and failing that the commonest. Every other label marks an outlier.
 
     Other keywords are those of `oddrow.scan`. A parameter goes to the methods that take it.
     """
-    given = (
-        []
-        if normal is None
-        else list(normal)
-        if isinstance(normal, list | tuple | set)
-        else [normal]
-    )
+    given = [] if normal is None else np.ravel(np.array(normal, object)).tolist()
     return run_evaluation(data, label, method, given, Plan.of(**options))
 
 
@@ -126,7 +121,7 @@ def run_evaluation(
     for name in (name for name, each in plans.items() if method_of(each.detector()).needs_labels):
         raise InputError(f"{name} learns from labels, which an evaluation hides; choose another.")
     table, cells = _split(data, label, plan)
-    labels = Labels.of(cells.clone().scatter(list(table.void_rows), None), normal)
+    labels = Labels.of(as_text(cells).clone().scatter(list(table.void_rows), None), normal)
     with shared_searches():
         results = {
             name: Result.of_fit(table, each.detector(table).fit(table), each)
