@@ -182,7 +182,7 @@ class Result:
     def plot(
         self, kind: str = "scores", *, row: int | None = None, column: str | None = None
     ) -> Any:
-        """A picture of the report as a Plotly figure: "scores", "map", "method", a row or a column."""
+        """A picture of the report for Plotly: "scores", "map", "method", a row or a column."""
         from oddrow.report.summary import one_figure
 
         return one_figure(self, kind, row, column)

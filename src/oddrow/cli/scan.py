@@ -10,6 +10,7 @@ from typer import Exit, Option
 from oddrow.cli.listing import print_result
 from oddrow.cli.options import AsJson, Columns, File, MethodName, Reading, Tuning, make_plan
 from oddrow.cli.paths import check_paths, command_line
+from oddrow.cli.resources import Resources
 from oddrow.cli.terminal import print_json, tell
 from oddrow.files import PathLike
 from oddrow.sample import sample_path
@@ -72,15 +73,24 @@ def scan(
     tuning: Tuning,
     columns: Columns,
     reading: Reading,
+    resources: Resources,
     outputs: Outputs,
 ) -> None:
     """Find the rows that do not belong in a table, and say why."""
     from oddrow.scanning import run_scan
 
     outputs.check(file)
-    outputs.deliver(run_scan(file, make_plan(method, tuning, columns, reading)))
+    plan = make_plan(method, tuning, columns, reading)
+    outputs.deliver(run_scan(file, plan, resources.memory, resources.scheduler))
 
 
 def demo(outputs: Outputs) -> None:
     """Scan a bundled sample of orders, which holds a few errors and one true finding."""
-    scan(str(sample_path()), tuning=Tuning(), columns=Columns(), reading=Reading(), outputs=outputs)
+    scan(
+        str(sample_path()),
+        tuning=Tuning(),
+        columns=Columns(),
+        reading=Reading(),
+        resources=Resources(),
+        outputs=outputs,
+    )

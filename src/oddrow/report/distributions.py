@@ -43,9 +43,12 @@ class Scale:
     def width(self) -> float:
         return max(self.high - self.low, self.step)
 
-    def clamp(self, values: Any, reach: float = 1.5) -> Floats:
+    def is_outside(self, value: float) -> bool:
+        return value < self.low or value > self.high
+
+    def clamp(self, values: Any, reach: float) -> Floats:
         """Keep values within `reach` widths of the span."""
-        margin = reach * self.width
+        margin = min(reach * self.width, LARGEST)
         return np.clip(np.asarray(values, float), self.low - margin, self.high + margin)
 
     def on_axis(self, values: Any) -> list[Any]:
@@ -54,11 +57,11 @@ class Scale:
     def axis(self, **settings: Any) -> Part:
         return axis_of(self.column) | settings
 
-    def histogram(self, values: Floats, colour: str = GREY, **more: Any) -> Part:
-        """Bins hold whole steps of a grid, or they would alternate in height."""
-        size = self.width / BINS
+    def histogram(self, values: Floats, span: float = 0, **more: Any) -> Part:
+        """Bins suit an axis of at least this span, and hold whole steps of any grid."""
+        size = max(self.width, span) / BINS
         size = float(np.ceil(size / self.step)) * self.step if self.step else size
-        start = self.low - self.step / 2
+        start = self.low - (self.step if size < self.width else size - self.width) / 2
         inside = values[(values >= self.low) & (values <= self.high)]
         counts = np.bincount(((inside - start) / size).astype(np.int64), minlength=1)
         filled = np.flatnonzero(counts)
@@ -66,7 +69,7 @@ class Scale:
         centres = self.on_axis(start + (filled + 0.5) * size)
         hover = "about %{x}: %{y:,} rows<extra></extra>"
         heights = counts[filled].tolist()
-        return bars(centres, heights, colour, width=0.92 * size * unit, hovertemplate=hover, **more)
+        return bars(centres, heights, width=0.92 * size * unit, hovertemplate=hover, **more)
 
 
 def level_counts(codes: Floats, level_count: int) -> Ints:

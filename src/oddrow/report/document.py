@@ -5,7 +5,7 @@ import shlex
 from pathlib import PurePath
 from typing import Any
 
-from oddrow.report.page import fragment, render
+from oddrow.report.page import fragment, name_of, render
 from oddrow.report.scene import Scan
 from oddrow.report.summary import summarise
 from oddrow.table.model import Column, Table, show_number
@@ -25,7 +25,7 @@ ROLE_WORDS = {
 
 def report_page(scan: Scan, command: str) -> str:
     summary, table = summarise(scan), scan.held.table
-    name = PurePath(table.source.name).name if table.source else "A table in memory"
+    name = name_of(table)
     stem = PurePath(name).stem if table.source and table.source.path else "table"
     summary["decisionsFile"] = f"{stem}.decisions.json"
     return render(

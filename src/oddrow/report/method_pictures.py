@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from oddrow.report import plots
-from oddrow.report.plots import Figure
+from oddrow.report.control_picture import Series, control_figure
+from oddrow.report.plots import BLUE, Figure
 from oddrow.report.scene import Scene
-from oddrow.report.table_pictures import ranked_figure
+from oddrow.report.table_pictures import ranked_figure, thinned_ranks
 
 MOST_CLUSTERS = 3000
 
@@ -25,7 +26,26 @@ def _k_distances(model: Any, scene: Scene) -> Picture:
     figure = ranked_figure(
         model.k_distance_curve_, "rank", up, model.eps_, f"eps = {model.eps_:.4g}"
     )
-    caption = "The k-distance curve. Rows above eps are not core, and are noise unless a core row lies within eps."
+    caption = "The k-distance curve. A row above eps is noise unless a core row lies within eps."
+    return figure, caption
+
+
+def _tail(model: Any, scene: Scene) -> Picture:
+    tail = model.tail_
+    limits = tail.limits[::-1]
+    ranks = thinned_ranks(len(limits))
+    hover = "rank %{x:,}: must pass %{y:.4g}<extra></extra>"
+    name = "limit from the fitted tail"
+    fitted = plots.compact(limits[ranks - 1])
+    line = plots.curve(ranks.tolist(), fitted, BLUE, "dot", name=name, hovertemplate=hover)
+    above = ranks[tail.ordered[::-1][ranks - 1] > scene.scan.cut.value]
+    marks = plots.flags(above.tolist(), tail.ordered[-above].tolist(), name="above the cut")
+    figure = ranked_figure(
+        tail.ordered[::-1], "rank", "score", scene.scan.cut.value, "cut", line, marks
+    )
+    caption = (
+        "The tail test. Going up the sorted scores, the cut falls at the first to pass its limit."
+    )
     return figure, caption
 
 
@@ -56,12 +76,12 @@ def _clusters(model: Any, scene: Scene) -> Picture:
 
 
 def _control_chart(model: Any, scene: Scene) -> Picture | None:
-    from oddrow.report.control_picture import control_figure
-
     if not model.is_judged_.any():
         return None
     violations = np.count_nonzero(model.broken_rules(scene.cells), axis=0) + model.is_judged_
-    figure = control_figure(model, scene.cells, int(violations.argmax()), scene.held.rows)
+    figure = control_figure(
+        Series.of(model, scene.cells, int(violations.argmax()), scene.held.rows)
+    )
     return figure, "The control chart of the column with the most violations."
 
 
@@ -69,4 +89,6 @@ _PICTURES: dict[str, Callable[[Any, Scene], Picture | None]] = {
     "CBOD": _clusters,
     "ControlChart": _control_chart,
     "DBSCAN": _k_distances,
+    "HDOutliers": _tail,
+    "Stray": _tail,
 }

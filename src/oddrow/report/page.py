@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,8 +17,13 @@ from markupsafe import Markup
 from oddrow import __version__
 from oddrow.files import PathLike, atomic_write
 from oddrow.report.plots import Figure
+from oddrow.table.model import Table
 
 ASSETS = Path(__file__).with_name("assets")
+
+
+class Marked(str):
+    """A cell of a table that is to stand out."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,11 @@ class Section:
 
     heading: str
     blocks: Sequence[Block]
+
+
+def name_of(table: Table) -> str:
+    """A page may be mailed, so it names a file without its folders."""
+    return PurePath(table.source.name).name if table.source else "A table in memory"
 
 
 def write_page(
@@ -91,13 +101,15 @@ def _from_numpy(value: np.generic | np.ndarray[Any, Any]) -> Any:
 
 @cache
 def _environment() -> Environment:
-    return Environment(
+    environment = Environment(
         loader=FileSystemLoader(ASSETS),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.tests["marked"] = lambda cell: isinstance(cell, Marked)
+    return environment
 
 
 def _plotly_script() -> str:

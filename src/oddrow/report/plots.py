@@ -60,7 +60,11 @@ def axis_of(column: Column) -> Part:
 
 def axis(title: str = "", **settings: Any) -> Part:
     look = {"automargin": True, "gridcolor": GRID, "linecolor": PALE, "zeroline": False}
-    return {"title": {"text": plain(title, 70), "standoff": 8}, **look, **settings}
+    return {
+        "title": {"text": plain(title, 70), "standoff": 8, "font": {"size": 13}},
+        **look,
+        **settings,
+    }
 
 
 def figure(traces: Iterable[Part], x: str | Part, y: str | Part, **layout: Any) -> Figure:
@@ -87,7 +91,7 @@ def dots(x: list[Any], y: list[Any], colour: str = GREY, size: float = 5, **more
 
 def flags(x: list[Any], y: list[Any], size: float = 9, **more: Any) -> Part:
     """Flagged rows differ from the rest in shape as well as in colour."""
-    edge = {"color": "white", "width": 1}
+    edge = {"color": "white", "width": 1 if len(x) <= 60 else 0.3}
     marker = {"color": VERMILION, "size": size, "symbol": "diamond", "line": edge}
     return dots(x, y, **more) | {"marker": marker}
 
@@ -105,9 +109,17 @@ def rule(along: str, value: float, label: str = "", colour: str = INK, dash: str
     """A shape: a line across the whole plot, at a value on the axis "x" or "y"."""
     other = "y" if along == "x" else "x"
     ends = {f"{along}0": value, f"{along}1": value, f"{other}0": 0, f"{other}1": 1}
-    text = {"text": plain(label), "textposition": "start", "yanchor": "bottom", "textangle": 0}
+    anchors = {"xanchor": "right", "yanchor": "bottom" if along == "y" else "top"}
+    text = {"text": plain(label), "textposition": "end", "textangle": 0, **anchors}
     line = {"color": colour, "width": 1.25, "dash": dash}
-    return {"type": "line", f"{other}ref": "paper", "line": line, "label": text, **ends}
+    return {
+        "type": "line",
+        f"{other}ref": "paper",
+        "line": line,
+        "label": text,
+        "opacity": 1,
+        **ends,
+    }
 
 
 def to_plotly(plot: Figure) -> Any:

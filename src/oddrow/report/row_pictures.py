@@ -3,6 +3,7 @@
 A picture is a backdrop of ordinary rows, which findings share, and the row's own marks.
 """
 
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,13 +15,16 @@ from oddrow.arrays import Bools, Floats
 from oddrow.explain.finding import Finding, Peers
 from oddrow.report import plots
 from oddrow.report.distributions import Scale, commonest, level_axis, level_bars, level_counts
-from oddrow.report.plots import BLUE, VERMILION, Figure, Part, plain
+from oddrow.report.plots import BLUE, INK, VERMILION, Figure, Part, plain
 from oddrow.report.scene import Scene
 
 SCATTERED_ROWS = 1200
 MOST_SCATTERS = 50
 ASSOCIATED = 0.5
 FEWEST_PEERS = 5
+ALIKE_ROWS = 40
+# How many widths of its column's range a value may lie out and still be drawn where it is.
+FAR, FARTHEST = 20, 1e6
 
 
 @dataclass(eq=False)
@@ -37,7 +41,7 @@ class RowPictures:
         first, *others = (scene.column_at[name] for name in finding.columns)
         others = [at for at in others if not np.isnan(cells[at])]
         if np.isnan(cells[first]):
-            return self._against_peers(finding, first, cells, ())
+            others = []
         if self._is_category(first):
             if others and not finding.peers and not self._is_category(others[0]):
                 return self._pair(finding, first, others[0], cells) or self._levels(
@@ -45,7 +49,7 @@ class RowPictures:
                 )
             beside = tuple(self._level_of(at, cells) for at in others[:1] if self._is_category(at))
             return self._levels(first, cells, finding.peers or beside)
-        partner = None if finding.peers else next(iter(others), self._partner(first, cells))
+        partner = None if finding.peers else self._partner(first, others, cells)
         paired = None if partner is None else self._pair(finding, partner, first, cells)
         return paired or self._against_peers(finding, first, cells, finding.peers)
 
@@ -62,32 +66,35 @@ class RowPictures:
     def _against_peers(
         self, finding: Finding, column: int, cells: Floats, peers: tuple[Peers, ...]
     ) -> dict[str, Any]:
-        if self._is_category(column):
-            return self._levels(column, cells, peers)
         scale = self.scale(column)
+        x = float(scale.clamp(cells[column], FARTHEST))
+        # Bars widen with the axis, or a far value would thin them to nothing.
+        reach = (
+            np.fmax(scale.high, x) - np.fmin(scale.low, x) if peers or scale.is_outside(x) else 0
+        )
+        zoom = math.ceil(math.log2(max(reach / scale.width, 1)))
 
         def draw() -> Figure:
             values, words = self._among(column, peers)
             own = Scale.of(scale.column, values) if words else scale
-            name = plain(f"ordinary rows{words}", 90)
-            strip = {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True}
-            traces = [own.histogram(values, name=name)]
-            height = 1.55 * max(traces[0]["y"], default=1)
+            span = scale.width * 2**zoom / 3
+            trace = own.histogram(values, span, name=plain(f"ordinary rows{words}", 90))
+            height = 1.55 * max(trace["y"], default=1)
             count = plots.axis(self._count_title, range=[0, height], fixedrange=True)
-            return plots.figure(traces, scale.axis(), count, yaxis2=strip)
+            strip = {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True}
+            return plots.figure([trace], scale.axis(), count, yaxis2=strip)
 
         marks = []
         if finding.expected:
-            ends = scale.on_axis(scale.clamp(finding.expected))
+            ends = scale.on_axis(scale.clamp(finding.expected, FARTHEST))
             marks.append(_expected_range(ends, [0.74, 0.74], "line-ns") | {"yaxis": "y2"})
-        if not np.isnan(cells[column]):
-            x = scale.clamp([cells[column]])
-            text = finding.values[0] + ("" if x[0] == cells[column] else " (off the scale)")
-            side = "left" if x[0] > scale.low / 2 + scale.high / 2 else "right"
+        if not np.isnan(x):
+            text = finding.values[0] + ("" if x == cells[column] else " (off the scale)")
+            side = "left" if x > np.mean(finding.expected or (scale.low, scale.high)) else "right"
             stem = {"type": "data", "array": [0], "arrayminus": [0.86], "color": VERMILION}
-            mark = _this_row(scale.on_axis(x), [0.86], text, f"top {side}")
+            mark = _this_row(scale.on_axis([x]), [0.86], text, f"middle {side}")
             marks.append(mark | {"yaxis": "y2", "error_y": stem | {"width": 0, "thickness": 1.5}})
-        return {"backdrop": self._backdrop(("peers", column, peers), draw), "marks": marks}
+        return {"backdrop": self._backdrop(("peers", column, peers, zoom), draw), "marks": marks}
 
     def _levels(self, column: int, cells: Floats, peers: tuple[Peers, ...]) -> dict[str, Any]:
         levels = self.scene.schema.levels[column]
@@ -122,51 +129,75 @@ class RowPictures:
         key = ("pair", across, up, *shown)
         if key not in self._known and self._scatters >= MOST_SCATTERS:
             return None
-
-        def draw() -> Figure:
-            self._scatters += 1
-            rows = sample[:SCATTERED_ROWS, [across, up]]
-            rows = rows[np.isin(rows[:, 0], shown) if shown else ~np.isnan(rows[:, 0])]
-            if shown:
-                places = (rows[:, :1] == shown).argmax(axis=1)
-                x = plots.compact(places + np.random.default_rng(0).uniform(-0.25, 0.25, len(rows)))
-                names = [schema.levels[across][level] for level in shown]
-                axis = level_axis(schema.names[across], names)
-            else:
-                other = self.scale(across)
-                x, axis = other.on_axis(other.clamp(rows[:, 0])), other.axis()
-            name = "ordinary rows" + " (a sample)" * (len(sample) > SCATTERED_ROWS)
-            trace = plots.dots(
-                x, scale.on_axis(scale.clamp(rows[:, 1])), name=name, hoverinfo="x+y"
-            )
-            return plots.figure([trace], axis, scale.axis())
-
-        at_x = cells[across] if shown else self.scale(across).clamp(cells[across])
-        x = [shown.index(int(at_x))] if shown else self.scale(across).on_axis([at_x])
-        y = scale.clamp([cells[up]])
-        is_off = y[0] != cells[up] or at_x != cells[across]
-        text = f"{schema.show(across, cells[across], 6)}, {schema.show(up, cells[up], 6)}"
-        middle = (
-            len(shown) / 2 if shown else self.scale(across).low / 2 + self.scale(across).high / 2
-        )
-        side = "left" if (x[0] if shown else at_x) >= middle else "right"
-        marks = [
-            _this_row(x, scale.on_axis(y), text + " (off the scale)" * bool(is_off), f"top {side}")
-        ]
+        backdrop = self._backdrop(key, lambda: self._scatter(across, up, shown))
+        text, y = f"{schema.show(up, cells[up], 6)}", float(scale.clamp(cells[up], FAR))
+        if shown:
+            x, is_off = [shown.index(int(cells[across]))], False
+            is_right = 2 * x[0] >= len(shown)
+        else:
+            other = self.scale(across)
+            at = float(other.clamp(cells[across], FAR))
+            x, is_off = other.on_axis([at]), at != cells[across]
+            is_right = at >= other.low / 2 + other.high / 2
+            text = f"{schema.show(across, cells[across], 6)}, {text}"
+        text += " (off the scale)" if is_off or y != cells[up] else ""
+        marks = [] if shown else self._alike_in_third(finding, across, up, cells)
         if finding.expected and finding.columns[0] == schema.names[up]:
-            marks.insert(
-                0, _expected_range(x * 2, scale.on_axis(scale.clamp(finding.expected)), "line-ew")
-            )
-        return {"backdrop": self._backdrop(key, draw), "marks": marks}
+            ends = scale.on_axis(scale.clamp(finding.expected, FAR))
+            marks.append(_expected_range(x * 2, ends, "line-ew"))
+        side = "middle left" if is_right else "middle right"
+        marks.append(_this_row(x, scale.on_axis([y]), text, side))
+        return {"backdrop": backdrop, "marks": marks}
 
-    def _partner(self, column: int, cells: Floats) -> int | None:
-        """The column that best predicts this one, if its own range does not show what is odd."""
-        scale = self.scale(column)
-        if not scale.low <= cells[column] <= scale.high:
-            return None
+    def _scatter(self, across: int, up: int, shown: list[int]) -> Figure:
+        self._scatters += 1
+        schema, sample, scale = self.scene.schema, self.scene.sample, self.scale(up)
+        x, y = sample[:SCATTERED_ROWS, across], sample[:SCATTERED_ROWS, up]
+        is_drawn = scale.clamp(y, FAR) == y
+        if shown:
+            is_drawn &= np.isin(x, shown)
+            jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(x))
+            places = plots.compact(((x[:, None] == shown).argmax(axis=1) + jitter)[is_drawn])
+            axis = level_axis(schema.names[across], [schema.levels[across][at] for at in shown])
+        else:
+            is_drawn &= self.scale(across).clamp(x, FAR) == x
+            places, axis = self.scale(across).on_axis(x[is_drawn]), self.scale(across).axis()
+        name = "ordinary rows" + " (a sample)" * (len(sample) > SCATTERED_ROWS)
+        hover = "y" if shown else "x+y"
+        trace = plots.dots(places, scale.on_axis(y[is_drawn]), name=name, hoverinfo=hover)
+        return plots.figure([trace], axis, scale.axis())
+
+    def _alike_in_third(self, finding: Finding, across: int, up: int, cells: Floats) -> list[Part]:
+        """A relation of three columns shows in two among the rows that agree in the third."""
+        blamed = (self.scene.column_at[name] for name in finding.columns)
+        third = next(
+            (at for at in blamed if at not in (across, up) and not np.isnan(cells[at])), None
+        )
+        if third is None or self.scale(third).is_outside(cells[third]):
+            return []
+        rows = self.scene.sample[:SCATTERED_ROWS, [across, up, third]]
+        rows = rows[~np.isnan(rows).any(axis=1)]
+        name, value = self.scene.schema.names[third], self.scene.schema.show(third, cells[third], 4)
+        if self._is_category(third):
+            rows, words = rows[rows[:, 2] == cells[third]][:ALIKE_ROWS], f"{name} = {value}"
+        else:
+            order = np.argsort(np.abs(rows[:, 2] - cells[third]))
+            rows, words = rows[order[: min(ALIKE_ROWS, len(rows) // 8)]], f"{name} nearest {value}"
+        x, y = self.scale(across).on_axis(rows[:, 0]), self.scale(up).on_axis(rows[:, 1])
+        return [plots.dots(x, y, INK, 6, name=plain(words), hoverinfo="x+y", showlegend=True)]
+
+    def _partner(self, column: int, blamed: list[int], cells: Floats) -> int | None:
+        """The blamed column that best predicts this one.
+
+        If no other is blamed, any that predicts it well, unless its own range shows what is odd.
+        """
         ranks = self._standard_ranks
         strength = np.abs(ranks[:, column] @ ranks) * ~np.isnan(cells)
         strength[column] = 0
+        if blamed:
+            return blamed[0] if self._is_category(blamed[0]) else blamed[strength[blamed].argmax()]
+        if np.isnan(cells[column]) or self.scale(column).is_outside(cells[column]):
+            return None
         return int(strength.argmax()) if strength.max() > ASSOCIATED else None
 
     @cached_property
@@ -234,7 +265,7 @@ def _this_row(x: list[Any], y: list[Any], text: str, side: str) -> Part:
     label = {
         "text": [f"<b>{plain(text)}</b>"],
         "textposition": side,
-        "textfont": {"color": "#a84400"},
+        "textfont": {"color": "#a84400", "shadow": "auto"},
     }
     return plots.flags(
         x, y, 14, mode="markers+text", hoverinfo="skip", cliponaxis=False, showlegend=False, **label

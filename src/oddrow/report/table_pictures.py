@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from oddrow.arrays import Floats
+from oddrow.arrays import Floats, Ints
 from oddrow.detectors.column_rule import ColumnRule
 from oddrow.detectors.iqr import IQR
 from oddrow.explain.finding import Finding
@@ -30,8 +30,8 @@ def ranked_figure(
     descending: Floats, across: str, up: str, cut: float, label: str, *marks: Part
 ) -> Figure:
     """Values by rank, on a scale that gives the first few most of the room."""
-    ranks = np.unique(np.geomspace(1, max(len(descending), 1), 400).round().astype(np.int64))
-    values = descending[ranks - 1] if len(descending) else descending
+    ranks = thinned_ranks(len(descending))
+    values = descending[ranks - 1]
     hover = "rank %{x:,}: %{y:.4g}<extra></extra>"
     line = plots.curve(ranks.tolist(), values.tolist(), GREY, hovertemplate=hover)
     is_steep = len(values) > 0 and 0 < 30 * cut < values[0]
@@ -44,6 +44,11 @@ def ranked_figure(
         )
     x = plots.axis(f"{across} (log scale)", type="log", dtick=1, tickformat=",")
     return plots.figure([line, *marks], x, y, shapes=[plots.rule("y", cut, label)])
+
+
+def thinned_ranks(count: int) -> Ints:
+    """Ranks from 1, evenly spaced on a log scale."""
+    return np.unique(np.geomspace(1, max(count, 1), 400).round().astype(np.int64))[:count]
 
 
 def map_figure(scene: Scene, findings: list[Finding]) -> tuple[Figure, str]:
@@ -99,14 +104,14 @@ def fences_of(scene: Scene) -> tuple[Floats, Floats, str]:
         return (
             detector.lower_,
             detector.upper_,
-            f"Dashed lines are {detector.fence_name} of this method.",
+            f"Dotted lines are {detector.fence_name} of this method.",
         )
     sample = scene.cells[:: -(-len(scene.cells) // max(len(scene.ordinary), 1000) // 2) or 1]
     if np.isnan(sample[:, ~scene.schema.is_category]).all():
         return *np.full((2, sample.shape[1]), np.nan), ""
     # A quota spares the search for masking, which is of no use here.
     tukey = IQR(top=0).fit_cells(scene.schema, sample)
-    words = "Dashed lines are Tukey's fences (1.5 IQR), for reference: they decide no flag here."
+    words = "Dotted lines are Tukey's fences (1.5 IQR), for reference: they decide no flag here."
     return *tukey.fences(tukey.coef), words
 
 
@@ -122,8 +127,9 @@ def column_figure(
         shown = commonest(counts, *np.unique(own[~np.isnan(own)]).astype(int).tolist()[:3])
         trace, x, y = level_bars("", [levels[level] for level in shown], counts[shown].tolist())
         heights = [shown.index(level) if level in shown else None for level in own]
-        marks = _marks(scene, findings, [x["range"][1] * 1.05] * len(own), heights)
-        x |= {"visible": False, "range": [0, x["range"][1] * 1.1]}
+        beside = counts[np.nan_to_num(own).astype(int)] + 0.3 * x["range"][1]
+        marks = _marks(scene, findings, plots.compact(beside), heights)
+        x |= {"visible": False, "range": [0, x["range"][1] * 1.2]}
         return plots.figure([trace, marks], x, y, margin=margin)
     trace = scale.histogram(values)
     top = max(trace["y"], default=1)
@@ -133,7 +139,7 @@ def column_figure(
         [drawn < own, drawn > own], ["triangle-right", "triangle-left"], "diamond"
     ).tolist()
     near = [end for end in fences if scale.clamp(end, 0.5) == end and fences[0] < fences[1]]
-    shapes = [plots.rule("x", end) for end in scale.on_axis(near)]
+    shapes = [plots.rule("x", end, dash="dot") for end in scale.on_axis(near)]
     x, y = scale.axis(title=None, showgrid=False), plots.axis(nticks=4, range=[0, 1.05 * top])
     return plots.figure([trace, marks], x, y, shapes=shapes, margin=margin)
 

@@ -67,7 +67,7 @@ def clean(
     edits = Edits.of(decisions, table)
     frame = edits.applied_to(table.raw)
     inputs = [*input_paths(table), decisions.path]
-    log_path = _log_path(output, log)
+    log_path = _log_path(None if output is None else check_output(output, inputs), log)
     if log_path is not None:
         output_format(check_output(log_path, inputs))
     notes: list[str] = []
@@ -92,10 +92,9 @@ def _read(data: Any, decisions: Decisions) -> tuple[Table, bytes | None]:
     return infer_table(read_bytes(content, source, options), options), unpack(content, source.name)
 
 
-def _log_path(output: PathLike | None, log: PathLike | None) -> Path | None:
-    if output is None:
+def _log_path(target: Path | None, log: PathLike | None) -> Path | None:
+    if target is None:
         return None if log is None else Path(log)
-    target = check_output(output)
     if log is None and target.exists() and not target.is_file():
         raise InputError(f"{target} is not a file, so no log can lie beside it; give --log.")
     path = target.with_name(f"{target.stem}.audit.csv") if log is None else Path(log)

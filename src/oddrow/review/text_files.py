@@ -100,7 +100,7 @@ def _fields(
 ) -> list[tuple[int, int]]:
     """The spans of a record's fields, under the reading of quotes that gives the known cells."""
     rest = f"[^{re.escape(separator)}\r\n]*"
-    for padding in (" *",) if separator == " " else (" *", ""):
+    for padding in (" *",) if separator == " " else ("", " *"):
         pattern = re.compile(
             f'{padding}(?P<field>(?:"(?P<quoted>(?:[^"]|"")*+)")?(?P<rest>{rest}))'
         )

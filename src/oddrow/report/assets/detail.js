@@ -2,6 +2,7 @@
 
 const rowPlot = byId("row-plot");
 const [detailHead, detailBody] = [byId("detail-head"), byId("detail-body")];
+const addedCells = new Map();
 let pictured = null;
 
 function showDetail(finding, group) {
@@ -46,12 +47,20 @@ function rowControls(finding) {
     oninput: () => { mark(finding, { note: note.value }); storeMarks(); },
   });
   const proposed = new Map(Object.entries(suggested(finding)));
-  const names = new Set([...proposed.keys(), ...blamedNames(finding).slice(0, 4), ...Object.keys(decision?.cells ?? {})]);
+  const first = proposed.size ? proposed.keys() : [blamedNames(finding)[0]];
+  const names = new Set([...first, ...(addedCells.get(finding) ?? []), ...Object.keys(decision?.cells ?? {})]);
+  const others = namesOf(finding.shown).filter((name) => !names.has(name));
+  const onchange = ({ target }) => {
+    addedCells.set(finding, [...names, others[target.selectedIndex - 1]]);
+    keepingFocus(() => showRow(finding));
+  };
+  const another = make("select", { "data-key": "another", "aria-label": "Change another cell", onchange },
+    ["Another cell…", ...others].map((name) => make("option", {}, name)));
   return make("div", { class: "decide" },
     [...names].map((name) => cellControls(finding, name, proposed.get(name))),
-    choiceLine("The whole row",
+    choiceLine("This row",
       proposed.size > 1 && choiceButton("suggest", "Use all suggestions", false, () => decide([finding], CHOICES.suggest)),
-      toggle("drop", "Error: drop"), toggle("keep", "Finding: keep"), toggle("dismiss", "False alarm")),
+      toggle("drop", "Error: drop"), toggle("keep", "Finding: keep"), toggle("dismiss", "False alarm"), others.length > 0 && another),
     choiceLine("Note", note));
 }
 

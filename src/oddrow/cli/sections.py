@@ -1,0 +1,21 @@
+"""The text and tables of a page, in the terminal."""
+
+from typing import TYPE_CHECKING
+
+from oddrow.cli.terminal import print_table, say
+
+if TYPE_CHECKING:
+    from oddrow.report.page import Section
+
+
+def print_section(section: "Section", drawing: list[str] | None = None) -> None:
+    """Figures are left out; a `drawing` in characters may stand in for them."""
+    say("")
+    say((section.heading, "bold"))
+    for line in drawing or ():
+        say(line)
+    for block in section.blocks:
+        if isinstance(block, str):
+            say(block)
+        elif not isinstance(block, dict):
+            print_table(block.headings, block.rows)

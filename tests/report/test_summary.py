@@ -1,0 +1,101 @@
+"""What the report is given to show."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+import oddrow
+from oddrow.report import summary as module
+from oddrow.report.page import to_json
+from oddrow.report.plots import to_plotly
+from oddrow.report.summary import summarise
+
+RNG = np.random.default_rng(0)
+AWKWARD = {
+    "tiny": {"x": [1.0, 2, 90]},
+    "constant": {"x": [5.0] * 20, "y": ["a"] * 20},
+    "categories": {"a": list("xy" * 30) + ["z"], "b": list("pq" * 30) + ["p"]},
+    "gaps": {"x": [*RNG.normal(size=40), 50, None], "y": [None] * 39 + [1.0, None, None]},
+    "huge": {"x": [*RNG.normal(size=40), 1e308, -1e308], "y": 1e15 + np.arange(42.0) % 7},
+    "minute": {"x": [*RNG.normal(size=40) * 1e-250, 1e-240]},
+    "times": {"t": [f"10:{at:02}" for at in range(40)] + ["23:59"], "x": RNG.normal(size=41)},
+}
+
+
+def figures_in(summary):
+    yield from (summary["scores"], summary["map"]["figure"])
+    yield from (each["figure"] for each in summary["columns"])
+    for each in summary["findings"][:8]:
+        backdrop = summary["backdrops"][each["picture"]["backdrop"]]
+        yield backdrop | {"data": backdrop["data"] + each["picture"]["marks"]}
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return oddrow.scan(oddrow.sample_path())
+
+
+def test_the_list_is_the_flagged_rows_and_then_the_runners_up(demo):
+    summary = summarise(demo)
+    rows = [each["row"] for each in summary["findings"]]
+    assert rows == np.argsort(-demo.scores, kind="stable")[: len(rows)].tolist()
+    assert summary["listed"] == demo.flagged.sum() < len(rows)
+    for figure in figures_in(summary):
+        assert to_plotly(figure).data
+
+
+def test_nearest_rows_are_ordinary_and_alike_in_the_other_columns():
+    x = np.arange(100.0) ** 1.01
+    y = np.where(np.arange(100) == 40, 900, 3 * x)
+    first = summarise(oddrow.scan({"x": x, "y": y}, "knn", top=1))["findings"][0]
+    assert first["row"] == 40
+    assert {each[0] for each in first["nearest"][:2]} == {"row 39", "row 41"}
+
+
+def test_a_row_is_drawn_against_its_own_group():
+    heights = np.append(RNG.normal(170, 2, 50), RNG.normal(200, 2, 50)).round()
+    heights[3] = 200
+    result = oddrow.scan({"team": ["a"] * 50 + ["b"] * 50, "height": heights}, "mad", by="team")
+    bars, *_, mark = result.plot(row=3).data
+    assert "team = a" in bars.name and max(bars.x) < 180 and mark.x == (200,)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["auto", "knn"])
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_tables_give_strict_json(name, method):
+    result = oddrow.scan(pl.DataFrame(AWKWARD[name], strict=False), method)
+    summary = json.loads(to_json(summarise(result)))
+    assert summary["listed"] == result.flagged.sum()
+
+
+@pytest.mark.parametrize(
+    ("method", "words"),
+    [
+        ("dbscan", "k-distance"),
+        ("hdoutliers", "tail"),
+        ("cbod", "cluster"),
+        ("controlchart", "control"),
+    ],
+)
+def test_methods_bring_their_own_picture(method, words):
+    result = oddrow.scan(np.append(RNG.normal(size=(80, 2)), [[30, 30]], axis=0), method)
+    assert words in summarise(result)["method"]["caption"]
+    assert len(result.plot("method").data[0].y)
+
+
+def test_a_long_list_is_capped_and_the_page_says_so(monkeypatch):
+    monkeypatch.setattr(module, "FINDING_BYTES", 30_000)
+    result = oddrow.scan(RNG.normal(size=(100_000, 3)), "mad", top=500)
+    summary = summarise(result)
+    assert 0 < summary["listed"] == len(summary["findings"]) < 500
+    assert len(to_json(summary)) < 200_000
+    page = result.to_html()
+    assert f"only the {summary['listed']} strangest of the 500" in page and "thinned to" in page
+
+
+def test_the_notebook_view_escapes_text():
+    view = oddrow.scan({"<b>x</b>": [1.0, 2, 3, 2, 1, 90]}, "mad")._repr_html_()
+    assert "1 of 6 rows deserves a look" in view and "&lt;b&gt;x&lt;/b&gt; is 90" in view
