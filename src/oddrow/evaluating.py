@@ -105,7 +105,7 @@ def evaluate(
     """Measure one method or several against labels, which no method gets to see.
 
     - `label`: a column's name or position, or one label for each row.
-    - `normal`: the label, or a list of labels, of normal rows. By default it is one such as "normal", false,
+    - `normal`: the label of normal rows, or a list. By default it is one such as "normal", false,
       "no" or 0, and failing that the commonest. Every other label marks an outlier.
 
     Other keywords are those of `oddrow.scan`. A parameter goes to the methods that take it.
