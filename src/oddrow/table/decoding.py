@@ -2,41 +2,26 @@
 
 import codecs
 
-import charset_normalizer
+import chardet
 
 from oddrow.errors import InputError
 
 # What spreadsheets and databases write. Among all known encodings, short files are guessed wrongly.
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030"]
 
 
 def to_utf8(content: bytes, encoding: str | None, name: str) -> tuple[bytes, str]:
     """The text in UTF-8 without a byte-order mark, and the encoding that it was in."""
-    if encoding is None and _is_utf8(content):
-        has_mark = content.startswith(codecs.BOM_UTF8)
-        return content.removeprefix(codecs.BOM_UTF8), "utf_8_sig" if has_mark else "utf_8"
-    chosen = encoding or _detect(content, name)
+    chosen = encoding or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if chosen is None:
+        raise not_text(name)
     try:
-        return content.decode(chosen).removeprefix("\ufeff").encode(), chosen
+        text = content.decode(chosen).removeprefix("\ufeff")
     except UnicodeError:
         raise InputError(f"{name} is not {chosen} text; give the right --encoding.") from None
-
-
-def _detect(content: bytes, name: str) -> str:
-    # Rows of digits and signs look like noise to the detector, so its bar for noise is lifted.
-    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if match is None:
-        raise not_text(name)
-    return match.encoding
+    # More text may follow, or be written, and UTF-8 takes in ASCII.
+    return text.encode(), codecs.lookup(chosen).name.replace("ascii", "utf-8").replace("-", "_")
 
 
 def not_text(name: str) -> InputError:
     return InputError(f"{name} is not text or a known table format; for text, give --encoding.")
-
-
-def _is_utf8(content: bytes) -> bool:
-    """Valid UTF-8 is no accident, yet the detector can rank it below a legacy encoding."""
-    try:
-        return b"\0" not in content[:8] and (content.isascii() or bool(content.decode()))
-    except UnicodeDecodeError:
-        return False
