@@ -86,3 +86,13 @@ def test_a_gap_is_filled_along_the_pattern_of_the_other_columns():
     table[0] = 1.8, np.nan
     knn = KNN().fit(table)
     assert knn.scores_[0] < np.quantile(knn.scores_, 0.98)
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_pruning_finds_the_same_strangest_rows(seed):
+    table = naive.awkward_table(seed, 1500)
+    scores = naive.k_distances(naive.between_others(table), 3)
+    expected = np.argsort(-scores, kind="stable")[: (scores >= np.sort(scores)[-6]).sum()]
+    rows, found = KNN(3).strangest(table, 6)
+    assert np.array_equal(rows, expected)
+    assert np.array_equal(found, scores[expected])

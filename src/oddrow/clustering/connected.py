@@ -4,7 +4,6 @@ import numpy as np
 
 from oddrow.arrays import Bools, Floats, Ints
 from oddrow.kernels.components import find_owners, join_in_tree, join_listed, number_clusters
-from oddrow.kernels.neighborhood import Lists
 from oddrow.kernels.pool import run_blocks
 from oddrow.neighbors.neighborhoods import Neighborhoods
 from oddrow.neighbors.tree_route import TreeRoute
@@ -15,11 +14,9 @@ def connected_clusters(around: Neighborhoods, is_core: Bools, radius: float) -> 
 
     `around` must list, for each location that is not core, all its neighbours within the radius.
     """
-    index, (count, held) = around.index, around.indices.shape
-    everyone = np.arange(count)
-    parents = np.where(is_core, everyone, -1)
-    flat = around.indices.reshape(-1), around.distances.reshape(-1)
-    join_listed(Lists(everyone, np.arange(count + 1) * held, *flat), radius, parents)
+    index, count = around.index, len(around.index)
+    parents = np.where(is_core, np.arange(count), -1)
+    join_listed(around.lists, radius, parents)
     # The short lists join most of each cluster. Any missing link has an end outside the largest
     # part, and at a location whose list stops short of the radius.
     largest = np.bincount(parents + 1, minlength=2)[1:].argmax()

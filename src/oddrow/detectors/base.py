@@ -97,23 +97,7 @@ class Detector(_Parameters):
 
         If the cells are a sample, `population` is the number of rows that the cut must serve.
         """
-        self._check_shared_parameters()
-        self.schema_, self.is_scan_ = schema, is_scan
-        self.n_features_in_ = len(self.schema_.inputs)
-        vars(self).pop("feature_names_in_", None)
-        if self.schema_.is_named:
-            self.feature_names_in_ = np.array([each.name for each in self.schema_.inputs], object)
-        self.notes_: list[str] = []
-        self.blind_spots_: list[str] = []
-        self.scored_: Bools = _has_cells(cells)
-        usable = _select(cells, self.scored_)
-        if len(usable) < self.fewest_rows:
-            raise InputError(
-                f"{type(self).__name__} needs at least {self.fewest_rows} rows with values, "
-                f"and got {len(usable)} sample(s); give more rows."
-            )
-        self.population_ = population or len(usable)
-        self.embedding_ = None if self.takes_cells else self._embed(usable)
+        usable = self._start(schema, cells, is_scan, population)
         scores = _finite(self._fit(self._encode(usable)))
         self.default_cut_ = self._default_cut(scores)
         self.overrides_ = Overrides.fit(
@@ -179,6 +163,29 @@ class Detector(_Parameters):
         return Profile.of(
             _select(cells, is_ordinary) if is_ordinary.mean() >= 0.5 else cells, self.schema_
         )
+
+    def _start(
+        self, schema: Schema, cells: Floats, is_scan: bool = False, population: int | None = None
+    ) -> Floats:
+        """Learn all that comes before the formula, and return the rows that can be scored."""
+        self._check_shared_parameters()
+        self.schema_, self.is_scan_ = schema, is_scan
+        self.n_features_in_ = len(self.schema_.inputs)
+        vars(self).pop("feature_names_in_", None)
+        if self.schema_.is_named:
+            self.feature_names_in_ = np.array([each.name for each in self.schema_.inputs], object)
+        self.notes_: list[str] = []
+        self.blind_spots_: list[str] = []
+        self.scored_: Bools = _has_cells(cells)
+        usable = _select(cells, self.scored_)
+        if len(usable) < self.fewest_rows:
+            raise InputError(
+                f"{type(self).__name__} needs at least {self.fewest_rows} rows with values, "
+                f"and got {len(usable)} sample(s); give more rows."
+            )
+        self.population_ = population or len(usable)
+        self.embedding_ = None if self.takes_cells else self._embed(usable)
+        return usable
 
     def _adopt(self, cut: Cut) -> Self:
         self.cut_, self.threshold_, self.offset_ = cut, cut.value, -cut.value

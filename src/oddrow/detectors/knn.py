@@ -1,13 +1,16 @@
 """Distance to the nearest neighbours."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from sklearn.base import clone
 
-from oddrow.arrays import Floats
+from oddrow.arrays import Floats, Ints
+from oddrow.detectors.inputs import learn_cells
 from oddrow.detectors.neighbor_base import NeighborDetector
-from oddrow.detectors.parameters import one_of
+from oddrow.detectors.parameters import one_of, whole_number
 from oddrow.neighbors.neighborhoods import Neighborhoods
+from oddrow.neighbors.pruning import most_distant
 
 
 class KNN(NeighborDetector):
@@ -33,6 +36,20 @@ class KNN(NeighborDetector):
         return np.where(
             around.twins < 0, self._measure(around), self.location_scores_[around.twins]
         )
+
+    def strangest(self, X: Any, count: int) -> tuple[Ints, Floats]:
+        """The `count` highest-scoring rows, with ties, and their scores, as `fit` would give them.
+
+        This is quicker than `fit`, since it gives up on a row once it cannot be among them. The
+        detector is not fitted by it.
+        """
+        one_of("aggregate", self.aggregate, ("kth",))
+        worker = clone(self)
+        usable = worker._start(*learn_cells(X))
+        k = worker._neighbor_count(self.n_neighbors, 5, len(usable))
+        index = worker._build_index(worker._encode(usable))
+        rows, scores = most_distant(index, k, whole_number("count", count))
+        return np.flatnonzero(worker.scored_)[rows], scores
 
     def _measure(self, around: Neighborhoods) -> Floats:
         return (around.k_distances if self.aggregate == "kth" else around.mean_distance())[:, 0]

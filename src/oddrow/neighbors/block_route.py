@@ -6,7 +6,7 @@ from oddrow.arrays import Floats
 from oddrow.kernels.block_search import PANEL, Panels, pack_panels, search_block, set_gates
 from oddrow.kernels.lanes import aligned
 from oddrow.kernels.pool import Pace, run_blocks, run_each, thread_count
-from oddrow.kernels.sink import COLLECT, Sink
+from oddrow.kernels.sink import COLLECT, COUNT, Sink
 
 TASK = "Finding neighbours"
 
@@ -36,6 +36,12 @@ class BlockRoute:
         asking = self.panels if queries is None else self._pack(queries, n_jobs)
         asking = asking._replace(gates=asking.gates.copy())
         set_gates(asking.gates, sink.bounds, self.unit)
+        if (
+            queries is None
+            and sink.mode == COUNT
+            and self._count_nearby_first(asking, sink, n_jobs)
+        ):
+            return
         if queries is None and sink.mode != COLLECT:
             self._search_mutually(asking, sink, n_jobs)
             return
@@ -43,10 +49,29 @@ class BlockRoute:
 
         def search_rows(start: int, stop: int) -> None:
             for columns in self._blocks(self._block_rows):
+                if sink.bounds[start:stop].max() < 0:
+                    return
                 search_block(asking, (start, stop), points, columns, self.unit, False, sink)
 
         block = PANEL * int(np.clip(1e10 // (points.rows.size * PANEL), 1, 256 // PANEL))
         run_blocks(search_rows, len(asking.rows), block, n_jobs, TASK)
+
+    def _count_nearby_first(self, asking: Panels, sink: Sink, n_jobs: int | None) -> bool:
+        """If most points reach the limit in their own block, search on for the others alone."""
+        trial = sink._replace(bounds=sink.bounds.copy(), found=sink.found.copy())
+        asking = asking._replace(gates=asking.gates.copy())
+        run_each(
+            lambda block: search_block(asking, block, self.panels, block, self.unit, False, trial),
+            self._blocks(max(self._block_rows, 1024)),
+            n_jobs,
+        )
+        left = np.flatnonzero(trial.bounds >= 0)
+        if len(left) > len(asking.rows) / 3:
+            return False
+        rest = sink._replace(bounds=sink.bounds[left], found=sink.found[left])
+        self.search(asking.rows[left], rest, n_jobs)
+        sink.found[:], sink.found[left] = trial.found, rest.found
+        return True
 
     @property
     def _block_rows(self) -> int:

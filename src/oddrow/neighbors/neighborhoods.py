@@ -27,7 +27,7 @@ class Neighborhoods:
         self,
         index: NeighborIndex,
         sizes: Sequence[int],
-        queries: Floats | None = None,
+        queries: Floats | Ints | None = None,
         *,
         exactly_k: bool = False,
         widen_piles: bool = False,
