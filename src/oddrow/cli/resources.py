@@ -6,18 +6,19 @@ from typing import Annotated
 from typer import Option
 
 _PANEL = "Large tables"
+Memory = Annotated[
+    str | None,
+    Option(
+        metavar="SIZE",
+        help="Work in batches above this, such as 2GB. Half of what is free by default.",
+        rich_help_panel=_PANEL,
+    ),
+]
 
 
 @dataclass(frozen=True)
 class Resources:
-    memory: Annotated[
-        str | None,
-        Option(
-            metavar="SIZE",
-            help="Work in batches above this, such as 2GB. Half of what is free by default.",
-            rich_help_panel=_PANEL,
-        ),
-    ] = None
+    memory: Memory = None
     scheduler: Annotated[
         str | None,
         Option(

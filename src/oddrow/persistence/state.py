@@ -1,7 +1,7 @@
 """A detector's attributes as JSON and plain arrays, and back.
 
 Objects go into a flat list in which each refers only to earlier ones, so there are no cycles and
-what was shared stays shared. A value that JSON lacks is an object with one key, which names its type.
+what was shared stays shared. A value that JSON lacks is an object whose one key names its type.
 """
 
 import math
@@ -41,6 +41,8 @@ class Flattener:
             return items if isinstance(value, list) else {"tuple": items}
         if isinstance(value, dict) and all(isinstance(key, str) for key in value):
             return {"dict": {key: self.add(each, where) for key, each in value.items()}}
+        if isinstance(value, np.dtype | type) and value in (np.float32, np.float64):
+            return {"dtype": np.dtype(value).name}
         if isinstance(value, np.random.RandomState | np.random.Generator):
             # Only fitting draws from it.
             return None
@@ -104,6 +106,8 @@ def rebuild(entries: list[dict[str, Any]], arrays: list[Array]) -> Any:
                 return np.array(read(labels), object)
             case {"scalar": [str(kind), number]} if np.dtype(kind).kind in NUMBER_KINDS:
                 return np.dtype(kind).type(read(number))
+            case {"dtype": "float32" | "float64" as kind}:
+                return np.dtype(kind).type
             case dict():
                 raise ValueError("a value of an unknown type")
         return stored

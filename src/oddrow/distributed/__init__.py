@@ -1,0 +1,1 @@
+"""Split work over a Dask cluster, call the single-machine code, and merge."""

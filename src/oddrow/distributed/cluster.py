@@ -1,0 +1,147 @@
+"""Run work on Dask's workers.
+
+Everything is a task, and nothing is scattered, so Dask can redo whatever a lost worker held.
+"""
+
+import logging
+import warnings
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import islice
+from operator import getitem
+from typing import Any
+
+from oddrow.arrays import Floats
+from oddrow.distributed.runner import Calls, Handle, Outcome
+from oddrow.errors import InputError
+from oddrow.kernels.pool import Pace, core_count
+
+CONNECT_SECONDS = 15
+
+
+class Cluster:
+    """`scheduler` is a Client, an address, "local", or None for the active Client.
+
+    A client that is started here lives for as long as a result needs it.
+    """
+
+    def __init__(self, scheduler: Any = None) -> None:
+        self.client = _given_client(scheduler)
+        if self.client is None:
+            self.client = _new_client(scheduler)
+            weakref.finalize(self, self.client.close)
+        self.client.wait_for_workers(1)
+        threads = self.client.nthreads()
+        self.workers, self.thread_count = sorted(threads), sum(threads.values())
+
+    def partitions(self, collection: Any) -> list[Handle]:
+        """The partitions of a Dask frame, or the blocks of rows of a Dask array, in order."""
+        if hasattr(collection, "rechunk"):
+            whole_rows = dict.fromkeys(range(1, collection.ndim), -1)
+            delayed = list(collection.rechunk(whole_rows).to_delayed().ravel())
+        else:
+            delayed = collection.to_delayed()
+        with _large_arguments():
+            return list(self.client.compute(delayed))
+
+    def submit(self, work: Callable[..., Any], *arguments: Any, home: int | None = None) -> Handle:
+        """Tasks with the same `home` run on one worker, for as long as it lives."""
+        place = {}
+        if home is not None:
+            place = {"workers": self.workers[home % len(self.workers)], "allow_other_workers": True}
+        with _large_arguments():
+            return self.client.submit(work, *arguments, pure=False, **place)
+
+    def share(self, value: Any) -> Handle:
+        # Dask would search a tuple or a dataclass for futures, and rebuild it.
+        return self.submit(_Sealed(value).open)
+
+    def gather(self, handles: list[Handle], task: str | None = None) -> list[Any]:
+        return list(self._results(iter(handles), len(handles), task))
+
+    def each(
+        self, work: Callable[..., Outcome], calls: Calls, task: str | None = None
+    ) -> Iterator[Outcome]:
+        return self._results((self.submit(work, *call) for call in calls), len(calls), task)
+
+    def keep(
+        self, work: Callable[..., tuple[Floats, Outcome]], calls: Calls, task: str
+    ) -> tuple[list[Handle], list[Outcome]]:
+        pairs = [self.submit(work, *call) for call in calls]
+        kept, beside = ([self.submit(getitem, pair, at) for pair in pairs] for at in (0, 1))
+        del pairs
+        return kept, self.gather(beside, task)
+
+    def _results(self, futures: Iterator[Handle], count: int, task: str | None) -> Iterator[Any]:
+        from distributed import KilledWorker
+
+        pace = Pace(task, count) if task else None
+        running = deque(islice(futures, 2 * self.thread_count))
+        for done in range(1, count + 1):
+            try:
+                outcome = running.popleft().result()
+            except KilledWorker:
+                raise InputError(
+                    "Workers kept dying on one task, most likely for want of memory; "
+                    "use smaller partitions, or give the workers more."
+                ) from None
+            running.extend(islice(futures, 1))
+            if pace:
+                pace.reach(done)
+            yield outcome
+
+
+class _Sealed:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def open(self) -> Any:
+        return self.value
+
+
+def is_dask(data: Any) -> bool:
+    return hasattr(type(data), "__dask_graph__")
+
+
+def _given_client(scheduler: Any) -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("A cluster needs Dask; run: pip install 'oddrow[dask]'") from None
+    if isinstance(scheduler, distributed.Client):
+        return scheduler
+    try:
+        return distributed.get_client() if scheduler is None else None
+    except ValueError:
+        return None
+
+
+def _new_client(scheduler: Any) -> Any:
+    from distributed import Client
+
+    if scheduler in (None, "local"):
+        # Without a client, a Dask frame is worked on by threads of this process.
+        workers = core_count() if scheduler else 1
+        return Client(
+            n_workers=workers,
+            threads_per_worker=core_count() // workers,
+            processes=bool(scheduler),
+            host="127.0.0.1" if scheduler else None,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+            set_as_default=False,
+        )
+    try:
+        return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, TypeError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler!r}; give an address such as "
+            "tcp://HOST:8786, or local."
+        ) from None
+
+
+def _large_arguments() -> "warnings.catch_warnings[None]":
+    """A model may be large, and is sent as part of a task on purpose."""
+    return warnings.catch_warnings(action="ignore", category=UserWarning)

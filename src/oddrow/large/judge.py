@@ -1,0 +1,92 @@
+"""What is done with one piece: the plain single-machine code, on a table of its own."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from oddrow.arrays import Floats, Ints
+from oddrow.detectors.base import Detector
+from oddrow.detectors.inputs import conform_to
+from oddrow.explain.finding import Finding
+from oddrow.large.pieces import read_piece
+from oddrow.large.tally import Tally
+from oddrow.large.text import with_keys
+from oddrow.result import Result
+from oddrow.review.typed import typed_frame
+from oddrow.table.model import RawTable, Table
+from oddrow.table.options import ReadOptions
+from oddrow.table.schema import Schema
+
+
+@dataclass(frozen=True)
+class Reader:
+    schema: Schema
+    options: ReadOptions
+
+    def conform(self, raw: RawTable) -> Table:
+        return conform_to(with_keys(raw, self.schema.names), self.schema, self.options)
+
+    def table(self, piece: Any) -> Table:
+        return self.conform(read_piece(piece))
+
+    def cells(self, piece: Any) -> tuple[Floats, Tally]:
+        raw = read_piece(piece)
+        if not raw.cells.height:
+            return np.empty((0, len(self.schema.columns))), Tally()
+        table = self.conform(raw)
+        return self.schema.cells(table), Tally.of(table)
+
+    def levels(self, piece: Any) -> tuple[tuple[str, ...], ...]:
+        raw = read_piece(piece)
+        schema = self.schema.with_levels_of(self.conform(raw)) if raw.cells.height else self.schema
+        return tuple(
+            found[len(known) :]
+            for known, found in zip(self.schema.levels, schema.levels, strict=True)
+        )
+
+    def typed_schema(self, piece: Any) -> pl.Schema:
+        table = self.table(piece)
+        return typed_frame(table.raw, table).schema
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`rows` count from the start of the piece."""
+
+    detector: Detector
+    reader: Reader
+
+    @classmethod
+    def of(cls, detector: Detector, options: ReadOptions) -> "Judge":
+        return cls(detector, Reader(detector.schema_, options))
+
+    def score(self, piece: Any) -> tuple[Floats, Tally]:
+        cells, tally = self.reader.cells(piece)
+        return self.detector.score_cells(cells), tally
+
+    def explain(self, piece: Any, scores: Floats, rows: Ints, start: int) -> list[Finding]:
+        found = Result(self.reader.table(piece), self.detector, scores).explain(rows)
+        return [replace(each, row=each.row + start) for each in found]
+
+    def frame(self, piece: Any, scores: Floats, flagged: Ints, types: pl.Schema) -> pl.DataFrame:
+        """The rows with their scores and reasons, in the columns that all pieces share."""
+        table = self.reader.table(piece)
+        typed = typed_frame(table.raw, table) if types != table.raw.schema else table.raw
+        columns = [
+            (table.raw if kind == pl.String else typed).get_column(name, default=None)
+            for name, kind in types.items()
+        ]
+        raw = pl.DataFrame(
+            [
+                pl.Series(name, dtype=kind).clear(len(table)) if cells is None else cells.cast(kind)
+                for cells, (name, kind) in zip(columns, types.items(), strict=True)
+            ]
+        )
+        result = Result(table, self.detector, scores)
+        result.flagged = np.zeros(len(table), bool)
+        result.flagged[flagged] = True
+        result.explain()
+        result.table = replace(table, raw=raw)
+        return result.to_frame()

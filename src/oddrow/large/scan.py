@@ -1,0 +1,125 @@
+"""Scan a table in pieces: fit on a sample or on merged summaries, then score every row."""
+
+from dataclasses import replace
+from functools import reduce
+from itertools import chain
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from oddrow.detectors.base import Detector, UpdatableDetector
+from oddrow.detectors.inputs import learn_cells
+from oddrow.distributed.cluster import Cluster
+from oddrow.distributed.neighbors import has_exact_scores
+from oddrow.large.budget import show_size
+from oddrow.large.exact import score_exactly
+from oddrow.large.gathering import draw_sample, opening_rows
+from oddrow.large.judge import Judge, Reader
+from oddrow.large.methods import check_can_fit
+from oddrow.large.parts import Parts
+from oddrow.large.result import LargeResult
+from oddrow.large.scored import Scored
+from oddrow.large.scores import Scores
+from oddrow.plan import Plan
+from oddrow.table.interpret import infer_table
+from oddrow.table.model import Table
+from oddrow.table.schema import Schema
+from oddrow.thresholds.calibrated import calibrated_cut
+from oddrow.thresholds.cut import Cut
+from oddrow.thresholds.rules import check_request, choose_cut
+
+
+def scan_parts(parts: Parts, plan: Plan) -> LargeResult:
+    asked = plan.detector()
+    is_exact = isinstance(parts.runner, Cluster) and not plan.is_grouped and has_exact_scores(asked)
+    if not is_exact:
+        check_can_fit(asked, parts)
+    check_request(asked.top, asked.contamination, asked.threshold)
+    seed = int(asked.random_state) if isinstance(asked.random_state, Integral) else 0
+    raw, rows = draw_sample(parts, parts.extent.sample_rows(parts.budget), seed)
+    is_partial = raw.cells.height < rows
+    sample = replace(plan.interpret(raw, _counters(parts, plan) if is_partial else ()), issues=())
+    detector, schema = plan.detector(sample), learn_cells(sample)[0]
+    is_merged = isinstance(detector, UpdatableDetector)
+    if is_partial and (is_exact or is_merged) and schema.is_category.any():
+        schema = _with_all_levels(parts, Reader(schema, plan.reading))
+    cells, top = schema.cells(sample), detector.top
+    detector.top = top and -(-top * len(sample) // rows)
+    detector.fit_cells(schema, cells, is_scan=True, population=rows if is_partial else None)
+    detector.top = top
+    plan.remember_in(detector)
+    drawn = f"a random sample of {len(sample):,} rows" if is_partial else "all the rows"
+    if is_exact and has_exact_scores(detector):
+        scored, own_cut, sent = score_exactly(parts, detector, cells, plan.reading)
+        remark = (
+            f"Scores are exact over all {rows:,} rows; {sent:,} were sent between regions. "
+            f"Reasons, and the fitted detector, rest on {drawn}."
+        )
+        cut = _asked_cut(detector, scored.scores) or own_cut
+        return LargeResult(sample, detector, scored, cut, plan, [remark], sent)
+    if is_merged:
+        detector = _merged(parts, Judge.of(detector, plan.reading))
+        drawn = f"summaries merged from {len(parts.pieces):,} pieces"
+    judge = Judge.of(detector, plan.reading)
+    scored = Scored.by(judge, parts)
+    if cut := _asked_cut(detector, scored.scores):
+        detector._adopt(cut)
+        scored = replace(scored, judge=parts.runner.share(judge))
+    where = (
+        "On the cluster"
+        if isinstance(parts.runner, Cluster)
+        else f"To stay within {show_size(parts.budget)}"
+    )
+    remark = f"{where}, the model was fitted on {drawn}; then all {rows:,} rows were scored."
+    return LargeResult(sample, detector, scored, detector.cut_, plan, [remark])
+
+
+def _counters(parts: Parts, plan: Plan) -> list[str]:
+    """A column that counts the rows is a run in the opening rows, but not in a sample."""
+    first = next(piece for piece, span in zip(parts.pieces, parts.spans, strict=True) if span)
+    opening = next(parts.runner.each(opening_rows, [(first,)]))
+    columns = infer_table(opening, plan.reading).columns if opening.cells.height else ()
+    return [each.name for each in columns if each.role == "identifier" and each.kind == "number"]
+
+
+def _with_all_levels(parts: Parts, reader: Reader) -> Schema:
+    """The schema with every category of the table, in the order that one machine would give."""
+    schema, shared = reader.schema, parts.runner.share(reader)
+    found = parts.runner.each(Reader.levels, [(shared, each) for each in parts.pieces], "Reading")
+    levels = [set(chain(*column)) for column in zip(schema.levels, *found, strict=True)]
+    longest = max(map(len, levels))
+    values = pl.DataFrame(
+        {
+            name: [*each, *[None] * (longest - len(each))]
+            for name, each in zip(schema.names, levels, strict=True)
+        },
+        dict.fromkeys(schema.names, pl.String),
+    )
+    blank = replace(schema, levels=((),) * len(levels))
+    return blank.with_levels_of(Table(values, values, schema.columns))
+
+
+def _merged(parts: Parts, judge: Judge) -> Detector:
+    shared = parts.runner.share(judge)
+    calls = [(shared, piece) for piece in parts.pieces]
+    summaries = (each for each in parts.runner.each(_summary, calls, "Summarising") if each)
+    merged: Detector = reduce(lambda first, second: first.merge(second), summaries)
+    return merged
+
+
+def _summary(judge: Judge, piece: Any) -> Any:
+    cells = judge.reader.cells(piece)[0]
+    return None if np.isnan(cells).all() else judge.detector.summary_of(cells)
+
+
+def _asked_cut(detector: Detector, scores: Scores) -> Cut | None:
+    """A quota or a named rule is applied to the scores of all rows, and not of the sample."""
+    if detector.top is not None or detector.contamination is not None:
+        return scores.quota_cut(detector.top, detector.contamination)
+    if detector.threshold == "calibrated":
+        return calibrated_cut(scores.typical(), scores.scored_count)
+    if detector.threshold is not None:
+        return choose_cut(scores.typical(), threshold=detector.threshold)
+    return None
