@@ -119,9 +119,9 @@ class Detector(_Parameters):
         self._check_fitted()
         self.top, self.contamination, self.threshold = top, contamination, threshold
         if top is None and contamination is None and threshold is None:
-            return self._adopt(self.default_cut_)
+            return self.adopt_cut(self.default_cut_)
         cut = choose_cut(self.scores_, top=top, contamination=contamination, threshold=threshold)
-        return self._adopt(cut)
+        return self.adopt_cut(cut)
 
     def fit_predict(self, X: Any, y: Any = None) -> Ints:
         """-1 for the flagged training rows, +1 for the rest."""
@@ -187,7 +187,8 @@ class Detector(_Parameters):
         self.embedding_ = None if self.takes_cells else self._embed(usable)
         return usable
 
-    def _adopt(self, cut: Cut) -> Self:
+    def adopt_cut(self, cut: Cut) -> Self:
+        """Use a cut that was chosen elsewhere, such as over more rows than were fitted."""
         self.cut_, self.threshold_, self.offset_ = cut, cut.value, -cut.value
         self.flagged_: Bools = self.scores_ > cut.value
         return self
@@ -274,7 +275,7 @@ class UpdatableDetector(Detector):
         self.default_cut_ = self._default_cut(scores)
         self.overrides_ = self.overrides_.updated(usable, scores, self._bar())
         self.scores_ = _spread(self.overrides_.apply(scores, usable, self.schema_), scored)
-        return self._adopt(self.default_cut_ if follows_model else self.cut_)
+        return self.adopt_cut(self.default_cut_ if follows_model else self.cut_)
 
 
 def _has_cells(cells: Floats) -> Bools:

@@ -98,7 +98,7 @@ class ClusterDetector(UpdatableDetector):
             part.scored_ = np.ones(len(cells), bool)
             part.scores_ = part._update(cells)
             part._follow_clusters(cells, float(part.scores_.max()))
-            part._adopt(part.cut_)
+            part.adopt_cut(part.cut_)
         return part
 
     def merge(self, other: Self) -> Self:

@@ -214,7 +214,7 @@ class MomentRule(ColumnRule, UpdatableDetector):
         other._settle()
         other.scores_, other.scored_ = np.empty(0), np.empty(0, bool)
         other.masked_ = np.empty(0, bool)
-        return other._adopt(self.cut_)
+        return other.adopt_cut(self.cut_)
 
     def _find_moment_blind_spots(self, X: Floats, scores: Floats, ddof: int) -> None:
         """For a centre and a spread that were estimated from the very rows that they judge."""

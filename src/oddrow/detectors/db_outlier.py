@@ -43,8 +43,7 @@ class DBOutlier(NeighborDetector):
         if self.pct is None:
             self.max_count_ = self._neighbor_count(None, 10, rows)
         else:
-            pct = Fraction(str(number("pct", self.pct, 0, 100, inclusive=True)))
-            self.max_count_ = math.floor((100 - pct) * rows / 100)
+            self.max_count_ = self.allowed_count(rows)
         if self.max_count_ == 0:
             self.blind_spots_.append(
                 f"With pct = {self.pct:g}, none of {rows:,} rows can be flagged; lower it."
@@ -58,6 +57,11 @@ class DBOutlier(NeighborDetector):
         scores = self.location_scores_[index.locations]
         self.dmin_ = calibrated_cut(scores).value if dmin is None else dmin
         return scores
+
+    def allowed_count(self, rows: int) -> int:
+        """M for `pct` of this many rows, computed exactly."""
+        pct = Fraction(str(number("pct", self.pct, 0, 100, inclusive=True)))
+        return math.floor((100 - pct) * rows / 100)
 
     def _score(self, X: Floats) -> Floats:
         return known_or_scored(

@@ -112,7 +112,7 @@ class HDOutliers(GapDetector, UpdatableDetector):
         self._retest()
         self.scores_, self.scored_ = np.empty(0), np.empty(0, bool)
         self.exemplar_of_row_: Ints = np.empty(0, np.int64)
-        return self._adopt(self.default_cut_ if follows_model else self.cut_)
+        return self.adopt_cut(self.default_cut_ if follows_model else self.cut_)
 
     def _measure(self) -> tuple[Measure, str]:
         one_of("variant", self.variant, ("default", "r", "simplified"))

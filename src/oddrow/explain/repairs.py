@@ -19,6 +19,7 @@ UNIT_FACTORS = {
     "seconds and minutes": 60.0,
 }
 MOST_SWAPPED = 40
+UNKNOWN_SLIP = "a wrong entry"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ def propose_repairs(case: Case) -> list[Repair]:
             continue
         low, typical, high = case.expected(column)
         slips = () if low <= case.cells[column] <= high else _slips(case, column)
+        if case.kind == "relation" and place == 0:
+            repairs.append(
+                (9, place, 0.0, Repair(UNKNOWN_SLIP, {column: case.rounded(column, typical)}))
+            )
         fitting = [each for each in slips if _fits(case, column, each.changes[column])]
         for repair in [*fitting, *_swaps(case, column)]:
             repairs.append((repair.rank, place, abs(repair.changes[column] - typical), repair))
@@ -100,12 +105,15 @@ def _slips(case: Case, column: int) -> Iterator[Repair]:
         for shorter in sorted({digits[:at] + digits[at + 1 :] for at in range(len(digits))}):
             if shorter[0] != "0":
                 yield Repair("an extra digit", {column: float(shorter)}, 3)
-    expected_low, _, expected_high = case.expected(column)
+    expected_low, typical, expected_high = case.expected(column)
     # Some factor fits almost any value into a wide range, so these need a narrow one.
     if 0 < expected_high < 1.5 * expected_low:
         for units, factor in UNIT_FACTORS.items():
             for converted in (value * factor, value / factor):
-                yield Repair(f"a mix-up of {units}", {column: case.rounded(column, converted)}, 4)
+                if case.kind != "relation" or abs(converted - typical) < 0.003 * typical:
+                    yield Repair(
+                        f"a mix-up of {units}", {column: case.rounded(column, converted)}, 4
+                    )
 
 
 def _century_slips(column: int, days: float) -> Iterator[Repair]:

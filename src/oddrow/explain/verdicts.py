@@ -6,7 +6,7 @@ import numpy as np
 
 from oddrow.explain.case import Case
 from oddrow.explain.finding import Verdict
-from oddrow.explain.repairs import Repair, is_pinned, misspelling
+from oddrow.explain.repairs import UNKNOWN_SLIP, Repair, is_pinned, misspelling
 
 CORRELATED = 0.3
 
@@ -28,7 +28,7 @@ def judge(case: Case, working: list[Repair]) -> Judgement:
         _code(case)
         or _slip(case, working)
         or _declared(case)
-        or _contradiction(case)
+        or _contradiction(case, working)
         or _self_consistent(case)
         or _absurd(case)
         or _undecided(case)
@@ -51,7 +51,7 @@ def _code(case: Case) -> Judgement | None:
 
 def _slip(case: Case, working: list[Repair]) -> Judgement | None:
     spelling = misspelling(case)
-    telling = [each for each in working if _is_telling(case, each)]
+    telling = [each for each in working if each.slip != UNKNOWN_SLIP and _is_telling(case, each)]
     if not spelling and not telling:
         return None
     best = spelling or telling[0]
@@ -92,8 +92,8 @@ def _declared(case: Case) -> Judgement | None:
     return Judgement("likely_error", f"{invalid[0]}: outside its valid range", evidence)
 
 
-def _contradiction(case: Case) -> Judgement | None:
-    first, names = case.blamed[0], sorted(case.name(at) for at in case.blamed)
+def _contradiction(case: Case, working: list[Repair]) -> Judgement | None:
+    names = sorted(case.name(at) for at in case.blamed)
     if case.kind == "pair":
         evidence = "These values all but never meet in other rows, so one is probably wrong."
         return Judgement(
@@ -102,12 +102,14 @@ def _contradiction(case: Case) -> Judgement | None:
     if case.kind != "relation":
         return None
     evidence = "The row breaks a relation that holds almost exactly in the other rows."
-    fitting = (
-        {}
-        if np.isnan(case.typical[first])
-        else {case.name(first): case.show(first, case.typical[first])}
+    changes = next((each.changes for each in working if each.slip == UNKNOWN_SLIP), {})
+    fitting = {case.name(at): case.show(at, value) for at, value in changes.items()}
+    cause = (
+        f"{', '.join(names)} do not agree"
+        if len(names) > 1
+        else f"{names[0]}: at odds with its row"
     )
-    return Judgement("likely_error", f"{', '.join(names)} do not agree", evidence, "", fitting)
+    return Judgement("likely_error", cause, evidence, "", fitting)
 
 
 def _companions(case: Case) -> list[int]:

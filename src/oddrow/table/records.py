@@ -44,9 +44,11 @@ def read_json(content: bytes, source: Source, expected: Sequence[str] = ()) -> R
     return replace(_find_table(document, source.name), source=replace(source, format="json"))
 
 
-def read_lines(content: bytes, source: Source) -> RawTable:
+def read_lines(content: bytes, source: Source, first_line: int = 1) -> RawTable:
     limits.check_json_depth(content, source.name)
-    numbered = [(at, line) for at, line in enumerate(content.splitlines(), 1) if line.strip()]
+    numbered = [
+        (at, line) for at, line in enumerate(content.splitlines(), first_line) if line.strip()
+    ]
     joined = b"[%s]" % b",\n".join(line for _, line in numbered)
     try:
         rows = json.loads(joined)

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddrow.arrays import Bools, Floats
-from oddrow.detectors.comparison import Remark
+from oddrow.detectors.comparison import Condition, Remark
 from oddrow.detectors.surprise.categories import Pairing, Rarity
 from oddrow.detectors.surprise.groupings import Grouping
 from oddrow.detectors.surprise.rules import Rule
-from oddrow.kernels.tails import COUNT, HIGH, INSIDE, LOW, MEDIAN
+from oddrow.detectors.surprise.wording import describe_link, describe_range, few_have
+from oddrow.kernels.tails import HIGH, LOW, MEDIAN
 from oddrow.table.schema import Schema
 
 # How much each kind of test counts towards blame, the plainest kind first.
@@ -44,11 +45,10 @@ class Account:
         enough = [each for each in failed if each[1] >= bar]
         relations = [each for each in enough if each[0].kind == "relation"]
         if relations:
-            broken = max(relations, key=lambda each: each[1])[0]
-            suspicion[broken.columns] += self._relief(broken)
+            suspicion += self._relief([each for each, _ in relations])
         first = max((at for rule, _ in enough for at in rule.columns), key=lambda at: suspicion[at])
         own = [each for each in enough if first in each[0].columns]
-        rule = min(own, key=lambda each: (_plainness(each[0]), -each[1]))[0]
+        rule = min(own, key=lambda each: self._preference(each[0], first))[0]
         self._expect([each for each, surprise in failed if surprise > bar / 2])
         named = np.union1d(rule.columns, np.flatnonzero(alone > cut))
         self.blame[:] = 0
@@ -69,14 +69,17 @@ class Account:
         ]
         return replace(remark, support=tuple(dict.fromkeys(support)))
 
-    def _relief(self, rule: Rule) -> Floats:
-        """For each term of a broken relation: how much better the row is once that one is mended."""
-        mended = np.tile(self.cells, (len(rule.columns), 1))
-        for row, column in zip(mended, rule.columns, strict=True):
-            value = self._range(rule, column)[1]
+    def _relief(self, broken: list[Rule]) -> Floats:
+        """For each column: how much better the row is once that cell is made to fit a relation."""
+        trials = [
+            (column, self._range(rule, column)[1]) for rule in broken[:4] for column in rule.columns
+        ]
+        mended = np.tile(self.cells, (len(trials), 1))
+        for row, (column, value) in zip(mended, trials, strict=True):
             row[column] = np.round(value) if self.is_whole[column] else value
-        left = np.log1p(self.strain(mended))
-        return np.asarray(2 * (left.max() - left))
+        left, relief = np.log1p(self.strain(mended)), np.zeros(len(self.cells))
+        np.maximum.at(relief, [column for column, _ in trials], 2 * (left.max() - left))
+        return relief
 
     def _suspicion(self, failed: list[tuple[Rule, float]]) -> tuple[Floats, Floats]:
         """How suspect each cell is, and how surprising in its column alone.
@@ -93,33 +96,29 @@ class Account:
         return suspicion, worst["column"]
 
     def of_pairing(self, pairing: Pairing) -> Remark:
-        sides = [(pairing.first, pairing.counts), (pairing.second, pairing.counts.T)]
-        (mine, counts), (theirs, _) = sides
+        mine, theirs, counts = pairing.first, pairing.second, pairing.counts
         own, other = int(self.codes[mine]), int(self.codes[theirs])
         # Blame first the column that the other predicts better.
-        if counts[:, other].max() / max(counts[:, other].sum(), 1) < counts[own].max() / max(
-            counts[own].sum(), 1
-        ):
+        if counts[:, other].max() * counts[own].sum() < counts[own].max() * counts[:, other].sum():
             mine, theirs, counts, own, other = theirs, mine, counts.T, other, own
         blamed, given = self.groupings[mine], self.groupings[theirs]
         usual = int(counts[:, other].argmax())
         self.blame[:] = 0
         self.blame[[blamed.column, given.column]] = 1, 0.9
-        self.typical[blamed.column] = self.low[blamed.column] = self.high[blamed.column] = (
-            blamed.lows[usual]
-        )
+        for entry in (self.low, self.typical, self.high):
+            entry[blamed.column] = blamed.lows[usual]
         rows = f"{counts[:, other].sum():,} {self._rows} with {given.describe(other, self.schema)}"
-        text = (
-            f"of the {rows}, {counts[usual, other]:,} have "
-            f"{self.schema.show(blamed.column, blamed.lows[usual])} and {_few(counts[own, other])} this"
+        most = (
+            f"{counts[usual, other]:,} have {self.schema.show(blamed.column, blamed.lows[usual])}"
         )
+        text = f"of the {rows}, {most} and {few_have(counts[own, other])} this"
         return Remark(text, "pair", (given.condition(other),))
 
     def of_rarity(self, rarity: Rarity) -> Remark:
         self.blame[:] = 0
         self.blame[rarity.column] = 1
         count = rarity.counts[min(int(self.cells[rarity.column]), len(rarity.counts) - 1)]
-        return Remark(f"of {rarity.counts.sum():,} rows, {_few(count)} this", "rare")
+        return Remark(f"of {rarity.counts.sum():,} rows, {few_have(count)} this", "rare")
 
     @property
     def _rows(self) -> str:
@@ -144,57 +143,26 @@ class Account:
                     self.low[column], self.typical[column], self.high[column] = low, typical, high
 
     def _remark(self, rule: Rule, column: int) -> Remark:
-        summary, kind = self._summary(rule), rule.kind
-        ends = self._range(rule, column)
+        ends, rows, summary = self._range(rule, column), self._rows, self._summary(rule)
         if rule.kind == "trend" and self.cells[column] >= 0 and ends[1] > 0:
             ends = ends.clip(0)
-        low, usual, high = (
-            self.schema.show(column, end, 5 if rule.kind == "relation" else 4) for end in ends
-        )
-        slack = 1e-9 * (ends[2] - ends[0])
-        span = f"have {low}" if low == high else f"run from {low} to {high}"
-        count, inside = int(summary[COUNT]), int(summary[INSIDE])
-        most = f"all {count:,}" if inside == count else f"{inside:,} of the {count:,}"
-        others = [at for at in rule.columns if at != column]
-        given = ", ".join(
-            f"{self.schema.names[at]} = {self.schema.show(at, self.cells[at], 6)}" for at in others
-        )
-        if (
-            rule.kind in ("column", "group")
-            and ends[0] - slack <= self.cells[column] <= ends[2] + slack
-        ):
-            most, span = f"it is at the edge of {count:,}", f"(their median is {usual})"
-            inside = -1
-        if rule.kind == "column":
-            subject = (
-                "the other rows"
-                if inside == count - 1 and not self.is_sampled
-                else f"{most} {self._rows}"
+        if rule.kind != "column":
+            self.low[column], self.typical[column], self.high[column] = ends
+        if rule.kind not in ("column", "group"):
+            return Remark(
+                describe_link(rule, column, self.cells, ends, rows, self.schema), rule.kind
             )
-            return Remark(f"{subject} {span}", kind)
+        peers: tuple[Condition, ...] = ()
         if rule.kind == "group":
             grouping, group = self.groupings[rule.grouping], int(self.codes[rule.grouping])
-            text = f"{most} {self._rows} with {grouping.describe(group, self.schema)} {span}"
-            return Remark(text, kind, (grouping.condition(group),))
-        if rule.kind == "bound":
-            if not others:
-                return Remark(f"{most} {self._rows} have 0 or more", kind)
-            side = "least" if column == rule.columns[0] else "most"
-            return Remark(
-                f"in {most} {self._rows} it is at {side} {self.schema.names[others[0]]}, here {self.schema.show(others[0], self.cells[others[0]])}",
-                kind,
-            )
-        expected = usual if low == high or rule.kind == "relation" else f"{low} to {high}"
+            rows += f" with {grouping.describe(group, self.schema)}"
+            peers = (grouping.condition(group),)
         return Remark(
-            f"with {given}, the pattern of {most} {self._rows} calls for {expected}", kind
+            describe_range(column, self.cells, ends, summary, rows, self.schema), rule.kind, peers
         )
 
-
-def _plainness(rule: Rule) -> int:
-    """Of the tests that are each enough for a flag, the plainest gives the reason."""
-    is_sign = rule.kind == "bound" and len(rule.columns) == 1
-    return -1 if is_sign else list(WEIGHTS).index(rule.kind)
-
-
-def _few(count: int) -> str:
-    return "none has" if count == 0 else "only 1 has" if count == 1 else f"only {count:,} have"
+    def _preference(self, rule: Rule, column: int) -> tuple[int, float]:
+        """Of the tests that are each enough for a flag, the plainest and tightest is the reason."""
+        is_sign = rule.kind == "bound" and len(rule.columns) == 1
+        low, _, high = self._range(rule, column).tolist()
+        return -1 if is_sign else list(WEIGHTS).index(rule.kind), high - low

@@ -1,0 +1,50 @@
+"""What a failed rule expected of a cell, in words."""
+
+from oddrow.arrays import Floats
+from oddrow.detectors.surprise.rules import Rule
+from oddrow.kernels.tails import COUNT, INSIDE
+from oddrow.table.schema import Schema
+
+
+def describe_range(
+    column: int, cells: Floats, ends: Floats, summary: Floats, rows: str, schema: Schema
+) -> str:
+    """For a column or a group. `ends` are the lowest, usual and highest ordinary values."""
+    low, usual, high = (schema.show(column, end, 4) for end in ends)
+    slack = 1e-9 * (ends[2] - ends[0])
+    if ends[0] - slack <= cells[column] <= ends[2] + slack:
+        return f"it is at the edge of the {summary[COUNT]:,.0f} {rows}, whose median is {usual}"
+    is_alone = rows == "rows" and summary[INSIDE] == summary[COUNT] - 1
+    subject = "the other rows" if is_alone else f"{_most(summary)} {rows}"
+    return f"{subject} have {low}" if low == high else f"{subject} run from {low} to {high}"
+
+
+def describe_link(
+    rule: Rule, column: int, cells: Floats, ends: Floats, rows: str, schema: Schema
+) -> str:
+    """For a bound, a relation or a trend."""
+    most = f"{_most(rule.summaries[0])} {rows}"
+    others = {
+        schema.names[at]: schema.show(at, cells[at], 6) for at in rule.columns if at != column
+    }
+    if rule.kind == "bound" and not others:
+        return f"{most} have 0 or more"
+    if rule.kind == "bound":
+        ((name, value),) = others.items()
+        side = "least" if column == rule.columns[0] else "most"
+        return f"in {most} it is at {side} {name}, here {value}"
+    low, usual, high = (
+        schema.show(column, end, 5 if rule.kind == "relation" else 4) for end in ends
+    )
+    expected = f"about {usual}" if low == high or rule.kind == "relation" else f"{low} to {high}"
+    given = ", ".join(f"{name} = {value}" for name, value in others.items())
+    return f"with {given}, the pattern of {most} calls for {expected}"
+
+
+def few_have(count: int) -> str:
+    return "none has" if count == 0 else "only 1 has" if count == 1 else f"only {count:,} have"
+
+
+def _most(summary: Floats) -> str:
+    count, inside = int(summary[COUNT]), int(summary[INSIDE])
+    return f"all {count:,}" if inside == count else f"{inside:,} of the {count:,}"
