@@ -63,7 +63,8 @@ class Account:
             int(other)
             for each, surprise in zip(rules, surprises, strict=True)
             if each.kind == "relation" and first in each.columns and surprise < bar / 2
-            if np.isfinite(self._range(each, first)).all()
+            if np.ptp(self._range(each, first))
+            < abs(self.cells[first] - self._range(rule, first)[1]) / 2
             for other in each.columns
             if other != first and alone[other] > bar / 2
         ]

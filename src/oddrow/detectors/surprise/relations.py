@@ -10,6 +10,7 @@ CANDIDATES = 20
 MOST_TERMS = 10
 # Relations are kept if they leave less than this share of their target's spread.
 LOOSEST = 0.6
+NEAR_EXACT = 0.06
 FEWEST_ROWS = 15
 
 
@@ -117,7 +118,9 @@ def _refine(standard: Floats, terms: Ints) -> Relation | None:
         typical = np.quantile(errors, 0.8) / 1.28
         is_kept = errors <= 3 * typical + 1e-9
     spreads = np.sqrt(np.diag(products))
-    matters = np.abs(weights) * spreads > 0.2 * typical + 1e-6
+    # A near-exact relation reads better without the terms that only trim its noise.
+    least = typical * (0.8 if typical < NEAR_EXACT * spreads[0] else 0.2)
+    matters = np.abs(weights) * spreads > least + 1e-6
     if not matters[0] or matters.sum() < 2 or typical > LOOSEST * spreads[0]:
         return None
     if not matters.all():

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from oddrow.arrays import Floats, Ints
 from oddrow.detectors.surprise.groupings import Grouping
-from oddrow.detectors.surprise.relations import Relation, find_relations
+from oddrow.detectors.surprise.relations import NEAR_EXACT, Relation, find_relations
 from oddrow.detectors.surprise.rules import Rule, features_of, logged_columns, pack
 from oddrow.detectors.surprise.tails import (
     breach_surprise,
@@ -29,7 +29,6 @@ SEARCH_ROWS = 4000
 MOST_RELATIONS = 20
 MOST_BOUNDS = 60
 GROUP_TESTS = 600
-NEAR_EXACT = 0.06
 
 
 class RuleSearch:

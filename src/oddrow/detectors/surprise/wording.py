@@ -1,5 +1,7 @@
 """What a failed rule expected of a cell, in words."""
 
+import numpy as np
+
 from oddrow.arrays import Floats
 from oddrow.detectors.surprise.rules import Rule
 from oddrow.kernels.tails import COUNT, INSIDE
@@ -33,9 +35,10 @@ def describe_link(
         ((name, value),) = others.items()
         side = "least" if column == rule.columns[0] else "most"
         return f"in {most} it is at {side} {name}, here {value}"
-    low, usual, high = (
-        schema.show(column, end, 5 if rule.kind == "relation" else 4) for end in ends
-    )
+    # Show no more digits than the rule can vouch for.
+    sharpness = abs(ends[1]) / max(ends[2] - ends[0], 1e-5 * abs(ends[1]), 1e-300)
+    digits = 3 + int(np.log10(max(np.nan_to_num(sharpness), 1)))
+    low, usual, high = (schema.show(column, end, digits) for end in ends)
     expected = f"about {usual}" if low == high or rule.kind == "relation" else f"{low} to {high}"
     given = ", ".join(f"{name} = {value}" for name, value in others.items())
     return f"with {given}, the pattern of {most} calls for {expected}"
