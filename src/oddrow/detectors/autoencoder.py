@@ -17,7 +17,7 @@ from oddrow.thresholds.rescaled import calibrated_squares
 
 SAMPLE = 20_000
 # The network sees values up to this many robust spreads out; the rest counts as error.
-CLIP = 4.0
+CLIP = 3.0
 # Training rows are rounded to this grid, so that rounding error cannot steer the training.
 GRID = 2.0**-8
 
@@ -34,11 +34,11 @@ class Autoencoder(Detector):
     hidden: int = 32
     steps: int | None = None
     learning_rate: float = 0.02
-    noise: float = 0.3
+    noise: float = 0.6
 
     def _fit(self, X: Floats) -> Floats:
         rows, width = X.shape
-        narrow = min(4, (width + 1) // 2) if self.bottleneck is None else self.bottleneck
+        narrow = (2 if width < 5 else 3) if self.bottleneck is None else self.bottleneck
         steps = min(1000, 100 + rows) if self.steps is None else self.steps
         rng = self._rng()
         sample = X[sample_rows(X, SAMPLE, rng)]

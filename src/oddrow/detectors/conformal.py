@@ -11,7 +11,8 @@ from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.parameters import number
 from oddrow.errors import InputError
-from oddrow.table.sampling import content_order
+from oddrow.table.sampling import content_order, spread_evenly
+from oddrow.table.scaling import Scaling
 from oddrow.thresholds.cut import TIE, Cut
 
 USUAL_ALPHA = 0.01
@@ -48,8 +49,7 @@ class Conformal(Detector):
         if self.fdr is not None:
             number("fdr", self.fdr, 0, 1)
         share = number("calibration_share", self.calibration_share, 0, 1)
-        # The split must be random, not stratified, for held-out and new rows to be exchangeable.
-        shuffled = self._rng().permutation(content_order(X))
+        shuffled = _shuffle(X, self._rng())
         fitted = np.sort(shuffled[math.ceil(share * len(X)) :])
         self.detector_: Detector = clone(self.detector).set_params(top=None, contamination=None)
         self.detector_.fit_cells(self.schema_, X[fitted], is_scan=self.is_scan_)
@@ -124,3 +124,15 @@ class Conformal(Detector):
 
     def compare_cells(self, cells: Floats, rows: Ints) -> Comparison | None:
         return self.detector_.compare_cells(cells, rows)
+
+
+def _shuffle(cells: Floats, rng: np.random.Generator) -> Ints:
+    """The rows in a random order that does not depend on the order they came in.
+
+    A fixed seed alone would hold out the same ranks of every table, such as always or never its
+    most extreme row, and so bias the p-values. The far digits of the data are mixed into it.
+    """
+    order = content_order(cells)
+    sample = cells[order[spread_evenly(len(order), 1000, rng)]]
+    size = np.nansum(np.arctan(np.abs(Scaling.fit(sample).apply(sample))))
+    return np.random.default_rng([rng.integers(2**63), round(100 * size)]).permutation(order)

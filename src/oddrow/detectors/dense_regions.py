@@ -11,7 +11,8 @@ from oddrow.detectors.ellipsoid import principal_axes, squared_lengths
 from oddrow.kernels.product import product
 from oddrow.table.scaling import Scaling
 
-# The grid covers up to this many robust spreads each way, with empty cells round its edge.
+# The grid covers this many robust spreads each way, or more if a tenth of the rows lie far out, and
+# has empty cells round its edge.
 REACH, BORDER = 8.0, 4
 MOST_CELLS = 2**20
 # A cell needs the smoothed count of this many rows to be dense, so no row is dense by itself.
@@ -38,7 +39,7 @@ class DenseRegions:
         points, dimensions = product(standard, axes), axes.shape[1]
         bins = bins or round(4 * len(rows) ** (1 / (dimensions + 2)))
         bins = max(2, min(bins, int(MOST_CELLS ** (1 / dimensions)) - 2 * BORDER))
-        is_near = np.abs(points) <= REACH
+        is_near = np.abs(points) <= np.maximum(REACH, 2 * np.quantile(np.abs(points), 0.9, axis=0))
         low = points.min(axis=0, where=is_near, initial=0)
         step = np.maximum(points.max(axis=0, where=is_near, initial=0) - low, 1) / bins
         origin, size = low - BORDER * step, bins + 1 + 2 * BORDER

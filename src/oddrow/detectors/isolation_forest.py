@@ -12,8 +12,8 @@ from oddrow.detectors.parameters import number, one_of, whole_number
 from oddrow.kernels.forest import DEEPEST, Nursery, Trees, grow_trees, leaf_sums
 from oddrow.table.sampling import content_order, spread_evenly
 from oddrow.table.scaling import Scaling
-from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
+from oddrow.thresholds.rescaled import calibrated_through
 
 USUAL_SAMPLE = 256
 
@@ -71,7 +71,9 @@ class IsolationForest(Detector):
         return np.exp2(leaf_sums(self.trees_, X, self.n_jobs) / -usual_sum)
 
     def _default_cut(self, scores: Floats) -> Cut:
-        return calibrated_cut(scores)
+        # Scores stop short of 1, and their odds have the open tail that calibration expects.
+        odds = scores / (1 - scores)
+        return calibrated_through(odds, self.population_, lambda value: value / (1 + value))
 
 
 def usual_path_lengths(largest: int) -> Floats:

@@ -24,10 +24,8 @@ def read_labels(y: Any, rows: int) -> Floats:
     if array.shape not in ((rows,), (rows, 1)):
         raise InputError(f"There are {array.size:,} labels for {rows:,} rows; give one for each.")
     array = array.ravel()
-    if array.dtype.kind in "biuf":
-        words = pl.Series(array + 0.0).cast(pl.String)
-    else:
-        words = pl.Series(array.astype(str)).str.strip_chars().str.to_lowercase()
+    words = pl.Series(array + 0.0 if array.dtype.kind in "biuf" else array.astype(str))
+    words = words.cast(pl.String).str.strip_chars().str.to_lowercase()
     unknown = set(words.unique()) - set(_MEANINGS)
     if unknown & {"-1", "-1.0"}:
         raise InputError(

@@ -27,6 +27,9 @@ MOST_LABELLED, MOST_UNLABELLED = 10_000, 2000
 LEAST_OUTLIER_WEIGHT = 0.2
 # A row marked normal counts for this many unlabelled ones, which may be outliers.
 TRUST = 10.0
+# The weight in the log odds of the first method's surprise, minus the log of its rank's share. It
+# is neutral for a row at the edge of the top 5%.
+PRIOR, NEUTRAL_SURPRISE = 0.25, 3.0
 
 
 class Supervised(Detector):
@@ -40,7 +43,7 @@ class Supervised(Detector):
     methods: Sequence[str] = ("auto", "isolationforest", "pca", "ecod")
     n_estimators: int = 100
     max_depth: int = 3
-    learning_rate: float = 0.1
+    learning_rate: float = 0.05
 
     takes_cells = True
 
@@ -95,7 +98,10 @@ class Supervised(Detector):
             features[rows],
             (labels[rows] == 1).astype(float),
             weights,
+            # Few columns, half the rows and large leaves stop ten labels being learnt by heart.
             max_features="sqrt",
+            subsample=0.5,
+            min_samples_leaf=min(10, 1 + len(rows) // 100),
             random_state=int(rng.integers(2**31)),
             **options,
         )
@@ -112,7 +118,7 @@ class Supervised(Detector):
     def _chances(self, features: Floats) -> Floats:
         surprise = np.interp(features[:, -len(self.members_)], self.landmarks_, self.surprises_)
         chances: Floats = expit(
-            leaf_sums(self.trees_, features, self.n_jobs) + PRIOR * (surprise - 3)
+            leaf_sums(self.trees_, features, self.n_jobs) + PRIOR * (surprise - NEUTRAL_SURPRISE)
         )
         return chances
 
@@ -123,9 +129,6 @@ class Supervised(Detector):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
-
-
-PRIOR = 0.5
 
 
 def _without_labels() -> InputError:

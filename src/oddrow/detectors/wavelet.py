@@ -18,7 +18,7 @@ from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.rescaled import calibrated_through
 
 FEWEST_CELLS_APART = 3
-SHORTEST_SERIES = 8
+SHORTEST_SERIES, FEW_EVENTS = 8, 10
 # The chance that any detail of a series of normal noise passes the universal threshold.
 SERIES_ALPHA = 0.01
 
@@ -83,7 +83,8 @@ class Wavelet(Detector):
             apart = FEWEST_CELLS_APART * float(self.regions_.step.mean())
             return calibrated_through(scores, self.population_, lambda value: max(value, apart))
         cut = super()._default_cut(scores[~np.isnan(scores)])
-        if cut.value > self.universal_:
+        # Many details past the threshold mean heavy-tailed noise, not many events.
+        if cut.value > self.universal_ and np.sum(scores > self.universal_) > FEW_EVENTS:
             return cut
         description = f"details above the universal threshold, {self.universal_:.3g} robust sd"
         return Cut(self.universal_, description, SERIES_ALPHA)
