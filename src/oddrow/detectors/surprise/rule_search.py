@@ -192,7 +192,7 @@ class RuleSearch:
         return rules
 
     def _signs(self, columns: Ints) -> Iterator[tuple[Ints, float]]:
-        is_near_zero = np.abs(self.scaling.center) < 6 * self.scaling.unit
+        is_near_zero = np.abs(self.scaling.center) / 6 < self.scaling.unit
         for column in columns[is_near_zero[columns]]:
             if (
                 self.schema.columns[column].kind == "number"

@@ -36,7 +36,8 @@ class Rule:
             others = np.delete(self.weights * (values - self.centers), term).sum()
             solved = (sums - others) / self.weights[term] + self.centers[term]
             solved[np.abs(solved) < 1e-12 * abs(self.centers[term])] = 0
-            return np.asarray(np.exp(solved) if self.in_logs else solved)
+            solved = np.exp(solved) if self.in_logs else solved
+        return np.where(np.isfinite(solved), solved, np.nan)
 
 
 def logged_columns(rules: list[Rule] | tuple[Rule, ...]) -> Ints:
