@@ -33,8 +33,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for name, module in COMMANDS.items():
-    if os.path.exists(os.path.join(os.path.dirname(__file__), module + ".py")):  # TEMPORARY
-        app.command(name)(with_groups(getattr(import_module(f"oddrow.cli.{module}"), name)))
+    app.command(name)(with_groups(getattr(import_module(f"oddrow.cli.{module}"), name)))
 
 
 def _print_version(wanted: bool) -> None:

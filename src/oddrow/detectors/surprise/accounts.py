@@ -138,7 +138,7 @@ class Account:
         widths = np.full(len(self.cells), np.inf)
         for rule in rules:
             for column in rule.columns:
-                low, typical, high = self._range(rule, column)
+                low, typical, high = self._range(rule, column).tolist()
                 if np.isfinite([low, high]).all() and high - low < widths[column]:
                     widths[column] = high - low
                     self.low[column], self.typical[column], self.high[column] = low, typical, high
