@@ -178,4 +178,4 @@ def _with_batch_cut(detector: Detector, scores: Callable[[], Floats]) -> Detecto
     """A false-discovery rate is the one cut that depends on the batch."""
     if not isinstance(detector, Conformal) or detector.fdr is None:
         return detector
-    return copy(detector)._adopt(detector.discovery_cut(scores()))
+    return copy(detector).adopt_cut(detector.discovery_cut(scores()))

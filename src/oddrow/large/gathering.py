@@ -25,13 +25,15 @@ def draw_sample(parts: Parts, size: int, seed: int) -> tuple[RawTable, int]:
     """
     starts = np.cumsum([0, *parts.spans]).tolist()
     share = (size + 6 * size**0.5) / max(starts[-1], 1)
-    calls = [
-        (piece, start, share, seed) for piece, start in zip(parts.pieces, starts, strict=False)
-    ]
+    calls = [(piece, at, share, seed) for piece, at in zip(parts.pieces, starts, strict=False)]
     drawn = list(parts.runner.each(_draw, calls, "Sampling rows"))
+    counts = [count for _, _, count in drawn]
+    if sum(len(lots) for _, lots, _ in drawn) < min(size, sum(counts)) and counts != parts.spans:
+        # There were far more lines than rows.
+        return draw_sample(replace(parts, spans=counts), size, seed)
     sample = join_rows([raw for raw, _, _ in drawn], parts, is_strict=True)
     lots = np.concatenate([lots for _, lots, _ in drawn])
-    return take_rows(sample, np.sort(np.argsort(lots)[:size])), sum(rows for _, _, rows in drawn)
+    return take_rows(sample, np.sort(np.argsort(lots)[:size])), sum(counts)
 
 
 def _draw(piece: Any, start: int, share: float, seed: int) -> tuple[RawTable, Floats, int]:

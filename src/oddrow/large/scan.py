@@ -65,7 +65,7 @@ def scan_parts(parts: Parts, plan: Plan) -> LargeResult:
     judge = Judge.of(detector, plan.reading)
     scored = Scored.by(judge, parts)
     if cut := _asked_cut(detector, scored.scores):
-        detector._adopt(cut)
+        detector.adopt_cut(cut)
         scored = replace(scored, judge=parts.runner.share(judge))
     where = (
         "On the cluster"

@@ -1,0 +1,197 @@
+"""Tables above the memory budget: the same rows, lines and scores as when they are read whole."""
+
+import gzip
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import oddrow
+from oddrow import InputError
+from oddrow.distributed.ranks import select
+from oddrow.large.budget import memory_budget
+from oddrow.large.machine import OneMachine
+from oddrow.large.result import LargeResult
+from oddrow.large.scores import Scores
+
+ROWS, SMALL, PLANTED = 3000, "1MB", [7, 1234, 2999]
+
+
+def orders():
+    rng = np.random.default_rng(0)
+    price = rng.normal(50, 5, ROWS).round(2)
+    price[PLANTED] = [900, 700, 800]
+    price[100::400] = np.nan
+    return pl.DataFrame(
+        {
+            "n": np.arange(ROWS),
+            "price": price,
+            "weight": rng.normal(8, 1, ROWS).round(2),
+            "shop": rng.choice(["Köln", "a, b", 'two\n"lines"'], ROWS),
+        }
+    ).fill_nan(None)
+
+
+FRAME = orders()
+CSV = FRAME.write_csv()
+WRITERS = {
+    "plain.csv": lambda path: path.write_bytes(CSV.encode()),
+    "titled.csv": lambda path: path.write_bytes(("Orders\n\n" + CSV.rstrip()).encode("utf-8-sig")),
+    "legacy.csv": lambda path: path.write_bytes(CSV.replace("\n", "\r\n").encode("cp1252")),
+    "wide.csv": lambda path: path.write_bytes(CSV.encode("utf-16")),
+    "bare.csv": lambda path: FRAME.write_csv(path, include_header=False),
+    "inches.csv": lambda path: path.write_bytes(CSV.replace("Köln", '5" disk').encode()),
+    "packed.csv.gz": lambda path: path.write_bytes(gzip.compress(CSV.encode())),
+    "sparse.jsonl": lambda path: path.write_text(
+        "".join(
+            json.dumps({key: cell for key, cell in row.items() if cell is not None}) + "\n"
+            for row in FRAME.to_dicts()
+        )
+    ),
+    "table.parquet": FRAME.write_parquet,
+    "folder": lambda path: FRAME.with_columns(year=pl.col("n") // 1100).write_parquet(
+        path, partition_by="year"
+    ),
+    "array.npy": lambda path: np.save(path, FRAME.drop("shop").to_numpy()),
+}
+
+
+@pytest.fixture
+def file(tmp_path):
+    WRITERS["plain.csv"](path := tmp_path / "plain.csv")
+    return path
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_scoring_in_batches_equals_scoring_whole(name, tmp_path):
+    WRITERS[name](path := tmp_path / name)
+    whole = oddrow.scan(path, "mad")
+    batched = oddrow.score(path, whole.detector, memory=SMALL)
+    assert isinstance(batched, LargeResult)
+    np.testing.assert_array_equal(batched.scores, whole.scores)
+    assert batched.explain() == whole.explain()
+    assert_frame_equal(batched.to_frame(), whole.to_frame())
+    assert batched.place(2500) == whole.place(2500)
+    assert batched.held.table.source.digest == whole.table.source.digest
+
+
+@pytest.mark.parametrize("name", ["plain.csv", "sparse.jsonl", "folder"])
+def test_a_large_scan_fits_on_a_sample_and_says_so(name, tmp_path):
+    WRITERS[name](path := tmp_path / name)
+    result = oddrow.scan(path, memory=SMALL)
+    assert result.flagged_rows.tolist() == [7, 2999, 1234]
+    assert result.findings["columns"].to_list() == [["price"]] * 3
+    assert result.table.column("n").role == "identifier"
+    assert "sample of 500 rows; then all 3,000 rows were scored" in result.notes[-1]
+    np.testing.assert_array_equal(result.scores, -result.detector.score_samples(path))
+
+
+def test_the_sample_does_not_depend_on_the_container(tmp_path):
+    FRAME.write_parquet(path := tmp_path / "t.parquet")
+    scans = [oddrow.scan(data, "mad", memory=SMALL) for data in (path, FRAME, FRAME.to_pandas())]
+    assert all(np.array_equal(each.scores, scans[0].scores) for each in scans)
+
+
+@pytest.mark.parametrize("quota", [{"top": 0}, {"top": 40}, {"contamination": 0.1}])
+def test_a_quota_counts_all_rows(file, quota):
+    result = oddrow.scan(file, "isolationforest", memory=SMALL, **quota)
+    assert result.cut == oddrow.choose_cut(result.scores, **quota) == result.detector.cut_
+    assert len(result.flagged_rows) == quota.get("top", 300) == result.flagged.sum()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_ranks_and_quotas_over_pieces_with_ties_and_gaps(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.integers(-seed, seed + 1, 60) * 10.0 ** rng.integers(-200, 200)
+    values[rng.random(60) < 0.1] = np.nan
+    runner, starts = OneMachine(), np.array([0, 1, 20, 60])
+    pieces = np.split(values, starts[1:-1])
+    ordered = np.sort(values[~np.isnan(values)])
+    rank = rng.integers(len(ordered))
+    assert select(runner, pieces, np.array([rank]))[0] == ordered[rank]
+    for top in (1, 17, 100):
+        cut = Scores(runner, pieces, starts).quota_cut(top, None)
+        assert cut == oddrow.choose_cut(values, top=top)
+
+
+def test_merged_moments_are_those_of_all_rows(file):
+    large, whole = (oddrow.scan(file, "zscore", memory=memory) for memory in (SMALL, None))
+    assert "summaries merged" in large.notes[-1]
+    np.testing.assert_allclose(large.scores, whole.scores, rtol=1e-9)
+    columns = [name for name in whole.impact().columns if "median" not in name]
+    assert_frame_equal(large.impact()[columns], whole.impact()[columns])
+
+
+@pytest.mark.parametrize("method", ["cbod", "tod", "hdoutliers"])
+def test_a_merged_summary_model_finds_the_planted_rows_and_saves(method, file, tmp_path):
+    result = oddrow.scan(file, method, memory=SMALL, top=3)
+    assert sorted(result.flagged_rows) == PLANTED
+    oddrow.save(result.detector, tmp_path / "m")
+    np.testing.assert_array_equal(oddrow.score(file, tmp_path / "m").flagged, result.flagged)
+
+
+@pytest.mark.parametrize("method", ["knn", "lof", "dbscan", "stray", oddrow.Wavelet(order=True)])
+def test_a_method_that_needs_all_rows_refuses_with_its_need(method, file):
+    with pytest.raises(InputError, match=r"at once, about [\d.]+ MB, and the budget is 1 MB"):
+        oddrow.scan(file, method, memory=SMALL)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl", "json"])
+def test_streamed_output_equals_plain_output(suffix, tmp_path):
+    # Whole numbers until the last batch, and a column that turns out to hold text.
+    late = pl.col("n") > 2900
+    FRAME.with_columns(
+        price=pl.when(late).then(pl.lit("50.5")).otherwise(pl.col("price").cast(int).cast(str)),
+        weight=pl.when(pl.col("n") == 2950).then(pl.lit("heavy")).otherwise("weight"),
+    ).write_csv(file := tmp_path / "in.csv")
+    whole = oddrow.scan(file, "mad")
+    whole.write(plain := tmp_path / f"plain.{suffix}")
+    oddrow.score(file, whole.detector, memory=SMALL).write(streamed := tmp_path / f"out.{suffix}")
+    if suffix == "parquet":
+        assert_frame_equal(pl.read_parquet(streamed), pl.read_parquet(plain))
+    else:
+        assert streamed.read_bytes() == plain.read_bytes()
+
+
+def test_issues_add_up_over_batches(tmp_path):
+    lines = [f"{at % 9 + 1},{-999 if at % 10 == 3 else at % 7 + 1}" for at in range(ROWS)]
+    lines[1500], lines[2700], lines[2000] = "x,1", "x,1", "NA,NA"
+    (file := tmp_path / "t.csv").write_text("\n".join(["a,b", *lines]))
+    issues = {each.kind: each for each in oddrow.scan(file, "mad", memory=SMALL).issues}
+    assert (issues["sentinel"].value, issues["sentinel"].count) == (-999, 300)
+    assert issues["unreadable"].rows == (1500, 2700)
+    assert "line 1502" in issues["unreadable"].message
+    assert issues["unscored"].rows == (2000,)
+
+
+def test_a_large_result_is_reviewed_and_reported(file):
+    result = oddrow.scan(file, "mad", memory=SMALL, top=3)
+    reviewed = oddrow.scan(file, "mad", memory=SMALL, top=3, decisions=result.review().keep(1234))
+    assert reviewed.flagged_rows.tolist() == [7, 2999]
+    assert reviewed.to_frame()["flagged"].arg_true().to_list() == [7, 2999]
+    assert "price is 900" in reviewed.to_html()
+    assert json.loads(json.dumps(reviewed.to_dict(), allow_nan=False))["rows"] == ROWS
+
+
+def test_broken_and_changed_files_are_refused(tmp_path, file):
+    result = oddrow.scan(file, "mad", memory=SMALL)
+    file.write_bytes(CSV[:1000].encode())
+    with pytest.raises(InputError, match="changed while in use"):
+        result.explain()
+    file.write_bytes(gzip.compress(CSV.encode())[:-500])
+    with pytest.raises(InputError, match="complete"):
+        oddrow.scan(file, "mad", memory=SMALL)
+    FRAME.write_parquet(tmp_path / "a.parquet")
+    FRAME.drop("price").write_parquet(tmp_path / "b.parquet")
+    with pytest.raises(InputError, match=r"b\.parquet lacks the columns 'price'"):
+        oddrow.scan(tmp_path / "*.parquet", "mad", memory=SMALL)
+
+
+def test_sizes():
+    sizes = ["2GB", "1.5 g", "512MiB", 10**6]
+    assert [memory_budget(each) for each in sizes] == [2 * 10**9, 15 * 10**8, 2**29, 10**6]
+    for bad in ("2", "-1GB", "much"):
+        with pytest.raises(InputError, match="with its unit"):
+            memory_budget(bad)
