@@ -54,7 +54,10 @@ class Chart:
         """Each column's centre, sigma, and warning and control limits."""
         names = ("center", "sigma", "warning_lower", "warning_upper", "lower", "upper")
         judged = self.model.is_judged_
-        lines = {name: getattr(self.model, f"{name}_")[judged] for name in names}
+        lines = {
+            name: np.nan_to_num(getattr(self.model, f"{name}_")[judged], nan=np.nan)
+            for name in names
+        }
         return pl.DataFrame({"column": list(self.series), **lines}).fill_nan(None)
 
     @cached_property
@@ -82,8 +85,8 @@ class Chart:
     @property
     def headline(self) -> str:
         count = len(self.result.flagged_rows)
-        verb = "is" if count == 1 else "are"
-        return f"{f'{count:,}' if count else 'None'} of {self.result.row_count:,} rows {verb} out of control"
+        some, verb = f"{count:,}" if count else "None", "are" if count > 1 else "is"
+        return f"{some} of {self.result.row_count:,} rows {verb} out of control"
 
     def plot(self, column: str | None = None) -> Any:
         """The chart of a column, by default the first, as a Plotly figure."""

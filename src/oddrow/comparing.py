@@ -1,23 +1,21 @@
 """`oddrow.compare`: several methods on one table, and where they agree."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from oddrow.arrays import Bools, Floats, Ints
-from oddrow.detectors.base import Detector
 from oddrow.detectors.column_rule import ColumnRule
 from oddrow.detectors.iqr import IQR, QUANTILE_TYPES
 from oddrow.detectors.lof import LOF
 from oddrow.detectors.mad import MAD
-from oddrow.detectors.registry import method_of
 from oddrow.detectors.zscore import ZScore
 from oddrow.errors import InputError
 from oddrow.files import PathLike
+from oddrow.lineup import Methods, plans_for
 from oddrow.neighbors.sharing import shared_searches
 from oddrow.plan import Plan
 from oddrow.report import comparison_page
@@ -27,8 +25,6 @@ from oddrow.result import Result
 from oddrow.review.marking import input_paths
 from oddrow.table.model import Table
 from oddrow.table.schema import Schema
-
-Methods: TypeAlias = str | Sequence[str | Detector] | None
 
 USUAL_METHODS = ("auto", "lof", "knn", "dbscan", "hdoutliers", "isolationforest", "ecod")
 ONE_COLUMN_METHODS = ("auto", "iqr", "zscore", "mad", "lof", "hdoutliers")
@@ -103,8 +99,8 @@ class Comparison:
             {
                 "column": name,
                 "rule": list(rules),
-                "lower": [float(rule.lower_[0]) for rule in fitted],
-                "upper": [float(rule.upper_[0]) for rule in fitted],
+                "lower": np.nan_to_num([rule.lower_[0] for rule in fitted]),
+                "upper": np.nan_to_num([rule.upper_[0] for rule in fitted]),
                 "flagged": [len(rows) for rows in flagged],
                 "rows": pl.Series(flagged, dtype=pl.List(pl.Int64)),
             }
@@ -160,7 +156,7 @@ class Comparison:
         return pl.DataFrame({"row": rows, "line": pl.Series(lines, dtype=pl.Int64)})
 
 
-def compare(data: Any, methods: Methods = None, **options: Any) -> Comparison:
+def compare(data: Any, methods: Methods | None = None, **options: Any) -> Comparison:
     """Scan a table with several methods, which share one neighbour search.
 
     `methods` are names or configured detectors. Other keywords are those of `oddrow.scan`; a
@@ -169,24 +165,21 @@ def compare(data: Any, methods: Methods = None, **options: Any) -> Comparison:
     return run_comparison(data, methods, Plan.of(**options))
 
 
-def run_comparison(data: Any, methods: Methods, plan: Plan) -> Comparison:
-    asked = [methods] if isinstance(methods, str) else list(methods or ())
-    plans = _plans(asked or [*USUAL_METHODS, *ONE_COLUMN_METHODS], plan)
+def run_comparison(data: Any, methods: Methods | None, plan: Plan) -> Comparison:
+    plans = plans_for(methods or [*USUAL_METHODS, *ONE_COLUMN_METHODS], plan)
     table = plan.load(data)
-    if not asked:
-        plans = _plans(ONE_COLUMN_METHODS if _is_one_column(table) else USUAL_METHODS, plan)
+    if not methods:
+        plans = plans_for(ONE_COLUMN_METHODS if _is_one_column(table) else USUAL_METHODS, plan)
     comparison = Comparison(table, {})
     with shared_searches():
         # The widest search comes first, and serves all the others.
-        lof = next((each for each in plans.values() if isinstance(each.detector(), LOF)), None)
-        for size in [size for size in LOF_SIZES[::-1] if size <= len(table) // 2] if lof else ():
-            swept = replace(lof, params={**lof.params, "n_neighbors": size}).detector(table)
-            comparison.lof_scores = {size: swept.fit(table).scores_} | comparison.lof_scores
+        for lof in [each for each in plans.values() if isinstance(each.detector(), LOF)][:1]:
+            comparison.lof_scores = _lof_by_size(table, lof)
         for name, own in plans.items():
             try:
                 comparison.results[name] = Result.of_fit(table, own.detector(table).fit(table), own)
             except InputError as error:
-                if asked or not comparison.results:
+                if methods or not comparison.results:
                     raise
                 comparison.notes.append(f"{name} was left out: {error}")
     for name, result in comparison.results.items():
@@ -194,21 +187,12 @@ def run_comparison(data: Any, methods: Methods, plan: Plan) -> Comparison:
     return comparison
 
 
-def _plans(methods: Sequence[str | Detector], plan: Plan) -> dict[str, Plan]:
-    """A plan for each method, with the parameters that it has."""
-    plans: dict[str, Plan] = {}
-    split = (each.split(",") if isinstance(each, str) else [each] for each in methods)
-    for method in dict.fromkeys(
-        m.strip() if isinstance(m, str) else m for part in split for m in part
-    ):
-        detector = Plan(method).detector()
-        known, name = detector.get_params(deep=False), method_of(detector).name
-        params = {key: value for key, value in plan.params.items() if key in known}
-        name = f"{name} ({len(plans) + 1})" if name in plans else name
-        plans[name] = replace(plan, method=method, params=params)
-    for unknown in set(plan.params).difference(*(each.params for each in plans.values())):
-        raise InputError(f"None of {', '.join(plans)} has a parameter {unknown!r}; leave it out.")
-    return plans
+def _lof_by_size(table: Table, plan: Plan) -> dict[int, Floats]:
+    scores = {}
+    for size in [size for size in LOF_SIZES[::-1] if size <= len(table) // 2]:
+        sized = replace(plan, params={**plan.params, "n_neighbors": size})
+        scores[size] = sized.detector(table).fit(table).scores_
+    return dict(sorted(scores.items()))
 
 
 def _only_number(table: Table) -> str | None:

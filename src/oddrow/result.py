@@ -161,7 +161,9 @@ class Result:
 
     def to_frame(self) -> pl.DataFrame:
         """Every input row as it came, with its score, flag, verdict and reason."""
-        return annotate(self.table.raw, self.scores, self.flagged, self.explain())
+        calibrate = getattr(self.detector, "p_values_of", None)
+        p_values = calibrate and calibrate(self.scores)
+        return annotate(self.table.raw, self.scores, self.flagged, self.explain(), p_values)
 
     def write(self, path: PathLike) -> None:
         """Save `to_frame()` as .csv, .tsv, .parquet, .jsonl, .json, or .xlsx with blame marked."""

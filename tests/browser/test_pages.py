@@ -9,7 +9,7 @@ import pytest
 
 import oddrow
 
-MARKUP = '</script><img src=x onerror=alert(1)><a href="x">$y$</a>%{x}'
+MARKUP = "</script><img src onerror=alert()><a href=x>$y$</a>%{x}"
 TYPO, FINDING, CODES = 10, 20, [30, 31, 32]
 
 
@@ -88,6 +88,18 @@ def test_the_slider_search_and_sort_change_the_list(folder, visit):
     assert listed(page) == [FINDING]
     draw_all(page)
     assert page.evaluate("document.getElementById('map').data.at(-1).x.length") == 5
+
+
+def test_any_cell_can_be_changed_and_a_change_taken_back(folder, visit, tmp_path):
+    page = visit(folder / "report.html")
+    page.locator(f'[data-row="{TYPO}"]').click()
+    page.get_by_label("Change another cell").select_option("age")
+    page.get_by_label("New value of age").fill("33")
+    page.keyboard.press("Enter")
+    for _ in range(2):
+        page.get_by_role("button", name="Blank cell").first.click()
+    (made,) = oddrow.Decisions.load(download(page, tmp_path / "d.json"))
+    assert (made.row, made.action, made.cells) == (TYPO, "set", {"age": "33"})
 
 
 def test_the_keyboard_is_enough(folder, visit, tmp_path):

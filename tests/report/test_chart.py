@@ -25,7 +25,7 @@ def test_rows_are_charted_in_time_order_against_their_baseline():
     assert chart.violations["sigmas"].to_list() == pytest.approx((VALUES[beyond] - mean) / sigma)
     assert SHUFFLED["level"].gather(chart.violations["row"]).to_list() == VALUES[beyond].tolist()
     assert chart.plot().data[0].y == pytest.approx(VALUES)
-    assert chart.sections()[0].blocks[2].rows[0][1:4] == ("2024-02-20 to 2024-02-21", "2", "21")
+    assert chart.sections()[0].blocks[2].rows[0][1:4] == ["2024-02-20 to 2024-02-21", "2", "21"]
 
 
 def test_a_counter_can_order_the_rows_and_runs_are_named():
@@ -35,7 +35,7 @@ def test_a_counter_can_order_the_rows_and_runs_are_named():
 
 
 def test_a_column_without_numbers_is_refused():
-    with pytest.raises(oddrow.InputError, match="chart one of .*quantity"):
+    with pytest.raises(oddrow.InputError, match=r"chart one of .*quantity"):
         oddrow.chart(oddrow.sample_path(), "region")
 
 

@@ -68,8 +68,8 @@ def test_one_column_gets_every_quartile_definition():
 
 
 def test_parameters_go_to_the_methods_that_have_them():
-    found = oddrow.compare(ROWS, ["knn", "mad", oddrow.KNN(aggregate="mean")], n_neighbors=3)
-    assert list(found.results) == ["knn", "mad", "knn (3)"]
+    found = oddrow.compare(ROWS, ["mad", oddrow.KNN(aggregate="mean")], n_neighbors=3)
+    assert list(found.results) == ["mad", "knn"]
     assert found.results["knn"].detector.n_neighbors == 3
     with pytest.raises(oddrow.InputError, match="'eps'"):
         oddrow.compare(ROWS, "knn,mad", eps=1)

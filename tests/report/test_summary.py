@@ -16,7 +16,7 @@ RNG = np.random.default_rng(0)
 AWKWARD = {
     "tiny": {"x": [1.0, 2, 90]},
     "constant": {"x": [5.0] * 20, "y": ["a"] * 20},
-    "categories": {"a": list("xy" * 30) + ["z"], "b": list("pq" * 30) + ["p"]},
+    "categories": {"a": list("xy" * 30 + "z"), "b": list("pq" * 30 + "p")},
     "gaps": {"x": [*RNG.normal(size=40), 50, None], "y": [None] * 39 + [1.0, None, None]},
     "huge": {"x": [*RNG.normal(size=40), 1e308, -1e308], "y": 1e15 + np.arange(42.0) % 7},
     "minute": {"x": [*RNG.normal(size=40) * 1e-250, 1e-240]},

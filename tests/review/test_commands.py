@@ -57,9 +57,9 @@ def test_from_scan_to_clean_to_a_quiet_scan(run):
 
 
 def test_compare_and_chart_print_names_as_text(run):
-    Path("odd.csv").write_text("[red]x\x1b[31m\n" + "1\n2\n3\n" * 10 + "90\n")
+    Path("odd.csv").write_text("[red]x\x1b[31m\n" + "1\n2\n3\n" * 100 + "90\n")
     for command in ("compare odd.csv -m mad,zscore", "chart odd.csv"):
         code, out, _ = run(command)
-        assert code == 0 and "[red]x" in out and "\x1b" not in out and "line 32" in out
+        assert code == 0 and "[red]x" in out and "\x1b" not in out and "line 302" in out
         assert json.loads(run(f"{command} --json")[1])["flagged"] == 1
     assert run("chart odd.csv --fail-on-outliers")[0] == 1

@@ -82,9 +82,9 @@ def _drawing(series: "Series") -> list[str]:
     low, high = min(series.values.min(), limits.min()), max(series.values.max(), limits.max())
 
     def levels(values: "Floats") -> "Ints":
-        return np.rint((high / 2 - values / 2) / (high / 2 - low / 2 or 1) * (HEIGHT - 1)).astype(
-            int
-        )
+        shares = (high / 2 - values / 2) / (high / 2 - low / 2 or 1)
+        rounded: Ints = np.rint(shares * (HEIGHT - 1)).astype(np.int64)
+        return rounded
 
     room = max(20, min(shutil.get_terminal_size().columns, WIDEST) - 14)
     width = min(room, 3 * count)

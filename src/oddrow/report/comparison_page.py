@@ -108,7 +108,7 @@ def _place(comparison: "Comparison", row: int) -> str:
 
 def _agreement_figure(agreement: pl.DataFrame) -> Figure:
     """The colour is the share of the rows that either flags."""
-    names, both = agreement["method"].to_list(), agreement.drop("method").to_numpy()
+    names, both = list(map(plain, agreement["method"])), agreement.drop("method").to_numpy()
     either = both.diagonal() + both.diagonal()[:, None] - both
     trace = {
         "type": "heatmap",
@@ -125,7 +125,7 @@ def _agreement_figure(agreement: pl.DataFrame) -> Figure:
         "xgap": 2,
         "ygap": 2,
     }
-    across = plots.axis("rows that both flag; darker is closer agreement", showgrid=False)
+    across = plots.axis("rows that both flag", showgrid=False)
     return plots.figure([trace], across, plots.axis(autorange="reversed", showgrid=False))
 
 
@@ -166,7 +166,7 @@ def _fence_figure(comparison: "Comparison", fences: pl.DataFrame) -> Figure:
         ),
         plots.flags(*marked, 7, name="flagged", hoverinfo="x"),
     ]
-    ticks = {
+    ticks: dict[str, Any] = {
         "tickvals": list(range(fences.height)),
         "ticktext": [rule.partition(" (")[0] for rule in fences["rule"]],
     }

@@ -49,7 +49,8 @@ class Scale:
     def clamp(self, values: Any, reach: float) -> Floats:
         """Keep values within `reach` widths of the span."""
         margin = min(reach * self.width, LARGEST)
-        return np.clip(np.asarray(values, float), self.low - margin, self.high + margin)
+        kept: Floats = np.clip(np.asarray(values, float), self.low - margin, self.high + margin)
+        return kept
 
     def on_axis(self, values: Any) -> list[Any]:
         return on_axis(self.column, np.asarray(values, float))

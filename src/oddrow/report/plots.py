@@ -14,14 +14,8 @@ Figure: TypeAlias = dict[str, Any]
 Part: TypeAlias = dict[str, Any]
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = PALETTE = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-)
+BLUE, VERMILION, ORANGE, PURPLE = "#0072B2", "#D55E00", "#E69F00", "#CC79A7"
+PALETTE = BLUE, VERMILION, "#009E73", ORANGE, PURPLE, "#56B4E9"
 INK, GREY, PALE, GRID = "#1d2733", "#8fa0b3", "#d3dbe4", "#edf0f4"
 FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif'
 # The days of the years 1 to 9999, which are all that a date axis can show.
@@ -43,7 +37,9 @@ def compact(values: Floats) -> list[Any]:
         low, high = np.percentile(values[is_finite], [25, 75], method="nearest")
         if 1e-200 < high / 2 - low / 2 < 1e200 and np.abs(values[is_finite]).max() < 1e15:
             values = values.round(min(4 - math.floor(math.log10(high - low)), 200))
-    return list(np.where(is_finite, values.astype(object), None))
+    numbers = values.astype(object)
+    numbers[~is_finite] = None
+    return list(numbers)
 
 
 def on_axis(column: Column, values: Floats) -> list[Any]:
@@ -61,7 +57,7 @@ def axis_of(column: Column) -> Part:
 def axis(title: str = "", **settings: Any) -> Part:
     look = {"automargin": True, "gridcolor": GRID, "linecolor": PALE, "zeroline": False}
     return {
-        "title": {"text": plain(title, 70), "standoff": 8, "font": {"size": 13}},
+        "title": {"text": plain(title, 56), "standoff": 8, "font": {"size": 13}},
         **look,
         **settings,
     }
@@ -91,8 +87,13 @@ def dots(x: list[Any], y: list[Any], colour: str = GREY, size: float = 5, **more
 
 def flags(x: list[Any], y: list[Any], size: float = 9, **more: Any) -> Part:
     """Flagged rows differ from the rest in shape as well as in colour."""
-    edge = {"color": "white", "width": 1 if len(x) <= 60 else 0.3}
-    marker = {"color": VERMILION, "size": size, "symbol": "diamond", "line": edge}
+    edge = {"color": "white", "width": 1 if len(x) <= 60 else 0}
+    marker = {
+        "color": VERMILION,
+        "size": size if len(x) <= 300 else 5,
+        "symbol": "diamond",
+        "line": edge,
+    }
     return dots(x, y, **more) | {"marker": marker}
 
 

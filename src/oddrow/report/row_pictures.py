@@ -54,7 +54,7 @@ class RowPictures:
         return paired or self._against_peers(finding, first, cells, finding.peers)
 
     def figure(self, picture: dict[str, Any]) -> Figure:
-        backdrop = self.backdrops[picture["backdrop"]]
+        backdrop: Figure = self.backdrops[picture["backdrop"]]
         return backdrop | {"data": backdrop["data"] + picture["marks"]}
 
     def scale(self, column: int) -> Scale:
@@ -224,7 +224,7 @@ class RowPictures:
     def _satisfy(self, peers: Peers) -> Bools:
         column = self.scene.column_at[peers.column]
         values, levels = self.scene.sample[:, column], self.scene.schema.levels[column]
-        if peers.level is None:
+        if peers.low is not None and peers.high is not None:
             return (values >= peers.low) & (values <= peers.high)
         is_held: Bools = (
             values == levels.index(peers.level) if peers.level in levels else np.isnan(values)

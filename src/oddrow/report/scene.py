@@ -44,7 +44,6 @@ class Scan(Protocol):
     def issues(self) -> list[Issue]: ...
     @property
     def notes(self) -> list[str]: ...
-    def place(self, row: int) -> str: ...
     def explain(self, rows: Any = None) -> list[Finding]: ...
     def impact(self) -> pl.DataFrame: ...
     def review(self) -> Decisions: ...
@@ -103,6 +102,11 @@ class Scene:
     def placed(self, cells: Floats) -> Floats:
         """Rows in a space where every column has the same say."""
         return np.clip(np.nan_to_num(self.embedding.apply(cells)), -1e6, 1e6)
+
+    def place(self, position: int) -> str:
+        """Where a person finds a row."""
+        lines = self.held.table.lines
+        return f"row {self.held.rows[position]}" if lines is None else f"line {lines[position]}"
 
     def positions_of(self, findings: list[Finding]) -> Ints:
         return self.held.positions(np.array([each.row for each in findings], np.int64))

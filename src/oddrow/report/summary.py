@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from oddrow.arrays import Ints
 from oddrow.errors import InputError
@@ -20,7 +21,7 @@ MOST_FINDINGS = 2000
 # How far under the cut the slider reaches.
 FEWEST_RUNNERS_UP, MOST_RUNNERS_UP = 25, 200
 # With Plotly's script and the other pictures, this keeps the page under 10 MB.
-FINDING_BYTES = 3_400_000
+FINDING_BYTES = 3_000_000
 MOST_DRAWN_COLUMNS = 250
 MOST_SHOWN_COLUMNS = 40
 LONGEST_CELL = 80
@@ -102,7 +103,9 @@ def _entries(scene: Scene, pictures: RowPictures, findings: list[Finding]) -> li
     raw, positions = scene.held.table.raw, scene.positions_of(findings)
     nearest = scene.nearest_ordinary(findings, NEAREST_ROWS)
     wanted = np.unique([*positions, *(other for others in nearest for other in others)]).astype(int)
-    cells = dict(zip(wanted.tolist(), text_cells(raw[wanted]).rows(), strict=True))
+    # The last digits of a computed float are noise.
+    tidied = raw[wanted].with_columns(pl.col(pl.Float64).round_sig_figs(15))
+    cells = dict(zip(wanted.tolist(), text_cells(tidied).rows(), strict=True))
     index = {name: at for at, name in enumerate(raw.columns)}
     entries, size = [], 0
     for finding, position, others, fingerprint in zip(
@@ -114,7 +117,7 @@ def _entries(scene: Scene, pictures: RowPictures, findings: list[Finding]) -> li
         entry = {
             "row": finding.row,
             "line": finding.line,
-            "place": scene.scan.place(finding.row),
+            "place": scene.place(position),
             "label": _short(finding.label, 40),
             "score": finding.score,
             "verdict": finding.verdict,
@@ -127,8 +130,7 @@ def _entries(scene: Scene, pictures: RowPictures, findings: list[Finding]) -> li
             "shown": shown,
             "cells": [_short(cells[position][at]) for at in shown],
             "nearest": [
-                [scene.scan.place(int(scene.held.rows[other]))]
-                + [_short(cells[other][at]) for at in shown]
+                [scene.place(other)] + [_short(cells[other][at]) for at in shown]
                 for other in others
             ],
             "picture": pictures.picture(finding, position),

@@ -13,6 +13,7 @@ from oddrow.report import plots
 from oddrow.report.distributions import Scale, commonest, level_bars, level_counts
 from oddrow.report.plots import GREY, Figure, Part, plain
 from oddrow.report.scene import Scene
+from oddrow.table.sampling import skim
 
 MAPPED_ROWS = 3000
 
@@ -35,12 +36,13 @@ def ranked_figure(
     hover = "rank %{x:,}: %{y:.4g}<extra></extra>"
     line = plots.curve(ranks.tolist(), values.tolist(), GREY, hovertemplate=hover)
     is_steep = len(values) > 0 and 0 < 30 * cut < values[0]
-    y = plots.axis(up)
+    headroom = cut + (cut - values.min(initial=cut)) / 10
+    y = plots.axis(up, autorangeoptions={"include": [float(min(headroom, 1e300))]})
     if is_steep:
         floor = max(float(values[-1]), cut / 30)
         span = np.log10([floor / 1.3, values[0]])
         y = plots.axis(
-            f"{up} (log scale)", type="log", range=[span[0], span[1] + np.ptp(span) / 15]
+            f"{up} (log scale)", type="log", dtick=1, range=[span[0], span[1] + np.ptp(span) / 15]
         )
     x = plots.axis(f"{across} (log scale)", type="log", dtick=1, tickformat=",")
     return plots.figure([line, *marks], x, y, shapes=[plots.rule("y", cut, label)])
@@ -53,8 +55,9 @@ def thinned_ranks(count: int) -> Ints:
 
 def map_figure(scene: Scene, findings: list[Finding]) -> tuple[Figure, str]:
     """The figure, and a caption that says what its axes are."""
-    ordinary = scene.ordinary[:MAPPED_ROWS]
-    positions = np.append(ordinary, scene.positions_of(findings))
+    marked, ordinary = scene.positions_of(findings), scene.ordinary[:MAPPED_ROWS]
+    is_thinned = len(ordinary) < len(scene.unflagged) or scene.is_thinned
+    positions = np.append(ordinary, marked)
     cells, schema = scene.cells[positions], scene.schema
     used = [at for at, each in enumerate(schema.columns) if each.role != "constant"] or [0]
     if len(used) <= 2 and not schema.is_category[used].any():
@@ -72,11 +75,13 @@ def map_figure(scene: Scene, findings: list[Finding]) -> tuple[Figure, str]:
             "Similar rows lie close together. Two directions cannot show every column, so a "
             "flagged row may lie inside the crowd."
         )
-    if len(ordinary) < len(scene.unflagged) or scene.is_thinned:
+    if is_thinned:
         caption += f" Ordinary rows are thinned to {len(ordinary):,}."
     (x, y), count = places, len(ordinary)
-    names = [scene.scan.place(row) for row in scene.held.rows[ordinary].tolist()]
-    crowd = plots.dots(x[:count], y[:count], name="ordinary", hovertext=names, hoverinfo="text")
+    names = list(map(scene.place, ordinary.tolist()))
+    alone = np.flatnonzero(~np.isin(ordinary, marked)).tolist()
+    across, up, hovers = ([values[at] for at in alone] for values in (x, y, names))
+    crowd = plots.dots(across, up, name="ordinary", hovertext=hovers, hoverinfo="text")
     marks = _marks(scene, findings, x[count:], y[count:]) | {"name": "flagged"}
     return plots.figure([crowd, marks], *axes), caption
 
@@ -91,9 +96,9 @@ def _projection(scene: Scene, cells: Floats, fitted: int) -> tuple[list[list[Any
     axes = []
     for shares in scene.embedding.by_column(directions[:, :-1] ** 2):
         leading = [at for at in np.argsort(-shares)[:3] if shares[at] >= shares.max() / 3]
-        words = "mostly" if shares[leading].sum() > 0.5 else "many columns, led by"
         names = ", ".join(scene.schema.names[at] for at in leading)
-        axes.append(plots.axis(f"{words} {names}", showticklabels=False))
+        words = f"mostly {names}" if shares[leading].sum() > 0.4 else "a blend of many columns"
+        axes.append(plots.axis(words, showticklabels=False))
     return [plots.compact(each) for each in directions @ space.T], axes
 
 
@@ -101,17 +106,15 @@ def fences_of(scene: Scene) -> tuple[Floats, Floats, str]:
     """The method's own fences if it has any, and otherwise Tukey's; with words for them."""
     detector = scene.scan.detector
     if isinstance(detector, ColumnRule):
-        return (
-            detector.lower_,
-            detector.upper_,
-            f"Dotted lines are {detector.fence_name} of this method.",
-        )
-    sample = scene.cells[:: -(-len(scene.cells) // max(len(scene.ordinary), 1000) // 2) or 1]
+        words = f"Dotted lines are {detector.fence_name} of this method."
+        return detector.lower_, detector.upper_, words
+    sample = skim(scene.cells, 2 * len(scene.ordinary) + 1000)
     if np.isnan(sample[:, ~scene.schema.is_category]).all():
-        return *np.full((2, sample.shape[1]), np.nan), ""
+        nowhere = np.full(sample.shape[1], np.nan)
+        return nowhere, nowhere, ""
     # A quota spares the search for masking, which is of no use here.
     tukey = IQR(top=0).fit_cells(scene.schema, sample)
-    words = "Dotted lines are Tukey's fences (1.5 IQR), for reference: they decide no flag here."
+    words = "Dotted lines are Tukey's fences (1.5 IQR), for reference only."
     return *tukey.fences(tukey.coef), words
 
 
@@ -147,8 +150,8 @@ def column_figure(
 def _marks(scene: Scene, findings: list[Finding], x: list[Any], y: list[Any]) -> Part:
     """The page finds this trace by its `meta`, and shows the rows that its slider flags."""
     hovers = [
-        plain(f"{scene.scan.place(each.row)}: {each.columns[0]} is {each.values[0]}")
-        for each in findings
+        plain(f"{scene.place(at)}: {each.columns[0]} is {each.values[0]}")
+        for each, at in zip(findings, scene.positions_of(findings).tolist(), strict=True)
     ]
     rows = [each.row for each in findings]
     return plots.flags(x, y, meta="findings", customdata=rows, hovertext=hovers, hoverinfo="text")

@@ -40,7 +40,7 @@ class Edits:
         rows = sorted(placed)
         before = text_cells(table.raw[np.array(rows, np.int64)]).iter_rows(named=True)
         cells: dict[int, dict[str, str]] = defaultdict(dict)
-        log = []
+        log: list[tuple[object, ...]] = []
         for row, old in zip(rows, before, strict=True):
             decision = placed[row]
             place = row, None if table.lines is None else int(table.lines[row]), decision.action

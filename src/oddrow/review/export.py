@@ -46,12 +46,14 @@ def annotate(
     scores: Floats,
     flagged: Bools,
     findings: Iterable[Finding],
-    first_row: int = 0,
+    p_values: Floats | None = None,
 ) -> pl.DataFrame:
-    """The rows from `first_row` of the input on, with score, flag, verdict and reason."""
+    """The rows with their score, flag, verdict and reason."""
     ordered = sorted(findings, key=lambda finding: finding.row)
-    rows = np.array([finding.row - first_row for finding in ordered], np.int64)
+    rows = np.array([finding.row for finding in ordered], np.int64)
     added = [pl.Series("score", scores, nan_to_null=True), pl.Series("flagged", flagged)]
+    if p_values is not None:
+        added.insert(1, pl.Series("p_value", p_values, nan_to_null=True))
     for name in ("verdict", "reason"):
         texts = pl.Series([getattr(finding, name) for finding in ordered], dtype=pl.String)
         added.append(pl.Series(name, dtype=pl.String).clear(raw.height).scatter(rows, texts))

@@ -13,6 +13,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
 from oddrow.errors import InputError
 from oddrow.review.edits import PLAIN_NUMBER, Edits
+from oddrow.review.typed import CODE_LIKE
 from oddrow.table.model import Column, Table
 
 BOOK, BOOK_LINKS, CHAIN = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/calcChain.xml"
@@ -77,16 +78,17 @@ class _SheetEditor:
         return row
 
     def _with_cell(self, row: str, line: int, name: str, value: str) -> str:
-        at = self.position[name]
+        at, column = self.position[name], self.table.column(name)
         later = (cell for cell in _CELL.finditer(row) if xl_cell_to_rowcol(cell[1])[1] >= at)
         cell, place = next(later, None), f"{xl_col_to_name(at)}{line}"
         start = stop = cell.start() if cell else row.rindex("</row>")
-        new, was_text = f'<c r="{place}"/>', False
+        new, was_text = f'<c r="{place}"/>', column.kind == "text"
         if cell and cell[1] == place:
             new, stop = self._emptied(cell), cell.end()
-            was_text = bool(re.match(r'<c\b[^>]*\bt="(?:s|str|inlineStr)"', cell[0]))
+            if not cell[0].endswith("/>"):
+                was_text = bool(re.match(r'<c\b[^>]*\bt="(?:s|str|inlineStr)"', cell[0]))
         if value:
-            new = new.removesuffix("/>") + self._content(value, self.table.column(name), was_text)
+            new = new.removesuffix("/>") + self._content(value, column, was_text)
         return row[:start] + new + row[stop:]
 
     def _emptied(self, cell: re.Match[str]) -> str:
@@ -100,7 +102,8 @@ class _SheetEditor:
 
     def _content(self, value: str, column: Column, was_text: bool) -> str:
         """The rest of a cell's element. Text goes in as a string, so it is never a formula."""
-        if PLAIN_NUMBER.fullmatch(value) and (column.kind == "number" or not was_text):
+        is_number = PLAIN_NUMBER.fullmatch(value) and not re.match(CODE_LIKE, value)
+        if is_number and (column.kind == "number" or not was_text):
             return f"><v>{value}</v></c>"
         if column.kind in ("date", "time") and not was_text:
             written = value if column.kind == "date" else f"{self.day_zero.date()} {value}"

@@ -6,7 +6,7 @@ from oddrow.table.model import Column, Table
 from oddrow.table.text import NUMBER_GAPS
 
 # A spreadsheet keeps 15 digits, and no number keeps a leading zero or plus sign.
-_IS_CODE = r"^\s*(?:\+|-?0[0-9]|-?[0-9]{16,}\s*$)"
+CODE_LIKE = r"^\s*(?:\+|-?0[0-9]|-?[0-9]{16,}\s*$)"
 
 
 def numbers_in(cells: pl.Series, column: Column, values: pl.Series) -> pl.Series:
@@ -16,7 +16,7 @@ def numbers_in(cells: pl.Series, column: Column, values: pl.Series) -> pl.Series
         numbers = numbers.set(cells.str.contains(".", literal=True).fill_null(False), None)
     if column.unit is None:
         numbers = numbers.fill_null(values)
-    is_unsafe = cells.str.contains(_IS_CODE) | ~numbers.is_finite()
+    is_unsafe = cells.str.contains(CODE_LIKE) | ~numbers.is_finite()
     return numbers.set(is_unsafe.fill_null(False), None)
 
 

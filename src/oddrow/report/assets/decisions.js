@@ -1,6 +1,6 @@
 // The reader's decisions. The browser keeps them under the data's hash, so a reload loses none.
 
-const STORE = `oddrow:${DATA.review.source.sha256}:${DATA.review.source.sheet ?? ""}`;
+const STORE = ["oddrow", ...["sha256", "sheet", "header", "skip_rows"].map((key) => DATA.review.source[key])].join(":");
 const ACTIONS = { keep: "kept", dismiss: "false alarm", drop: "dropped", blank: "blanked", set: "corrected" };
 const earlier = DATA.review.decisions;
 // By row. An entry without an action holds only a note, or undoes an earlier decision.

@@ -32,7 +32,10 @@ function showCut() {
   draw(byId("map"), () => atCut(DATA.map.figure, true), selectRow);
   draw(byId("scores"), () => {
     const { data, layout } = atCut(DATA.scores);
-    return { data, layout: { ...layout, shapes: [{ ...layout.shapes[0], y0: currentCut(), y1: currentCut() }] } };
+    const [own] = layout.shapes;
+    const line = { ...own.line, color: "#0072B2", dash: "solid" };
+    const moved = { ...own, y0: currentCut(), y1: currentCut(), line, label: { ...own.label, text: "slider", textposition: "middle", xanchor: "center" } };
+    return { data, layout: { ...layout, shapes: currentCut() === DATA.cut ? [own] : [own, moved] } };
   }, selectRow);
   showColumns();
 }
@@ -75,7 +78,7 @@ function showReview() {
   keepingFocus(() => { showVerdicts(); showList(); });
   const [made, listed] = [madeDecisions().length, flaggedFindings().filter(decisionOn).length];
   const others = made > listed ? `, and ${made - listed} more` : "";
-  byId("progress").textContent = view.count || made ? `${listed} of ${view.count} decided${others}` : "";
+  byId("progress").textContent = view.count || made ? `${listed.toLocaleString("en")} of ${view.count.toLocaleString("en")} decided${others}` : "";
   byId("download").disabled = !made;
 }
 
