@@ -59,7 +59,7 @@ def test_bad_input_gets_one_line_and_exit_2(arguments, cause):
 
 def test_text_from_the_table_is_not_acted_on(tmp_path):
     path = tmp_path / "t.csv"
-    values = [*(f"{10 + row % 7 + row / 100}" for row in range(60)), "9000"]
+    values = [*"123" * 10, "90"]
     path.write_text("\n".join(['"[red]a\x1b[2Jb"', *values]))
     printed = oddrow_command("scan", path).stdout
     assert "[red]a" in printed

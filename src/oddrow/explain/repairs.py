@@ -93,8 +93,12 @@ def _slips(case: Case, column: int) -> Iterator[Repair]:
     if is_whole and low > 1700 and high < 2200:
         for shift in (-100, 100, 1900, 2000):
             yield Repair("a century out", {column: value + shift})
+    # Any value fits a range around zero once it is made small enough.
+    negligible = 0.02 * max(map(abs, case.expected(column)))
     for power in (-1, 1, -2, 2, -3, 3, -6, 6):
         moved = value * 10.0**power
+        if abs(moved) < negligible:
+            continue
         if not is_whole or abs(moved - round(moved)) < 1e-9 * abs(moved) or abs(moved) > 200:
             slip = (
                 f"a factor of {10 ** abs(power):,}" if abs(power) > 2 else "a slipped decimal point"

@@ -20,24 +20,31 @@ def column_ranges(values: Floats, low: Floats, high: Floats) -> None:
 def content_keys(values: Floats, moments: Floats, keys: Floats) -> None:
     """Sum each row's standardised cells, bent so that different rows seldom tie."""
     rows, width = values.shape
-    counts, means, spreads, weights = moments[0], moments[1], moments[2], moments[3]
+    origins, means, counts, weights = moments[0], moments[1], moments[2], moments[3]
+    # Measuring from a value of the column loses nothing to an offset, and leaves a constant at 0.
+    for axis in range(width):
+        row = 0
+        while row < rows - 1 and np.isnan(values[row, axis]):
+            row += 1
+        origins[axis] = values[row, axis]
+    share = 1 / rows
     for row in range(rows):
         for axis in range(width):
-            is_present = not np.isnan(values[row, axis])
-            counts[axis] += is_present
-            means[axis] += values[row, axis] / rows if is_present else 0.0
+            step = (values[row, axis] / 2 - origins[axis] / 2) * share
+            counts[axis] += not np.isnan(step)
+            means[axis] += 0.0 if np.isnan(step) else step
     for axis in range(width):
         means[axis] *= rows / counts[axis]
     for row in range(rows):
         for axis in range(width):
-            step = abs(values[row, axis] - means[axis]) / rows
-            spreads[axis] += step if step > 0 else 0.0
+            step = abs(values[row, axis] / 2 - origins[axis] / 2 - means[axis]) * share
+            weights[axis] += step if step > 0 else 0.0
     for axis in range(width):
-        weights[axis] = 1 / spreads[axis] if spreads[axis] > 1e-9 * abs(means[axis]) else 0.0
+        weights[axis] = min(1 / weights[axis], 1e308) if weights[axis] > 0 else 0.0
     for row in range(rows):
         key = 0.0
         for axis in range(width):
-            step = (values[row, axis] - means[axis]) * weights[axis]
+            step = (values[row, axis] / 2 - origins[axis] / 2 - means[axis]) * weights[axis]
             key += 0.0 if np.isnan(step) else step + 0.1 * abs(step)
         keys[row] = key
 

@@ -162,8 +162,9 @@ class Account:
             describe_range(column, self.cells, ends, summary, rows, self.schema), rule.kind, peers
         )
 
-    def _preference(self, rule: Rule, column: int) -> tuple[int, float]:
+    def _preference(self, rule: Rule, column: int) -> tuple[int, bool, float]:
         """Of the tests that are each enough for a flag, the plainest and tightest is the reason."""
         is_sign = rule.kind == "bound" and len(rule.columns) == 1
+        is_by_range = rule.kind == "group" and not self.groupings[rule.grouping].is_discrete
         low, _, high = self._range(rule, column).tolist()
-        return -1 if is_sign else list(WEIGHTS).index(rule.kind), high - low
+        return -1 if is_sign else list(WEIGHTS).index(rule.kind), is_by_range, high - low
