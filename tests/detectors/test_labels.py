@@ -155,3 +155,12 @@ def test_rows_marked_normal_stop_being_flagged():
     model = Supervised().fit(table, labels)
     assert not model.flagged_[900:].any()
     assert np.median(model.scores_[10:50]) > model.scores_[900:].max()
+
+
+def test_a_saved_model_says_what_a_row_shares_with_the_labelled_outliers(tmp_path):
+    frame = pl.DataFrame(hidden_group()[0].round(3), schema=list("abcd"))
+    oddrow.save(Supervised().fit(frame, first_ten()), tmp_path / "model")
+    first = oddrow.score(frame, oddrow.load(tmp_path / "model")).findings.row(0, named=True)
+    assert first["row"] < 50
+    assert first["columns"][0] in "ab"
+    assert "labelled outliers" in first["reason"]

@@ -82,7 +82,7 @@ def test_deviation_finds_the_best_of_all_exception_sets(seed):
     table = normal(10, 1 + seed % 3, seed) ** 3
     sets = (each for size in range(1, 6) for each in combinations(range(10), size))
     best = max(sets, key=lambda removed: smoothing_factor(table, removed))
-    fitted = Deviation().fit(table)
+    fitted = Deviation(max_share=0.5).fit(table)
     assert tuple(np.flatnonzero(fitted.exception_set_)) == best
     assert fitted.smoothing_factor_ == pytest.approx(smoothing_factor(table, best))
     rest = table[~fitted.exception_set_]
@@ -99,9 +99,10 @@ def test_deviation_finds_a_row_a_little_high_in_every_column():
 def test_autoencoder_finds_a_row_off_a_curved_surface():
     table = bowl()
     table[0] = 0, 0, 0.9
-    assert_only_it_finds_row_zero(Autoencoder(), table)
-    assert not oddrow.PCA().fit(table).flagged_[0]
+    assert not any(blind().fit(table).flagged_[0] for blind in (IQR, MAD, oddrow.PCA))
     result = oddrow.scan(pl.DataFrame(table, schema=["u", "v", "height"]), "autoencoder")
+    assert result.flagged_rows[0] == 0
+    assert result.flagged.sum() <= 2
     assert result.findings["columns"][0][0] == "height"
 
 

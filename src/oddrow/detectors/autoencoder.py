@@ -12,14 +12,17 @@ from oddrow.detectors.parameters import number, whole_number
 from oddrow.kernels.product import in_blocks
 from oddrow.table.sampling import sample_rows
 from oddrow.table.scaling import Scaling
+from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
-from oddrow.thresholds.rescaled import calibrated_squares
+from oddrow.thresholds.rescaled import calibrated_through
 
 SAMPLE = 20_000
 # The network sees values up to this many robust spreads out; the rest counts as error.
 CLIP = 3.0
 # Training rows are rounded to this grid, so that rounding error cannot steer the training.
 GRID = 2.0**-8
+# Training rows are too few beyond this many spreads for the network to follow them closely.
+FOLLOWED = 2.3
 
 
 class Autoencoder(Detector):
@@ -55,6 +58,7 @@ class Autoencoder(Detector):
             rng,
         )
         self.margins_ = np.quantile(np.abs(self._errors(sample[:: 1 + rows // 2000])), 0.95, axis=0)
+        self.tail_error_ = _tail_error(np.abs(self.scaling_.apply(sample)), self.population_)
         self.notes_.append(
             f"A bottleneck of {narrow} for {width} robustly scaled inputs, {steps:,} steps."
         )
@@ -71,7 +75,9 @@ class Autoencoder(Detector):
         return in_blocks(lambda block: squared_lengths(self._errors(block)), X, widest, self.n_jobs)
 
     def _default_cut(self, scores: Floats) -> Cut:
-        return calibrated_squares(scores, self.population_)
+        return calibrated_through(
+            np.sqrt(scores), self.population_, lambda root: max(root * root, self.tail_error_)
+        )
 
     def _compare(self, X: Floats) -> Comparison:
         assert self.embedding_ is not None
@@ -79,3 +85,10 @@ class Autoencoder(Detector):
         rebuilt = self.scaling_.undo(self.scaling_.apply(X) - errors)
         margins = self.margins_ * self.scaling_.unit
         return compare_with_expected(self.embedding_, shares(errors) ** 2, rebuilt, margins)
+
+
+def _tail_error(sizes: Floats, population: int) -> float:
+    """The error to expect of a row in the ordinary tails of its columns, which is no outlier."""
+    largest = sizes.max(axis=1)
+    ordinary = sizes[largest <= calibrated_cut(largest, population).value]
+    return float(squared_lengths(np.maximum(ordinary - FOLLOWED, 0)).max(initial=0))

@@ -1,20 +1,25 @@
 """FastMCD's search for the subset of rows whose covariance has the least determinant."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from oddrow.arrays import Floats, Ints
-from oddrow.detectors.ellipsoid import FLAT, squared_lengths
+from oddrow.detectors.ellipsoid import FLAT, principal_axes, squared_lengths
 from oddrow.kernels.pool import Pace
 from oddrow.table.sampling import spread_evenly
 
 MOST_STARTS = 300
 # Rows, candidates carried in and steps. Many starts on few rows narrow to few on all of them.
-STAGES = ((300, MOST_STARTS, 2), (1500, 30, 3), (1500, 10, 30), (10_000, 3, 30), (None, 1, 100))
+STAGES = ((300, MOST_STARTS, 2), (1500, 30, 3), (1500, 10, 30), (10_000, 6, 30), (None, 1, 100))
 # Wide tables get fewer candidates, in proportion above this many columns squared.
 FULL_SEARCH_WIDTH = 30
+EDGE_ROWS, MOST_EXCHANGE_ROUNDS = 48, 5
+# A smaller fall in the log of the determinant is no progress.
+SETTLED = 1e-9
 
 
 class Candidates(NamedTuple):
@@ -58,26 +63,75 @@ def tightest_subset(
     count, width = rows.shape
     if size >= count:
         return np.arange(count)
+    fit = partial(Candidates.of, floor=floor, is_centered=is_centered)
     effort = min(1.0, (FULL_SEARCH_WIDTH / width) ** 2)
     starts = math.ceil(effort * min(MOST_STARTS, 5 * count))
     drawn = [rng.choice(count, min(width + 1, size), replace=False) for _ in range(starts)]
-    # One more start, from the rows nearest the medians, survives where random ones all go wrong.
-    central = np.argpartition(squared_lengths(rows), size - 1)[:size]
-    groups = rows[np.array(drawn)], rows[central][None]
-    fits = [Candidates.of(group, floor, is_centered) for group in groups]
-    candidates = Candidates(*map(np.concatenate, zip(*fits, strict=True)))
+    candidates = fit(rows[np.array(drawn)])
     pace = Pace("Searching for the tightest rows", len(STAGES))
     for stage, (limit, carried, steps) in enumerate(STAGES):
+        part = rows[spread_evenly(count, max(limit, 5 * width), rng)] if limit else rows
+        share = math.ceil(size * len(part) / count)
         if stage:
             candidates = candidates.best(max(math.ceil(effort * carried), min(carried, 2)))
-        part = rows[spread_evenly(count, max(limit, 5 * width), rng)] if limit else rows
-        before = np.inf
-        for _ in range(steps):
-            nearest = candidates.nearest(part, math.ceil(size * len(part) / count))
-            candidates = Candidates.of(part.take(nearest, axis=0), floor, is_centered)
-            if (before - candidates.log_determinants).max() < 1e-9:
-                break
-            before = candidates.log_determinants
+        if stage == 1:
+            planned = fit(part[_planned_starts(part, share)])
+            candidates = Candidates(*map(np.concatenate, zip(candidates, planned, strict=True)))
+        candidates, subsets = _concentrate(candidates, part, share, steps, fit)
         pace.reach(stage + 1)
-    subset: Ints = nearest[0]
+    subset: Ints = subsets[0]
+    for _ in range(MOST_EXCHANGE_ROUNDS):
+        exchanged = fit(rows[_exchange(candidates, rows, subset, is_centered)][None])
+        if exchanged.log_determinants[0] > candidates.log_determinants[0] - SETTLED:
+            break
+        candidates, (subset,) = _concentrate(exchanged, rows, size, 10, fit)
     return subset
+
+
+def _planned_starts(rows: Floats, size: int) -> Ints:
+    """Subsets that survive where random ones all go wrong, as in a wide table with a crowd of
+    outliers: the rows nearest the medians, and those at either end of each leading axis.
+    """
+    tamed = np.tanh(rows)
+    tamed -= tamed.mean(axis=0)
+    along = (tamed @ principal_axes(tamed.T @ tamed)[1][:, :3]).T
+    return np.argpartition(np.vstack([squared_lengths(rows), along, -along]), size - 1)[:, :size]
+
+
+def _concentrate(
+    candidates: Candidates, rows: Floats, size: int, steps: int, fit: Callable[[Floats], Candidates]
+) -> tuple[Candidates, Ints]:
+    """Refit each candidate to its nearest rows, which never raises its determinant."""
+    before = np.full(len(candidates.centers), np.inf)
+    for _ in range(steps):
+        subsets = candidates.nearest(rows, size)
+        candidates = fit(rows.take(subsets, axis=0))
+        if (before - candidates.log_determinants).max() < SETTLED:
+            break
+        before = candidates.log_determinants
+    return candidates, subsets
+
+
+def _exchange(fitted: Candidates, rows: Floats, subset: Ints, is_centered: bool) -> Ints:
+    """Swap rows across the subset's edge while that lowers the determinant (Hawkins, 1994).
+
+    A member's own pull shortens its distance, so concentration alone stops short of this.
+    """
+    white = (rows - fitted.centers[0]) @ fitted.whiteners[0]
+    distances, is_member = squared_lengths(white), np.zeros(len(rows), bool)
+    is_member[subset] = True
+    others = np.flatnonzero(~is_member)
+    leaving = subset[np.argsort(-distances[subset])[:EDGE_ROWS]]
+    edge = np.append(leaving, others[np.argsort(distances[others])[:EDGE_ROWS]])
+    leverages = (white[edge] @ white[edge].T + (not is_centered)) / len(subset)
+    for _ in range(EDGE_ROWS):
+        inside, outside = np.flatnonzero(is_member[edge]), np.flatnonzero(~is_member[edge])
+        own = np.diag(leverages)
+        ratios = np.outer(1 - own[inside], 1 + own[outside]) + leverages[inside][:, outside] ** 2
+        leaves, joins = np.unravel_index(ratios.argmin(), ratios.shape)
+        if not 1e-6 < ratios[leaves, joins] < 1 - SETTLED:
+            break
+        for at, sign in ((outside[joins], 1), (inside[leaves], -1)):
+            leverages -= np.outer(leverages[at], leverages[at]) / (sign + leverages[at, at])
+            is_member[edge[at]] = sign > 0
+    return np.flatnonzero(is_member)

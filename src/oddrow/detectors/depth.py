@@ -4,7 +4,7 @@ import numpy as np
 
 from oddrow.arrays import Floats
 from oddrow.detectors.base import Detector
-from oddrow.detectors.ellipsoid import Ellipsoid, classical_fit
+from oddrow.detectors.ellipsoid import Ellipsoid, classical_fit, piled_axes
 from oddrow.detectors.parameters import whole_number
 from oddrow.detectors.robust_spread import medians_and_spreads
 from oddrow.kernels.pool import run_blocks
@@ -25,6 +25,9 @@ class Depth(Detector):
     Half of the directions are normals of hyperplanes through random rows, which outliers cannot
     bend, and half are random mixtures of rows. Both follow the data through any affine change of
     its columns. Medians and MADs come from up to 4,096 rows. `depth_` is 1 / (1 + score).
+
+    When columns are scaled, as in a scan, one that is mostly a single value keeps its robust
+    spread, so that its MAD of zero does not drown the others.
     """
 
     n_directions: int = 500
@@ -51,7 +54,12 @@ class Depth(Detector):
             )
 
         run_blocks(measure, count, 50, self.n_jobs)
-        self.directions_ = ellipsoid.whitener @ directions.T / spreads
+        weights = ellipsoid.whitener @ directions.T
+        assert self.embedding_ is not None
+        piled = piled_axes((robust.center != X).mean(axis=0), self.embedding_)
+        units = robust.unit[piled] / self.scaling_.unit[piled]
+        spreads = np.maximum(spreads, np.linalg.norm(weights[piled] * units[:, None], axis=0))
+        self.directions_ = weights / spreads
         self.medians_ = medians / spreads
         self.notes_.append(f"{count:,} directions were drawn from the rows.")
         return self._score(X)
@@ -76,7 +84,7 @@ def _directions(white: Floats, count: int, rng: np.random.Generator) -> Floats:
     rows = len(white)
     mixed = white[spread_evenly(rows, 1024, rng)]
     directions = rng.uniform(-1, 1, (count, len(mixed))) @ mixed
-    rank = np.count_nonzero(np.square(white).mean(axis=0) > 1e-3)
+    rank = int(np.sum(np.square(white).mean(axis=0) > 1e-3))
     if rank > 1:
         anchors = white[rng.integers(rows, size=(count // 2, min(rank, MOST_ANCHORS)))]
         edges = anchors[:, 1:] - anchors[:, :1]

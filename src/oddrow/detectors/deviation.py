@@ -4,8 +4,7 @@ import numpy as np
 
 from oddrow.arrays import Bools, Floats
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Comparison
-from oddrow.detectors.ellipsoid import compare_with_expected, squared_lengths
+from oddrow.detectors.ellipsoid import squared_lengths
 from oddrow.detectors.parameters import number
 from oddrow.kernels.product import in_blocks
 from oddrow.table.scaling import Scaling
@@ -26,7 +25,7 @@ class Deviation(Detector):
     set, over their dissimilarity. Even clean data has an exception set, so the cut is calibrated.
     """
 
-    max_share: float = 0.5
+    max_share: float = 0.25
 
     far_rows = "seen"
 
@@ -40,7 +39,9 @@ class Deviation(Detector):
         is_exception, factor = _exception_set(rows, most)
         rest = rows[~is_exception]
         self.scaling_ = Scaling(common.undo(rest.mean(axis=0)), unit)
-        self.kept_, self.variances_ = len(rest), rest.var(axis=0)
+        dissimilarity = float(rest.var(axis=0).sum())
+        # If the rest are all alike, the table's robust spread stands in for theirs.
+        self.kept_, self.dissimilarity_ = len(rest), dissimilarity if dissimilarity > 1e-20 else 1.0
         self.exception_set_ = np.zeros(len(self.scored_), bool)
         self.exception_set_[self.scored_] = is_exception
         self.smoothing_factor_ = factor * float(unit[0]) * float(unit[0])
@@ -56,24 +57,13 @@ class Deviation(Detector):
         )
 
     def _factors(self, squared_distances: Floats) -> Floats:
-        # If the rest are all alike, the table's robust spread stands in for theirs.
-        dissimilarity = self.variances_.sum() if self.variances_.sum() > 1e-20 else 1.0
         share = self.kept_ / (self.kept_ + 1)
-        return share * (share * squared_distances / dissimilarity - 1)
+        return share * (share * squared_distances / self.dissimilarity_ - 1)
 
     def _default_cut(self, scores: Floats) -> Cut:
         lowest = float(self._factors(np.zeros(1))[0])
         return calibrated_through(
             np.sqrt(scores - lowest), self.population_, lambda root: root * root + lowest + TIE
-        )
-
-    def _compare(self, X: Floats) -> Comparison:
-        assert self.embedding_ is not None
-        return compare_with_expected(
-            self.embedding_,
-            np.maximum(self.scaling_.apply(X) ** 2 - self.variances_, 0),
-            np.tile(self.scaling_.center, (len(X), 1)),
-            2 * np.sqrt(self.variances_) * self.scaling_.unit,
         )
 
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrow.arrays import Floats
+from oddrow.arrays import Bools, Floats
 from oddrow.detectors.comparison import Comparison
 from oddrow.kernels.product import in_blocks, product
 from oddrow.table.embedding import Embedding
+from oddrow.table.envelope import Envelope
 from oddrow.table.scaling import CONSTANT_UNIT, Scaling
 
 # In standardised units, a variance under this is none: the rows lie on a hyperplane.
@@ -51,18 +52,19 @@ class Ellipsoid:
 
 def classical_fit(rows: Floats) -> tuple[Scaling, Floats]:
     """Means and standard deviations, and the correlation matrix (0 for a constant column)."""
-    # Halving and measuring from the first row keep sums finite, and constant columns exact.
-    steps = rows / 2
-    steps -= rows[0] / 2
-    reach = np.maximum(np.abs(steps).max(axis=0), np.finfo(float).tiny)
+    # Measuring from the middle of the range keeps sums finite, and constant columns exact.
+    box = Envelope.around(rows)
+    reach = box.high / 2 - box.low / 2
+    middle, reach = box.low + reach, np.maximum(reach, np.finfo(float).tiny)
+    steps = rows - middle
     steps /= reach
     mean = np.ones(len(rows)) @ steps / len(rows)
     steps -= mean
     covariance = steps.T @ steps / (len(rows) - 1)
     spread = np.sqrt(np.diag(covariance))
-    center = 2 * (rows[0] / 2 + mean * reach)
+    center = middle + mean * reach
     constant = CONSTANT_UNIT * np.where(center == 0, 1, np.abs(center))
-    scaling = Scaling(center, np.where(spread > 0, 2 * spread * reach, constant))
+    scaling = Scaling(center, np.where(spread > 0, spread * reach, constant))
     spread = np.where(spread > 0, spread, 1)
     return scaling, covariance / np.outer(spread, spread)
 
@@ -71,6 +73,18 @@ def principal_axes(covariance: Floats) -> tuple[Floats, Floats]:
     """Variances, largest first and none under what rounding can resolve; axes as columns."""
     variances, axes = np.linalg.eigh(covariance)
     return np.maximum(variances[::-1], max(FLAT, 1e-14 * variances[-1])), axes[:, ::-1]
+
+
+def piled_axes(departures: Floats, embedding: Embedding) -> Bools:
+    """The axes in which a robust fit would find next to no spread, though leaving the median is
+    ordinary there: categories and, if columns were scaled, those that are mostly one value.
+
+    `departures` is each axis's share of rows off its median.
+    """
+    is_indicator = np.arange(len(departures)) >= len(embedding.numbers)
+    # A pile a little under half still draws the tightest half towards itself.
+    is_piled: Bools = (departures > 0) & (departures <= 0.6) & embedding.is_scaled
+    return is_piled | is_indicator
 
 
 def squared_lengths(rows: Floats) -> Floats:

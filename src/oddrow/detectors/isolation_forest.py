@@ -16,6 +16,8 @@ from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.rescaled import calibrated_through
 
 USUAL_SAMPLE = 256
+# The highest power of the odds at which the cut stayed quiet on simulated clean tables.
+STRETCH = 1.3
 
 
 class IsolationForest(Detector):
@@ -50,7 +52,7 @@ class IsolationForest(Detector):
             np.empty(size, np.float32),
             np.empty((DEEPEST, 4), np.int64),
         )
-        self.trees_ = _grow(np.require(X, requirements="CW"), scaling, nursery)
+        self.trees_ = _grow(np.require(X, requirements=["C", "W"]), scaling, nursery)
         self.usual_length_ = float(nursery.remaining[size])
         self.notes_.append(f"{count:,} trees, each grown on {size:,} rows.")
         return self._score(X)
@@ -72,8 +74,10 @@ class IsolationForest(Detector):
 
     def _default_cut(self, scores: Floats) -> Cut:
         # Scores stop short of 1, and their odds have the open tail that calibration expects.
-        odds = scores / (1 - scores)
-        return calibrated_through(odds, self.population_, lambda value: value / (1 + value))
+        stretched = (scores / (1 - scores)) ** STRETCH
+        return calibrated_through(
+            stretched, self.population_, lambda value: 1 - 1 / (1 + value ** (1 / STRETCH))
+        )
 
 
 def usual_path_lengths(largest: int) -> Floats:

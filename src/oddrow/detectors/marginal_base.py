@@ -26,7 +26,7 @@ class MarginalDetector(Detector):
 
     def _each_column_block(self, X: Floats, work: Callable[[slice, Floats], None]) -> None:
         """Call `work` on a span of columns and a (columns, rows) copy of them, in parallel."""
-        X = np.require(X, np.float64, "CW")
+        X = np.require(X, np.float64, ["C", "W"])
 
         def copy_and_work(start: int, stop: int) -> None:
             columns = np.empty((stop - start, len(X)))

@@ -9,7 +9,7 @@ from oddrow.arrays import Bools, Floats, Ints
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.concentration import tightest_subset
-from oddrow.detectors.ellipsoid import FLAT, Ellipsoid
+from oddrow.detectors.ellipsoid import FLAT, Ellipsoid, piled_axes
 from oddrow.detectors.parameters import number, one_of
 from oddrow.table.sampling import content_order
 from oddrow.table.scaling import Scaling
@@ -45,7 +45,7 @@ class MCD(Detector):
             scaling = Scaling(np.zeros(X.shape[1]), np.hypot(scaling.unit, scaling.center))
         standard = np.clip(scaling.apply(X.take(order, axis=0)), -WILDEST, WILDEST)
         departures = np.count_nonzero(standard, axis=0) / len(X)
-        width = max(1, np.count_nonzero(departures))
+        width = max(1, int(np.count_nonzero(departures)))
         size, floor = self._support_size(len(X), width), self._floor(departures, len(X))
         common = (departures > COMMON_DEPARTURE) & (departures <= 0.5)
 
@@ -97,10 +97,7 @@ class MCD(Detector):
                 "covariance."
             )
             return (departures > 0).astype(float)
-        is_indicator = np.arange(len(departures)) >= len(self.embedding_.numbers)
-        # A pile a little under half still draws the whole support towards itself.
-        is_mostly_piled = (departures > 0) & (departures <= 0.6)
-        return ((is_mostly_piled & self.embedding_.is_scaled) | is_indicator).astype(float)
+        return piled_axes(departures, self.embedding_).astype(float)
 
     def _marks(self, chosen: Ints, rows: int) -> Bools:
         marks = np.zeros(len(self.scored_), bool)

@@ -9,8 +9,10 @@ from scipy.special import expit
 from oddrow.arrays import Floats, Ints
 from oddrow.detectors.base import Detector
 from oddrow.detectors.boosting import boost
+from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.inputs import learn_cells
 from oddrow.detectors.labels import read_labels
+from oddrow.detectors.likeness import falls_in_log_odds, with_likeness
 from oddrow.detectors.parameters import number, whole_number
 from oddrow.detectors.registry import find_method
 from oddrow.errors import InputError
@@ -27,6 +29,8 @@ MOST_LABELLED, MOST_UNLABELLED = 10_000, 2000
 LEAST_OUTLIER_WEIGHT = 0.2
 # A row marked normal counts for this many unlabelled ones, which may be outliers.
 TRUST = 10.0
+# The rows that the model keeps for its reasons.
+KEPT_OUTLIERS, KEPT_ORDINARY = 200, 12
 # The weight in the log odds of the first method's surprise, minus the log of its rank's share. It
 # is neutral for a row at the edge of the top 5%.
 PRIOR, NEUTRAL_SURPRISE = 0.25, 3.0
@@ -105,6 +109,9 @@ class Supervised(Detector):
             random_state=int(rng.integers(2**31)),
             **options,
         )
+        outliers, others = rows[labels[rows] == 1], rows[labels[rows] != 1]
+        self.outliers_ = X[outliers[spread_evenly(len(outliers), KEPT_OUTLIERS, rng)]]
+        self.ordinary_ = features[others[spread_evenly(len(others), KEPT_ORDINARY, rng)]]
         self.notes_.append(
             f"Learnt from {np.sum(labels == 1):,} outliers, {np.sum(labels == 0):,} normal rows "
             f"and {np.isnan(labels).sum():,} unlabelled rows."
@@ -112,11 +119,30 @@ class Supervised(Detector):
         return self._chances(features)
 
     def _score(self, X: Floats) -> Floats:
+        return self._chances(self._features(X))
+
+    def _features(self, X: Floats) -> Floats:
         member_scores = [member.score_cells(X) for member in self.members_]
-        return self._chances(np.column_stack([self.space_.apply(X), *member_scores]))
+        return np.column_stack([self.space_.apply(X), *member_scores])
+
+    def _compare(self, X: Floats) -> Comparison | None:
+        unsupervised = self.members_[0].compare_cells(X, np.arange(len(X)))
+        if unsupervised is None:
+            return None
+        groups = np.append(self.space_.column_of_axis, [X.shape[1]] * len(self.members_))
+        features = self._features(X)
+        falls = falls_in_log_odds(self.trees_, features, self.ordinary_, groups)
+        # Trees can also use a score for being low, and an ordinary row has no oddity to describe.
+        falls[self._surprise(features) < NEUTRAL_SURPRISE, -1] = 0
+        return with_likeness(unsupervised, falls, X, self.outliers_, self.schema_)
+
+    def _surprise(self, features: Floats) -> Floats:
+        first = features[:, -len(self.members_)]
+        surprise: Floats = np.interp(first, self.landmarks_, self.surprises_)
+        return surprise
 
     def _chances(self, features: Floats) -> Floats:
-        surprise = np.interp(features[:, -len(self.members_)], self.landmarks_, self.surprises_)
+        surprise = self._surprise(features)
         chances: Floats = expit(
             leaf_sums(self.trees_, features, self.n_jobs) + PRIOR * (surprise - NEUTRAL_SURPRISE)
         )

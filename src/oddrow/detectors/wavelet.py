@@ -70,8 +70,8 @@ class Wavelet(Detector):
 
     def _score(self, X: Floats) -> Floats:
         if not self.is_series:
-            rows = self.space_.apply(X)
-            return in_blocks(self.regions_.distances, rows, rows.shape[1] + 16, self.n_jobs)
+            space = self.space_.apply(X)
+            return in_blocks(self.regions_.distances, space, space.shape[1] + 16, self.n_jobs)
         scores = np.full(len(X), np.nan)
         for _, rows, events in self._events(X):
             scores[rows] = np.fmax(scores[rows], events.scores)

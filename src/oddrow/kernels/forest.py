@@ -101,11 +101,13 @@ def _add_leaves(
 
 def leaf_sums(trees: Trees, rows: Floats, n_jobs: int | None) -> Floats:
     """For each row, the sum over the trees of the leaf that it reaches."""
-    rows = np.require(rows, np.float64, "CW")
+    rows = np.require(rows, np.float64, ["C", "W"])
     sums, width = np.empty(len(rows)), rows.shape[1]
 
     def add(start: int, stop: int) -> None:
-        space = aligned((width + DEEPEST + 1, BLOCK), 0, np.float32)
+        shape = width + DEEPEST + 1, BLOCK
+        is_few = stop - start < FEWEST_SWEPT
+        space = np.empty(shape, np.float32) if is_few else aligned(shape, 0, np.float32)
         block, stack, totals = space[:width], space[width:-1], space[-1]
         _add_leaves(trees, rows[start:stop], block, stack, totals, sums[start:stop])
 

@@ -39,7 +39,7 @@ def product(rows: Floats, matrix: Floats) -> Floats:
     padded = np.zeros((inner, -(-outer // PANEL) * PANEL))
     padded[:, :outer] = matrix
     out = np.empty((len(rows), padded.shape[1]))
-    _multiply(np.require(rows, np.float64, "CW"), padded, out)
+    _multiply(np.require(rows, np.float64, ["C", "W"]), padded, out)
     return out[:, :outer]
 
 
