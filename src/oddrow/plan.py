@@ -87,7 +87,8 @@ class Plan:
 
     def fit(self, table: Table, decisions: "Decisions | None" = None) -> Detector:
         """A method that learns from labels takes them from `label`, or else from `decisions`."""
-        detector, labels = self.detector(table), None
+        detector = self.detector(table)
+        labels: Any = None
         if self.label is not None:
             labels = table.raw[find_columns(self.label, table.raw.columns)[0]]
         elif method_of(detector).needs_labels:

@@ -189,6 +189,14 @@ def test_broken_and_changed_files_are_refused(tmp_path, file):
         oddrow.scan(tmp_path / "*.parquet", "mad", memory=SMALL)
 
 
+def test_a_dask_frame_without_a_client_is_worked_on_here(monkeypatch):
+    monkeypatch.setattr("oddrow.large.parts.active_client", lambda: None)
+    frame = pytest.importorskip("dask.dataframe").from_pandas(FRAME.to_pandas(), npartitions=3)
+    for method, memory in (("knn", None), ("mad", SMALL)):
+        scans = [oddrow.scan(data, method, memory=memory) for data in (frame, FRAME)]
+        np.testing.assert_array_equal(scans[0].scores, scans[1].scores)
+
+
 def test_sizes():
     sizes = ["2GB", "1.5 g", "512MiB", 10**6]
     assert [memory_budget(each) for each in sizes] == [2 * 10**9, 15 * 10**8, 2**29, 10**6]

@@ -165,10 +165,12 @@ def test_what_cannot_be_split_is_refused(client, method, cause):
         oddrow.scan(skewed(TABLES["blobs"]), method)
 
 
-def test_the_command_line_reaches_a_scheduler(client, tmp_path):
+@pytest.mark.parametrize("is_local", [False, True])
+def test_the_command_line_reaches_a_scheduler(client, tmp_path, is_local):
     TABLES["blobs"].to_csv(tmp_path / "rows.csv", index=False)
-    words = f"scan rows.csv --method knn --json --output out.parquet --scheduler {client.scheduler.address}"
-    command = [sys.executable, "-m", "oddrow", *words.split()]
+    words = "scan rows.csv --method knn --json --output out.parquet --scheduler"
+    address = "local" if is_local else client.scheduler.address
+    command = [sys.executable, "-m", "oddrow", *words.split(), address]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     alone = oddrow.scan(tmp_path / "rows.csv", "knn")
     assert json.loads(done.stdout)["findings"] == alone.to_dict()["findings"]

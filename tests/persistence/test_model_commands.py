@@ -132,6 +132,13 @@ def test_json_lines_are_answered_in_kind_and_a_bad_line_is_named(run):
     assert (whole["rows"], whole["flagged"]) == (2, 1)
 
 
+def test_a_pipe_above_the_budget_is_scanned_in_batches(run):
+    piped = pl.concat([FRAME] * 5 + [FRAME[:1] * 9]).write_csv().encode()
+    result = json.loads(run("scan - --method mad --top 1 --memory 1MB --json", piped, 999)[1])
+    assert [each["line"] for each in result["findings"]] == [2002]
+    assert "all 2,001 rows were scored" in result["method"]["notes"][-1]
+
+
 def test_a_row_is_answered_while_the_pipe_is_still_open(run):
     run("fit train.csv --model m --method mad")
     command = [sys.executable, "-m", "oddrow", "score", "-", "--model", "m"]

@@ -3,11 +3,14 @@
 Everything is a task, and nothing is scattered, so Dask can redo whatever a lost worker held.
 """
 
+import atexit
 import logging
+import sys
 import warnings
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from operator import getitem
 from typing import Any
@@ -21,29 +24,25 @@ CONNECT_SECONDS = 15
 
 
 class Cluster:
-    """`scheduler` is a Client, an address, "local", or None for the active Client.
+    """`scheduler` is a Client, an address, or "local".
 
     A client that is started here lives for as long as a result needs it.
     """
 
-    def __init__(self, scheduler: Any = None) -> None:
-        self.client = _given_client(scheduler)
-        if self.client is None:
+    def __init__(self, scheduler: Any) -> None:
+        self.client = scheduler
+        if not hasattr(scheduler, "submit"):
             self.client = _new_client(scheduler)
-            weakref.finalize(self, self.client.close)
+            # At exit this must run before Dask's own handlers, and the last one added runs first.
+            atexit.register(weakref.finalize(self, self.client.close))
         self.client.wait_for_workers(1)
         threads = self.client.nthreads()
         self.workers, self.thread_count = sorted(threads), sum(threads.values())
 
-    def partitions(self, collection: Any) -> list[Handle]:
-        """The partitions of a Dask frame, or the blocks of rows of a Dask array, in order."""
-        if hasattr(collection, "rechunk"):
-            whole_rows = dict.fromkeys(range(1, collection.ndim), -1)
-            delayed = list(collection.rechunk(whole_rows).to_delayed().ravel())
-        else:
-            delayed = collection.to_delayed()
+    def hold(self, partitions: list[Any]) -> list[Handle]:
+        """Compute delayed partitions once, and keep them on the workers."""
         with _large_arguments():
-            return list(self.client.compute(delayed))
+            return list(self.client.compute(partitions))
 
     def submit(self, work: Callable[..., Any], *arguments: Any, home: int | None = None) -> Handle:
         """Tasks with the same `home` run on one worker, for as long as it lives."""
@@ -104,30 +103,30 @@ def is_dask(data: Any) -> bool:
     return hasattr(type(data), "__dask_graph__")
 
 
-def _given_client(scheduler: Any) -> Any:
+def partitions_of(collection: Any) -> list[Any]:
+    """The delayed partitions of a Dask frame, or blocks of rows of a Dask array, in order."""
+    if not hasattr(collection, "rechunk"):
+        return list(collection.to_delayed())
+    whole_rows = dict.fromkeys(range(1, collection.ndim), -1)
+    return list(collection.rechunk(whole_rows).to_delayed().ravel())
+
+
+def active_client() -> Any:
+    with suppress(KeyError, ValueError):
+        return sys.modules["distributed"].get_client()
+    return None
+
+
+def _new_client(scheduler: str) -> Any:
     try:
-        import distributed
+        from distributed import Client
     except ImportError:
         raise InputError("A cluster needs Dask; run: pip install 'oddrow[dask]'") from None
-    if isinstance(scheduler, distributed.Client):
-        return scheduler
-    try:
-        return distributed.get_client() if scheduler is None else None
-    except ValueError:
-        return None
-
-
-def _new_client(scheduler: Any) -> Any:
-    from distributed import Client
-
-    if scheduler in (None, "local"):
-        # Without a client, a Dask frame is worked on by threads of this process.
-        workers = core_count() if scheduler else 1
+    if scheduler == "local":
         return Client(
-            n_workers=workers,
-            threads_per_worker=core_count() // workers,
-            processes=bool(scheduler),
-            host="127.0.0.1" if scheduler else None,
+            n_workers=core_count(),
+            threads_per_worker=1,
+            host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             silence_logs=logging.CRITICAL,

@@ -37,7 +37,8 @@ def _scaling(cluster: Cluster, numbers: list[Handle]) -> Scaling:
     center = np.nan_to_num(below / 2 + above / 2)
     apart = count_unlike(center)
     quartile = np.minimum(present - apart + (apart - 1) * 3 // 4, present - 1)
-    return Scaling.of_statistics(center, select(cluster, numbers, quartile, center), apart, present)
+    typical = select(cluster, numbers, quartile, center)
+    return Scaling.of_statistics(center, typical, apart.astype(float), present.astype(float))
 
 
 def _count_unlike(values: Floats, center: Floats | float) -> Ints:

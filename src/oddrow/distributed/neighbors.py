@@ -137,4 +137,4 @@ def _ratio(region: Region, theirs: Floats, own: Floats) -> Floats:
 
 
 def _largest(region: Region, by_size: Floats) -> Floats:
-    return np.minimum(by_size.max(axis=1), LARGEST_SCORE)
+    return np.asarray(np.minimum(by_size.max(axis=1), LARGEST_SCORE))

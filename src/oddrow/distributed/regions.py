@@ -41,6 +41,7 @@ class Box(NamedTuple):
 
     def _is_short(self, steps: Floats, radii: Floats) -> Bools:
         power = self.metric.power
+        assert power is not None
         with np.errstate(over="ignore"):
             reduced = steps.max(axis=1) if power == np.inf else (steps**power).sum(axis=1)
             return np.asarray(self.metric.expand(reduced) <= radii * SLACK)
@@ -104,7 +105,7 @@ class Space:
         while len(inside := np.flatnonzero(nodes >= 0)):
             at = nodes[inside]
             nodes[inside] = children[at, (points[inside, axes[at]] >= cuts[at]).astype(np.int64)]
-        return -1 - nodes
+        return np.asarray(-1 - nodes)
 
 
 class Atlas:

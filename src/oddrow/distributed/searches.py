@@ -64,9 +64,12 @@ class Nearest(Search):
     @cached_property
     def _bounds(self) -> Floats:
         count, held = self.distances.shape
-        flat = np.arange(count * held), np.require(self.distances.reshape(-1), requirements="CW")
+        flat = (
+            np.arange(count * held),
+            np.require(self.distances.reshape(-1), requirements=["C", "W"]),
+        )
         lists = Lists(np.arange(count), np.arange(count + 1) * held, *flat)
-        counts = np.require(self.counts.reshape(-1), requirements="CW")
+        counts = np.require(self.counts.reshape(-1), requirements=["C", "W"])
         bounds = np.empty((count, len(self.sizes)))
         find_k_distances(lists, counts, self.sizes.copy(), 1, self.widen_piles, 0, count, bounds)
         return bounds
@@ -78,7 +81,7 @@ class Nearest(Search):
     def k_distances(self) -> Floats:
         """In a table of too few locations, the farthest one stands in for the k-th."""
         farthest = np.where(self.counts > 0, self.distances, 0).max(axis=1, keepdims=True)
-        return np.minimum(self._bounds, farthest)
+        return np.asarray(np.minimum(self._bounds, farthest))
 
     def terms(self, asking: Ints) -> tuple[Any, ...]:
         return (self.distances.shape[1],)
@@ -161,8 +164,9 @@ class Average(Search):
         (radii, reach), own = terms, int(rows is None)
         sizes = radii.shape[1]
         values = np.zeros((len(index), sizes)) if values is None else values
-        budgets, counts = np.full(sizes, np.inf), np.require(index.counts, requirements="CW")
-        padded = [np.append(part, np.zeros(SIZES)) for part in (radii, budgets, values)]
+        budgets, counts = np.full(sizes, np.inf), np.require(index.counts, requirements=["C", "W"])
+        spare = np.zeros(SIZES)
+        padded = np.append(radii, spare), np.append(budgets, spare), np.append(values, spare)
         means, weights = np.zeros_like(radii, order="C"), np.zeros_like(radii)
         for lists in index.within(radii.max(axis=1), rows):
             average_neighbors(lists, counts, own, *padded, reach, 0, len(lists.rows), means)

@@ -16,6 +16,7 @@ FEWEST_ROWS = 500
 # Bytes at the peak of a scan: a cell is held raw, parsed, encoded and indexed, a row has its
 # neighbours, and text is held as bytes and as strings.
 PER_CELL, PER_ROW, PER_TEXT_BYTE = 64, 400, 4
+LIBRARIES = 350_000_000
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -35,7 +36,9 @@ class Extent:
 
     @property
     def cost(self) -> float:
-        return self.rows * self.row_cost
+        """The libraries count too, but a budget below their size is taken to be for data alone."""
+        data = self.rows * self.row_cost
+        return data + min(data, LIBRARIES)
 
     def piece_rows(self, budget: int) -> int:
         return max(FEWEST_ROWS, min(LONGEST_PIECE, int(budget / 8 / self.row_cost)))

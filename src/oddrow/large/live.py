@@ -1,9 +1,11 @@
 """Rows from standard input, in batches of whatever has arrived."""
 
+import io
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
+from typing import cast
 
 from oddrow.errors import InputError
 from oddrow.large.parts import PIPE_NAME, Parts, from_pipe
@@ -22,8 +24,10 @@ LONGEST_PREAMBLE = 60
 
 def arriving_rows(options: ReadOptions, expected: Sequence[str], budget: int) -> Iterator[RawTable]:
     """CSV and JSON Lines come as they arrive. Other formats can be read only once they end."""
-    chunks = iter(partial(sys.stdin.buffer.read1, OPENING_BYTES), b"")  # type: ignore[attr-defined]
+    pipe = cast(io.BufferedIOBase, sys.stdin.buffer)
+    chunks = iter(partial(pipe.read1, OPENING_BYTES), b"")
     start, form = _await_form(chunks, options, expected)
+    batches: Iterable[RawTable]
     if form is None:
         data = from_pipe(start, options, budget, expected)
         is_split = isinstance(data, Parts)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from oddrow.distributed.cluster import Cluster, is_dask
+from oddrow.distributed.cluster import Cluster, active_client, is_dask, partitions_of
 from oddrow.distributed.runner import Runner
 from oddrow.errors import InputError
 from oddrow.large.budget import Extent
@@ -59,11 +59,7 @@ def whole_or_parts(
 ) -> Any:
     """`Parts` for a cluster or above the budget; otherwise something for the plain readers."""
     if is_dask(data):
-        cluster = Cluster(scheduler)
-        pieces = cluster.partitions(data)
-        spans = list(cluster.each(len, [(each,) for each in pieces], "Counting rows"))
-        width = data.shape[1] if data.ndim > 1 else 1
-        return Parts(cluster, pieces, spans, Extent(sum(spans), width), budget)
+        return _from_dask(data, budget, scheduler or active_client())
     if isinstance(data, str) and data == "-":
         if scheduler is not None:
             raise InputError("A cluster cannot read standard input; save it to a file first.")
@@ -76,17 +72,34 @@ def whole_or_parts(
 def from_pipe(start: bytes, options: ReadOptions, budget: int, expected: Sequence[str]) -> Any:
     """Standard input, of which `start` has been read already."""
     start += sys.stdin.buffer.read(min(budget // MOST_PER_BYTE, HELD_FROM_PIPE))
-    if not sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    if not (more := sys.stdin.buffer.read(1)):
         return Piped(start)
     machine = OneMachine()
     copy = machine.scratch / "piped"
     with copy.open("wb") as target:
-        target.write(start)
+        target.write(start + more)
         shutil.copyfileobj(sys.stdin.buffer, target)
     file = TableFile(copy, Source(PIPE_NAME, "csv"), options, expected)
     if file.extent is None or file.extent.cost <= budget:
         return Piped(copy.read_bytes())
     return _split([file], file.extent, machine, budget, PIPE_NAME)
+
+
+def _from_dask(data: Any, budget: int, scheduler: Any) -> Any:
+    """Without a client, this machine computes the partitions, one at a time if it must."""
+    pieces, width = partitions_of(data), data.shape[1] if data.ndim > 1 else 1
+    runner = OneMachine() if scheduler is None else Cluster(scheduler)
+    if isinstance(runner, Cluster):
+        pieces = runner.hold(pieces)
+    spans = list(runner.each(_count_rows, [(each,) for each in pieces], "Counting rows"))
+    extent = Extent(sum(spans), width)
+    if scheduler is None and extent.cost <= budget:
+        return data.compute()
+    return Parts(runner, pieces, spans, extent, budget)
+
+
+def _count_rows(piece: Any) -> int:
+    return len(piece.compute() if is_dask(piece) else piece)
 
 
 def _from_files(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from oddrow.distributed.cluster import is_dask
 from oddrow.errors import InputError
 from oddrow.large.text import TextForm
 from oddrow.table.frames import raw_from_memory
@@ -88,8 +89,10 @@ class TextPiece(Piece):
 
 
 def read_piece(piece: Any) -> RawTable:
-    """A piece of a file, or a slice of a frame or an array."""
-    return piece.read() if isinstance(piece, Piece) else raw_from_memory(piece)
+    """A piece of a file, a slice of a frame or an array, or a delayed partition."""
+    if isinstance(piece, Piece):
+        return piece.read()
+    return raw_from_memory(piece.compute() if is_dask(piece) else piece)
 
 
 def scan_parquet(file: Path) -> pl.LazyFrame:

@@ -57,8 +57,8 @@ def scan_parts(parts: Parts, plan: Plan) -> LargeResult:
             f"Scores are exact over all {rows:,} rows; {sent:,} were sent between regions. "
             f"Reasons, and the fitted detector, rest on {drawn}."
         )
-        cut = _asked_cut(detector, scored.scores) or own_cut
-        return LargeResult(sample, detector, scored, cut, plan, [remark], sent)
+        chosen = _asked_cut(detector, scored.scores) or own_cut
+        return LargeResult(sample, detector, scored, chosen, plan, [remark], sent)
     if is_merged:
         detector = _merged(parts, Judge.of(detector, plan.reading))
         drawn = f"summaries merged from {len(parts.pieces):,} pieces"

@@ -46,13 +46,13 @@ class TableFile:
             if self._format == "npy":
                 array = np.load(self.file, mmap_mode="r")
                 return Extent(len(array), array[:1].size) if array.ndim else None
-            if self._form is None:
+            if binary_format(self._start[0]) or not _has_records(self._opening[0], self.options):
                 return None
             opening, size = self._opening
-            form, line = self._form, len(opening) / max(1, len(opening.splitlines()))
-            first = opening.lstrip().partition(form.newline)[0]
-            width = form.dialect.width if form.dialect else first.count(b",") + 1
-            return Extent(int(size / line), width, line)
+            lines = opening.count(b"\n") or opening.count(b"\r")
+            marks = max(opening.count(mark) for mark in b",;|\t") or opening.count(b" ")
+            line = len(opening) / lines
+            return Extent(int(size / line), 1 + round(marks / lines), line)
 
     def split(self, rows: int, scratch: Path | None) -> Iterator[tuple[Piece, int]]:
         """Pieces of about so many rows, each with a bound on its rows.
@@ -65,15 +65,16 @@ class TableFile:
             for start in range(0, extent.rows, rows):
                 count = min(rows, extent.rows - start)
                 yield RowsPiece(*self._identity(self._format), start, count), count
-        elif extent and self._is_plain and self._form:
-            yield from self._split_text(self._form, int(rows * extent.text_per_row) + 1)
+        elif extent and self._is_plain:
+            yield from self._split_text(int(rows * extent.text_per_row) + 1)
         elif extent and scratch and extent.rows > rows:
             yield from self._plain_copy(scratch).split(rows, None)
         else:
             whole = Piece(*self._identity("csv"))
             yield whole, self._count_lines() if extent else whole.read().cells.height
 
-    def _split_text(self, form: TextForm, size: int) -> Iterator[tuple[Piece, int]]:
+    def _split_text(self, size: int) -> Iterator[tuple[Piece, int]]:
+        form = TextForm.of(self._opening[0], self.source, self.options, self.expected)
         identity = self._identity(form.source.format)
         with self.file.open("rb") as stream:
             offset = stream.seek(form.body_start(self._opening[0]))
@@ -149,17 +150,11 @@ class TableFile:
         end = start.rfind(b"\n") + 1 or start.rfind(b"\r") + 1
         return start[:end], size
 
-    @cached_property
-    def _form(self) -> TextForm | None:
-        if binary_format(self._start[0]) or not has_records(self._opening[0], self.options):
-            return None
-        options = replace(self.options, encoding="utf-8") if self._wide_encoding else self.options
-        return TextForm.of(self._opening[0], self.source, options, self.expected)
-
     @contextmanager
     def _unpacked(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         with ExitStack() as opened:
-            stream = packed = opened.enter_context(self.file.open("rb"))
+            packed = opened.enter_context(self.file.open("rb"))
+            stream: IO[bytes] = packed
             signature = packed.peek(8)
             for mark, opener in PACKED.items():
                 if signature.startswith(mark):
@@ -189,7 +184,7 @@ def binary_format(start: bytes) -> Format | None:
     return None
 
 
-def has_records(opening: bytes, options: ReadOptions) -> bool:
+def _has_records(opening: bytes, options: ReadOptions) -> bool:
     """Whether a text holds one record a line, as opposed to one JSON document."""
     text = opening.removeprefix(b"\xef\xbb\xbf")
     is_document = options.separator is None and is_json(text) and not is_json_lines(text)
