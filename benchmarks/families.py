@@ -21,9 +21,9 @@ from oddrow.detectors.registry import METHODS
 PARTS = ("methods", "peers", "labels", "conformal")
 # For each of our methods: PyOD's module, class and arguments, and the rows that both are given.
 COUNTERPARTS = {
-    "deviation": ("lmdd", "LMDD", {"random_state": 0}, 200),
-    "autoencoder": ("auto_encoder", "AutoEncoder", {"verbose": 0}, 1000),
-    "supervised": ("xgbod", "XGBOD", {"random_state": 0}, 500),
+    "deviation": ("lmdd", "LMDD", {"random_state": 0}, 500),
+    "autoencoder": ("auto_encoder", "AutoEncoder", {"verbose": 0}, 10_000),
+    "supervised": ("xgbod", "XGBOD", {"random_state": 0}, 2000),
 }
 LABELLED, FEWEST_OUTLIERS = 10, 30
 ALPHAS = (0.01, 0.05)

@@ -164,3 +164,18 @@ def test_a_saved_model_says_what_a_row_shares_with_the_labelled_outliers(tmp_pat
     assert first["row"] < 50
     assert first["columns"][0] in "ab"
     assert "labelled outliers" in first["reason"]
+
+
+def test_a_single_labelled_outlier_is_flagged_and_little_else():
+    flagged = Supervised().fit(normal(500, 4), [True] + [None] * 499).flagged_
+    assert flagged[0]
+    assert flagged.sum() <= 3
+
+
+def test_decisions_count_as_labels():
+    frame = pl.DataFrame(hidden_group()[0], schema=list("abcd"))
+    decisions = oddrow.scan(frame, "pca").review().keep(range(10)).dismiss([700])
+    labels = first_ten()
+    labels[700] = False
+    marked, listed = (Supervised(scale="robust").fit(frame, y) for y in (decisions, labels))
+    assert np.array_equal(marked.scores_, listed.scores_)

@@ -119,5 +119,7 @@ def test_autoencoder_scores_are_a_plain_forward_pass():
     signal = standard.clip(-3, 3)
     for layer, bend in zip(fitted.network_.layers, [np.tanh, np.positive] * 2, strict=True):
         signal = bend(signal @ layer[:-1] + layer[-1])
-    assert fitted.scores_ == pytest.approx(np.square(standard - signal).sum(axis=1))
+    errors = standard - signal
+    usual = np.mean(errors.clip(-3, 3) ** 2, axis=0) + 0.01
+    assert fitted.scores_ == pytest.approx((errors**2 / usual).sum(axis=1))
     assert Autoencoder(steps=50).fit(table[:, ::-1]).scores_ == pytest.approx(fitted.scores_)

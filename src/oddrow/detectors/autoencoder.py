@@ -10,7 +10,7 @@ from oddrow.detectors.ellipsoid import compare_with_expected, shares, squared_le
 from oddrow.detectors.network import train
 from oddrow.detectors.parameters import number, whole_number
 from oddrow.kernels.product import in_blocks
-from oddrow.table.sampling import sample_rows
+from oddrow.table.sampling import sample_rows, spread_evenly
 from oddrow.table.scaling import Scaling
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
@@ -23,10 +23,12 @@ CLIP = 3.0
 GRID = 2.0**-8
 # Training rows are too few beyond this many spreads for the network to follow them closely.
 FOLLOWED = 2.3
+# No column is trusted to be rebuilt more closely than this share of its spread.
+LEAST_ERROR = 0.1
 
 
 class Autoencoder(Detector):
-    """Scores a row by its squared error, in robust spreads, when rebuilt through a bottleneck.
+    """Rebuilds a row through a bottleneck, and sums its squared errors over the usual ones.
 
     The network has `hidden` tanh units on each side of `bottleneck` linear ones, and is trained for
     `steps` batches at `learning_rate`, on inputs shaken by `noise`. Rows that it rebuilds badly
@@ -34,9 +36,9 @@ class Autoencoder(Detector):
     """
 
     bottleneck: int | None = None
-    hidden: int = 32
+    hidden: int = 24
     steps: int | None = None
-    learning_rate: float = 0.02
+    learning_rate: float = 0.01
     noise: float = 0.6
 
     def _fit(self, X: Floats) -> Floats:
@@ -57,12 +59,20 @@ class Autoencoder(Detector):
             number("noise", self.noise, 0, CLIP, inclusive=True),
             rng,
         )
-        self.margins_ = np.quantile(np.abs(self._errors(sample[:: 1 + rows // 2000])), 0.95, axis=0)
-        self.tail_error_ = _tail_error(np.abs(self.scaling_.apply(sample)), self.population_)
+        errors = self._errors(sample[spread_evenly(len(sample), 2000, rng)]).clip(-CLIP, CLIP)
+        self.usual_errors_ = np.hypot(np.sqrt(np.square(errors).mean(axis=0)), LEAST_ERROR)
+        self.tail_error_ = self._tail_error(np.abs(self.scaling_.apply(sample)))
         self.notes_.append(
             f"A bottleneck of {narrow} for {width} robustly scaled inputs, {steps:,} steps."
         )
         return self._score(X)
+
+    def _tail_error(self, sizes: Floats) -> float:
+        """The score to expect of a row in its columns' ordinary tails, which is no outlier."""
+        largest = sizes.max(axis=1)
+        ordinary = sizes[largest <= calibrated_cut(largest, self.population_).value]
+        errors = np.maximum(ordinary - FOLLOWED, 0) / self.usual_errors_
+        return float(squared_lengths(errors).max(initial=0))
 
     def _errors(self, X: Floats) -> Floats:
         standard = self.scaling_.apply(X)
@@ -72,7 +82,12 @@ class Autoencoder(Detector):
 
     def _score(self, X: Floats) -> Floats:
         widest = max(X.shape[1], self.network_.layers[0].shape[1])
-        return in_blocks(lambda block: squared_lengths(self._errors(block)), X, widest, self.n_jobs)
+        return in_blocks(
+            lambda block: squared_lengths(self._errors(block) / self.usual_errors_),
+            X,
+            widest,
+            self.n_jobs,
+        )
 
     def _default_cut(self, scores: Floats) -> Cut:
         return calibrated_through(
@@ -83,12 +98,6 @@ class Autoencoder(Detector):
         assert self.embedding_ is not None
         errors = self._errors(X)
         rebuilt = self.scaling_.undo(self.scaling_.apply(X) - errors)
-        margins = self.margins_ * self.scaling_.unit
-        return compare_with_expected(self.embedding_, shares(errors) ** 2, rebuilt, margins)
-
-
-def _tail_error(sizes: Floats, population: int) -> float:
-    """The error to expect of a row in the ordinary tails of its columns, which is no outlier."""
-    largest = sizes.max(axis=1)
-    ordinary = sizes[largest <= calibrated_cut(largest, population).value]
-    return float(squared_lengths(np.maximum(ordinary - FOLLOWED, 0)).max(initial=0))
+        blame = shares(errors / self.usual_errors_) ** 2
+        margins = 2 * self.usual_errors_ * self.scaling_.unit
+        return compare_with_expected(self.embedding_, blame, rebuilt, margins)

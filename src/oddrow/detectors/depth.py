@@ -1,10 +1,13 @@
 """Projection depth."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from oddrow.arrays import Floats
 from oddrow.detectors.base import Detector
-from oddrow.detectors.ellipsoid import Ellipsoid, classical_fit, piled_axes
+from oddrow.detectors.comparison import Comparison
+from oddrow.detectors.ellipsoid import Ellipsoid, classical_fit, piled_axes, shares
 from oddrow.detectors.parameters import whole_number
 from oddrow.detectors.robust_spread import medians_and_spreads
 from oddrow.kernels.pool import run_blocks
@@ -44,7 +47,7 @@ class Depth(Detector):
         distances = ellipsoid.squared_distances(tamed, self.n_jobs)[order].astype(np.float32)
         order = order[np.argsort(distances, kind="stable")]
         white = ellipsoid.whiten(tamed[order[spread_evenly(len(X), SAMPLE, rng)]])
-        self.scaling_ = ellipsoid.scaling
+        self.ellipsoid_ = ellipsoid
         directions = _directions(white, count, rng)
         medians, spreads = np.empty((2, count))
 
@@ -57,7 +60,7 @@ class Depth(Detector):
         weights = ellipsoid.whitener @ directions.T
         assert self.embedding_ is not None
         piled = piled_axes((robust.center != X).mean(axis=0), self.embedding_)
-        units = robust.unit[piled] / self.scaling_.unit[piled]
+        units = robust.unit[piled] / ellipsoid.scaling.unit[piled]
         spreads = np.maximum(spreads, np.linalg.norm(weights[piled] * units[:, None], axis=0))
         self.directions_ = weights / spreads
         self.medians_ = medians / spreads
@@ -65,18 +68,31 @@ class Depth(Detector):
         return self._score(X)
 
     def _score(self, X: Floats) -> Floats:
-        def farthest(block: Floats) -> Floats:
-            worst: Floats = np.abs(self._project(block)).max(axis=1)
-            return worst
+        return in_blocks(
+            lambda block: np.abs(self._project(block)).max(axis=1),
+            X,
+            len(self.medians_),
+            self.n_jobs,
+        )
 
-        return in_blocks(farthest, X, len(self.medians_), self.n_jobs)
+    def _project(self, X: Floats) -> Floats:
+        standard = self.ellipsoid_.scaling.apply(X)
+        projections: Floats = product(standard, self.directions_) - self.medians_
+        return projections
+
+    def _compare(self, X: Floats) -> Comparison:
+        """Blame the cells that carry the row outwards in its worst direction."""
+        assert self.embedding_ is not None
+        projections = self._project(X)
+        worst = np.abs(projections).argmax(axis=1)
+        outwards = self.directions_.T[worst] * np.sign(projections[np.arange(len(X)), worst, None])
+        parts = self.embedding_.by_column(outwards * self.ellipsoid_.scaling.apply(X))
+        blame = shares(np.maximum(parts, 0)) ** 2
+        return replace(self.ellipsoid_.compare(X, self.embedding_), blame=blame)
 
     @property
     def depth_(self) -> Floats:
         return 1 / (1 + self.scores_)
-
-    def _project(self, X: Floats) -> Floats:
-        return product(self.scaling_.apply(X), self.directions_) - self.medians_
 
 
 def _directions(white: Floats, count: int, rng: np.random.Generator) -> Floats:

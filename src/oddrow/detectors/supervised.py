@@ -149,7 +149,9 @@ class Supervised(Detector):
         return chances
 
     def _default_cut(self, scores: Floats) -> Cut:
-        return Cut(0.5, "more likely an outlier than not, by the labels")
+        # Unlabelled outliers hold every score down, so even odds are judged against the labelled.
+        value = float(scores[self._labels[self.scored_] == 1].mean()) / 2
+        return Cut(value, f"scores above {value:.3g}, half the mean of the labelled outliers")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -170,7 +170,7 @@ class Wavelet(Detector):
             blame[own, column], sizes[own, column], is_shift[own, column] = events
         blame, sizes, is_shift = blame[rows], sizes[rows], is_shift[rows]
         typical = cells[rows] - sizes
-        margin = 2 * np.abs(sizes) / np.where(blame > 0, blame, np.nan)
+        margin = np.abs(sizes) / np.where(blame > 0, blame / 2, np.nan)
         remarks: list[Remark | None] = []
         for at, column in enumerate(blame.argmax(axis=1).tolist()):
             expected = self.schema_.show(column, typical[at, column], 4)
