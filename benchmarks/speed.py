@@ -1,4 +1,4 @@
-"""Time oddrow beside its peers, with all cores for everyone. Results are checked before they count."""
+"""Time oddrow beside its peers, with all cores for everyone. Results are checked too."""
 
 import logging
 import sys

@@ -1,11 +1,16 @@
-"""Names for the array types that pass between layers."""
+"""The arrays that pass between layers."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
+
+
+def for_kernel(array: NDArray[Any], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """A plain, writable array in row order: any other kind would compile a kernel again."""
+    return np.require(array, dtype, ["C", "W", "E"])

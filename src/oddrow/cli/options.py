@@ -50,7 +50,7 @@ class Reading:
     ] = False
 
     def options(self) -> ReadOptions:
-        return ReadOptions(**vars(self) | {"missing": tuple(self.missing or ())})
+        return ReadOptions(**vars(self))
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     groups = {
         name: inspect.signature(each.annotation).parameters
         for name, each in own.items()
-        if is_dataclass(each.annotation)
+        if isinstance(each.annotation, type) and is_dataclass(each.annotation)
     }
 
     @functools.wraps(command)

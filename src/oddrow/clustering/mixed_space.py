@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.kernels.one_pass import Placement, place_rows
 from oddrow.neighbors.metric import Metric
 from oddrow.table.embedding import COMMON_GAPS
@@ -61,7 +61,7 @@ class MixedSpace:
     def filled(self, cells: Floats) -> Floats:
         """The cells with no gap among the numbers."""
         if not np.isnan(cells.min()):
-            return np.require(cells, np.float64, ["C", "W"])
+            return for_kernel(cells)
         filled, numbers = np.array(cells, order="C"), self.placement.numbers
         filled[:, numbers] = self.associations.fill(cells.take(numbers, axis=1))
         return filled

@@ -47,8 +47,8 @@ class Detector(_Parameters):
     - `random_state`, `n_jobs`: a fixed seed and all cores by default.
 
     After `fit`: `scores_` (higher is stranger, NaN for a row with nothing to score), `flagged_`,
-    `threshold_`, `cut_` (with its description) and `notes_` (the conventions used) and `blind_spots_`
-    (why outliers may have gone unflagged in this data).
+    `threshold_`, `cut_` (with its description), `notes_` (the conventions used) and
+    `blind_spots_` (why outliers may have gone unflagged in this data).
     """
 
     _: KW_ONLY
@@ -171,7 +171,7 @@ class Detector(_Parameters):
         self._check_shared_parameters()
         self.schema_, self.is_scan_ = schema, is_scan
         self.n_features_in_ = len(self.schema_.inputs)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if self.schema_.is_named:
             self.feature_names_in_ = np.array([each.name for each in self.schema_.inputs], object)
         self.notes_: list[str] = []
@@ -298,4 +298,4 @@ def _spread(scores: Floats, scored: Bools) -> Floats:
 
 
 def _finite(scores: Floats) -> Floats:
-    return np.clip(scores, -LARGEST_SCORE, LARGEST_SCORE, dtype=np.float64)
+    return np.asarray(scores, np.float64).clip(-LARGEST_SCORE, LARGEST_SCORE)

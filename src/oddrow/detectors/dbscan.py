@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.clustering.connected import connected_clusters
 from oddrow.detectors.lengths import length_or_auto
 from oddrow.detectors.neighbor_base import NeighborDetector
@@ -60,7 +60,7 @@ class DBSCAN(NeighborDetector):
         return np.where(twins < 0, self._reach(around, own), self.location_scores_[twins])
 
     def _reach(self, around: Neighborhoods, own: Floats) -> Floats:
-        core = np.require(self.core_distances_, np.float64, ["C", "W"])
+        core = for_kernel(self.core_distances_)
         run_blocks(
             lambda start, stop: least_reach(
                 around.distances, around.indices, core, start, stop, own

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.detectors.marginal_base import MarginalDetector, exactly_summable, look_up
 from oddrow.detectors.parameters import whole_number
 from oddrow.kernels.marginals import OUTER_BINS, Bins, Counts, add_costs, bulk_ranges, find_bins
@@ -86,7 +86,7 @@ class HBOS(MarginalDetector):
 
     def _find(self, X: Floats) -> tuple[Counts, Ints]:
         """Every cell's bin, and how many of these rows each bin holds."""
-        X, found = np.require(X, np.float64, ["C", "W"]), np.empty(X.shape, np.int32)
+        X, found = for_kernel(X), np.empty(X.shape, np.int32)
 
         def find(start: int, stop: int) -> Ints:
             counts = np.zeros((X.shape[1], 2 * OUTER_BINS + self.bins_.inner + 1), np.int64)
@@ -97,7 +97,7 @@ class HBOS(MarginalDetector):
 
     def _add(self, X: Floats, found: Counts) -> Floats:
         sums = np.empty(len(X))
-        add_costs(self.bins_, np.require(X, np.float64, ["C", "W"]), found, self.costs_, sums)
+        add_costs(self.bins_, for_kernel(X), found, self.costs_, sums)
         for costs in self._category_costs(X).values():
             sums += costs
         return sums

@@ -11,7 +11,7 @@ import psutil
 from scipy import sparse
 from sklearn.utils import check_array
 
-from oddrow.arrays import Floats
+from oddrow.arrays import Floats, for_kernel
 from oddrow.errors import InputError
 from oddrow.table.interpret import conform_raw, infer_table
 from oddrow.table.load import conform_table, read_raw
@@ -126,10 +126,10 @@ def _checked(array: np.ndarray[Any, Any]) -> Floats:
             check_array(array)
         except ValueError as error:
             raise InputError(" ".join(str(error).split())) from None
-    numbers: Floats = np.require(array, np.float64, "CWE")
+    numbers: Floats = for_kernel(array)
     if np.isinf(numbers).any():
         row, column = np.argwhere(np.isinf(numbers))[0]
         raise InputError(
-            f"Row {row}, column {column} holds infinity; replace it with a number, or NaN for a gap."
+            f"Row {row}, column {column} holds infinity; put a number there, or NaN for a gap."
         )
     return numbers

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.detectors.base import Detector
 from oddrow.detectors.canonical import column_order
 from oddrow.detectors.parameters import number, one_of, whole_number
@@ -52,7 +52,7 @@ class IsolationForest(Detector):
             np.empty(size, np.float32),
             np.empty((DEEPEST, 4), np.int64),
         )
-        self.trees_ = _grow(np.require(X, requirements=["C", "W"]), scaling, nursery)
+        self.trees_ = _grow(for_kernel(X), scaling, nursery)
         self.usual_length_ = float(nursery.remaining[size])
         self.notes_.append(f"{count:,} trees, each grown on {size:,} rows.")
         return self._score(X)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Comparison
 from oddrow.kernels.marginals import copy_columns
@@ -26,7 +26,7 @@ class MarginalDetector(Detector):
 
     def _each_column_block(self, X: Floats, work: Callable[[slice, Floats], None]) -> None:
         """Call `work` on a span of columns and a (columns, rows) copy of them, in parallel."""
-        X = np.require(X, np.float64, ["C", "W"])
+        X = for_kernel(X)
 
         def copy_and_work(start: int, stop: int) -> None:
             columns = np.empty((stop - start, len(X)))

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.detectors.gap_base import BULK_NOTE, WHOLE_NOTE, GapDetector
 from oddrow.detectors.parameters import number, one_of, whole_number
 from oddrow.detectors.unit_space import Measure, bulk_range, quartile_range, whole_range
@@ -73,7 +73,7 @@ class Stray(GapDetector):
     def _jumps(self, distances: Floats, nearest: Ints) -> Floats:
         scores = np.empty(len(distances))
         lists = np.ascontiguousarray(distances), np.ascontiguousarray(nearest)
-        counts = np.require(self.index_.counts, requirements=["C", "W"])
+        counts = for_kernel(self.index_.counts, np.int64)
         widest_jumps(*lists, counts, self.n_neighbors_, self.variant != "r", scores)
         return scores
 

@@ -121,7 +121,7 @@ def _new_client(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A cluster needs Dask; run: pip install 'oddrow[dask]'") from None
+        raise InputError("A cluster needs Dask; install oddrow with its extra 'dask'.") from None
     if scheduler == "local":
         return Client(
             n_workers=core_count(),

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.distributed.regions import Region
 from oddrow.kernels.neighborhood import SIZES, Lists, average_neighbors, find_k_distances
 from oddrow.neighbors.index import NeighborIndex
@@ -66,10 +66,10 @@ class Nearest(Search):
         count, held = self.distances.shape
         flat = (
             np.arange(count * held),
-            np.require(self.distances.reshape(-1), requirements=["C", "W"]),
+            for_kernel(self.distances.reshape(-1)),
         )
         lists = Lists(np.arange(count), np.arange(count + 1) * held, *flat)
-        counts = np.require(self.counts.reshape(-1), requirements=["C", "W"])
+        counts = for_kernel(self.counts.reshape(-1), np.int64)
         bounds = np.empty((count, len(self.sizes)))
         find_k_distances(lists, counts, self.sizes.copy(), 1, self.widen_piles, 0, count, bounds)
         return bounds
@@ -164,7 +164,7 @@ class Average(Search):
         (radii, reach), own = terms, int(rows is None)
         sizes = radii.shape[1]
         values = np.zeros((len(index), sizes)) if values is None else values
-        budgets, counts = np.full(sizes, np.inf), np.require(index.counts, requirements=["C", "W"])
+        budgets, counts = np.full(sizes, np.inf), for_kernel(index.counts, np.int64)
         spare = np.zeros(SIZES)
         padded = np.append(radii, spare), np.append(budgets, spare), np.append(values, spare)
         means, weights = np.zeros_like(radii, order="C"), np.zeros_like(radii)

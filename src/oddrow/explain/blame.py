@@ -37,7 +37,7 @@ def compare(detector: Detector, profile: Profile, cells: Floats, rows: Ints) -> 
 def blamed_columns(blame: Floats, cells: Floats) -> list[int]:
     """One row's columns to name, most to blame first. A gap is never to blame."""
     blame = np.where(np.isnan(cells), -1, np.nan_to_num(blame, posinf=1e300))
-    order = np.argsort(-blame, kind="stable")[:MOST_BLAMED].tolist()
+    order: list[int] = np.argsort(-blame, kind="stable")[:MOST_BLAMED].tolist()
     floor = NAMED_SHARE * blame[order[0]]
     return order[:1] + [column for column in order[1:] if blame[column] >= floor > 0]
 

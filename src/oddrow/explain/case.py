@@ -12,7 +12,7 @@ from oddrow.table.schema import Schema
 
 @dataclass(frozen=True)
 class Case:
-    """`cells`, `typical`, `low` and `high` run over the schema's columns; `written` over `blamed`."""
+    """The arrays run over the schema's columns, and `written` over `blamed`."""
 
     schema: Schema
     profile: Profile

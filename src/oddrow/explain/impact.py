@@ -9,7 +9,7 @@ STATISTICS = {"mean": pl.Expr.mean, "median": pl.Expr.median, "std": pl.Expr.std
 
 
 def impact(table: Table, removed: Bools) -> pl.DataFrame:
-    """For each numeric column: its mean, median and standard deviation with and without the rows."""
+    """Each numeric column's mean, median and standard deviation with and without the rows."""
     names = [each.name for each in table.columns if each.role == "numeric"]
     numbers = pl.DataFrame([table.values[name] for name in names])
     kept = numbers.filter(~removed) if names else numbers

@@ -18,8 +18,10 @@ def reason_for(case: Case) -> str:
 def _expectation(case: Case, column: int) -> str:
     valid = case.schema.columns[column].valid
     if valid and column in case.invalid_columns():
-        low, high = (case.schema.show(column, end) if np.isfinite(end) else "any" for end in valid)
-        return f"valid values run from {low} to {high}"
+        first, last = (
+            case.schema.show(column, end) if np.isfinite(end) else "any" for end in valid
+        )
+        return f"valid values run from {first} to {last}"
     if case.is_category(column):
         return _category_expectation(case, column)
     low, _, high = case.expected(column)

@@ -26,7 +26,7 @@ CELLS_AT_ONCE = 100_000
 def explain_rows(
     detector: Detector, table: Table, cells: Floats, scores: Floats, rows: Ints
 ) -> list[Finding]:
-    """A finding for each of `rows`, in their order. They must have scores, but need not be flagged."""
+    """A finding for each of `rows`, in their order. They need scores, but no flags."""
     if not len(rows):
         return []
     if not isinstance(detector, Grouped):

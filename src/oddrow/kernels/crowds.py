@@ -61,9 +61,9 @@ def _radius(distances: Singles, count: int, guess: float) -> np.float32:
         for column in range(0, len(distances), WIDTH):
             held += bit_count(bits(load(distances, column, WIDTH) <= radius))
         if held < count:
-            low = radius
+            low = float(radius)
         elif held > count:
-            high = radius
+            high = float(radius)
         else:
             return radius
         if high < low * 1.00002 or high < 1e-6:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.kernels.jit import kernel
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -41,7 +41,7 @@ def distinct_rows(rows: Floats) -> tuple[Ints, Ints]:
     count = len(rows)
     slots = np.full(1 << (2 * count).bit_length(), -1, np.int64)
     hashes, labels, firsts = (np.empty(count, np.int64) for _ in range(3))
-    words = np.require(rows, np.float64, "CW").view(np.int64)
+    words = for_kernel(rows).view(np.int64)
     return firsts[: _label_rows(words, slots, hashes, labels, firsts)], labels
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints, Singles
+from oddrow.arrays import Floats, Ints, Singles, for_kernel
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import HAS_AVX512, aligned, at, load, splat, store, where
 from oddrow.kernels.pool import run_blocks
@@ -101,7 +101,7 @@ def _add_leaves(
 
 def leaf_sums(trees: Trees, rows: Floats, n_jobs: int | None) -> Floats:
     """For each row, the sum over the trees of the leaf that it reaches."""
-    rows = np.require(rows, np.float64, ["C", "W"])
+    rows = for_kernel(rows)
     sums, width = np.empty(len(rows)), rows.shape[1]
 
     def add(start: int, stop: int) -> None:

@@ -22,8 +22,8 @@ def _compile(function: Function, **options: Any) -> Function:
 def kernel(function: Function) -> Function:
     """Compile on first call, cache on disk, and release the GIL while running.
 
-    Arithmetic is strict IEEE, so a row gives the same bits in any batch and on any thread. The cache
-    misses edits to a callee in another file: delete `__pycache__` after changing a shared helper.
+    Arithmetic is strict IEEE, so a row gives the same bits in any batch and on any thread. The
+    cache misses edits to a callee in another file: delete `__pycache__` after changing one.
     """
     return _compile(function)
 

@@ -1,7 +1,7 @@
 """Short vectors for kernels: `Lanes` add, multiply and compare lane by lane, in registers.
 
-They are LLVM's portable vectors, so the same kernel compiles to AVX-512, AVX2 or NEON. Offsets count
-elements from the start of a C-contiguous array, and are not checked.
+They are LLVM's portable vectors, so the same kernel compiles to AVX-512, AVX2 or NEON. Offsets
+count elements from the start of a C-contiguous array, and are not checked.
 """
 
 import operator

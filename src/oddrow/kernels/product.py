@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oddrow.arrays import Floats
+from oddrow.arrays import Floats, for_kernel
 from oddrow.kernels.jit import kernel
 from oddrow.kernels.lanes import HAS_AVX512, at, load, multiply_add, splat, store
 from oddrow.kernels.pool import run_blocks
@@ -39,7 +39,7 @@ def product(rows: Floats, matrix: Floats) -> Floats:
     padded = np.zeros((inner, -(-outer // PANEL) * PANEL))
     padded[:, :outer] = matrix
     out = np.empty((len(rows), padded.shape[1]))
-    _multiply(np.require(rows, np.float64, ["C", "W"]), padded, out)
+    _multiply(for_kernel(rows), padded, out)
     return out[:, :outer]
 
 

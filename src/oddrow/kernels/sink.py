@@ -35,7 +35,7 @@ class Sink(NamedTuple):
 
 @helper
 def _insert(sink: Sink, query: int, point: int, distance: float) -> None:
-    """Insert without a branch. Equal distances are ordered by index, whatever the visiting order."""
+    """Insert without a branch. Equal distances are ordered by index, in any visiting order."""
     start = sink.starts[query]
     before, before_indices = splat(-np.inf, STEP), splat(point, STEP)
     for offset in range(start, sink.starts[query + 1], STEP):

@@ -1,4 +1,4 @@
-"""Fit generalised Pareto tails from order statistics, and measure how far out values lie in them."""
+"""Fit generalised Pareto tails from order statistics, and measure values against them."""
 
 import math
 from typing import NamedTuple

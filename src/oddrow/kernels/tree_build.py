@@ -93,7 +93,7 @@ def split_points(
         while stop - start > LEAF:
             axis = _widest_axis(points, order, start, stop, sums)
             middle = _partition(points, order, spare, start, stop, axis, sums[0, axis])
-            if middle == start or middle == stop:
+            if not start < middle < stop:
                 middle = (start + stop) // 2
             splits.axes[nodes], splits.cuts[nodes] = axis, sums[0, axis]
             stack[depth, 0], stack[depth, 1], stack[depth, 2] = middle, stop, nodes

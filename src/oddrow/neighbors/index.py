@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.errors import InputError
 from oddrow.kernels.distinct import distinct_rows
 from oddrow.kernels.lanes import HAS_AVX512, aligned
@@ -158,7 +158,7 @@ class NeighborIndex:
     @cached_property
     def tree_route(self) -> TreeRoute:
         assert self.splits is not None and self.metric.power is not None
-        return TreeRoute(self._writable_points(), self.splits, self.metric.power)
+        return TreeRoute(for_kernel(self.points), self.splits, self.metric.power)
 
     @cached_property
     def route(self) -> Route:
@@ -169,11 +169,7 @@ class NeighborIndex:
         if self.route_name == "auto" and self._tree_is_quicker():
             return self.tree_route
         vars(self).pop("tree_route", None)
-        return BlockRoute(self._writable_points(), self.n_jobs)
-
-    def _writable_points(self) -> Floats:
-        """A read-only array, such as a memory map, would compile every kernel again."""
-        return np.require(self.points, requirements="CW")
+        return BlockRoute(for_kernel(self.points), self.n_jobs)
 
     def _tree_is_quicker(self) -> bool:
         """Count the tree's work on a few leaves: the data's shape decides, not its width."""

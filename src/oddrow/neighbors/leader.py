@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrow.arrays import Bools, Floats, Ints
+from oddrow.arrays import Bools, Floats, Ints, for_kernel
 from oddrow.kernels.distinct import distinct_rows
 from oddrow.kernels.exemplars import pick_leaders
 from oddrow.neighbors.index import NeighborIndex
@@ -37,7 +37,7 @@ def group_rows(
 
     A row joins its nearest exemplar; with `in_order`, the nearest that came before it.
     """
-    points = np.require(points, np.float64, ["C", "W"])
+    points = for_kernel(points)
     leader, offsets = _Leader(points, radius, n_jobs), np.zeros(len(points))
     if radius == 0:
         exemplars, groups = distinct_rows(points + 0.0)

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
-from oddrow.arrays import Floats
+from oddrow.arrays import Floats, for_kernel
 from oddrow.errors import InputError
 from oddrow.kernels.pool import run_blocks
 from oddrow.kernels.sink import Sink, offer_matrix
@@ -20,7 +20,7 @@ def distance_matrix(metric: Metric, queries: Floats, points: Floats) -> Floats:
     if metric.name == "minkowski":
         options.setdefault("p", metric.p)
     try:
-        return np.require(pairwise_distances(queries, points, metric.name, **options), float, "CW")
+        return for_kernel(pairwise_distances(queries, points, metric.name, **options))
     except (TypeError, ValueError) as error:
         raise InputError(
             f"The metric {metric.name!r} cannot be used here; try euclidean, manhattan, "

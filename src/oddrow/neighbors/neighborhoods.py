@@ -80,13 +80,24 @@ class Neighborhoods:
 
     def _average(self, values: Floats, reach: float) -> Floats:
         means = np.empty_like(self.k_distances)
-        budgets = self.sizes if self.exactly_k else np.full(len(self.sizes), np.inf)
-        padded = [np.append(part, np.zeros(SIZES)) for part in (self.k_distances, budgets, values)]
+        budgets: Floats = np.where(self.exactly_k, self.sizes, np.inf)
+        radii, budgets, values = (
+            np.append(part, np.zeros(SIZES)) for part in (self.k_distances, budgets, values)
+        )
 
         def average(lists: Lists) -> None:
             run_blocks(
                 lambda start, stop: average_neighbors(
-                    lists, self.index.counts, self.own, *padded, reach, start, stop, means
+                    lists,
+                    self.index.counts,
+                    self.own,
+                    radii,
+                    budgets,
+                    values,
+                    reach,
+                    start,
+                    stop,
+                    means,
                 ),
                 len(lists.rows),
                 BLOCK,

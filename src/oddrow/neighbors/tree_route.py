@@ -17,8 +17,8 @@ def split_space(points: Floats, rows: Ints) -> tuple[Ints, Splits]:
     splits = Splits(right, axes, np.zeros(2 * count), leaf_starts)
     stack, sums = np.empty((count, 3), np.int64), np.empty((2, points.shape[1]))
     nodes = split_points(points, order, spare, stack, sums, splits)
-    used = right[:nodes], axes[:nodes], splits.cuts[:nodes], leaf_starts[: (nodes + 3) // 2]
-    return order, Splits(*(part.copy() for part in used))
+    right, axes, leaf_starts = (right[:nodes], axes[:nodes], leaf_starts[: (nodes + 3) // 2])
+    return order, Splits(right.copy(), axes.copy(), splits.cuts[:nodes].copy(), leaf_starts.copy())
 
 
 class TreeRoute:

@@ -59,8 +59,8 @@ def _microseconds_of_day() -> pl.Expr:
 
 def _days(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
     # Two-digit years follow POSIX, 1969 to 2068, until `choose_dates` moves them.
-    century = pl.when(year.str.len_bytes() != 2).then(pl.lit(""))
-    century = century.when(year >= "69").then(pl.lit("19")).otherwise(pl.lit("20"))
+    in_full = pl.when(year.str.len_bytes() != 2).then(pl.lit(""))
+    century = in_full.when(year >= "69").then(pl.lit("19")).otherwise(pl.lit("20"))
     written = pl.concat_str(century + year, month.str.zfill(2), day.str.zfill(2), separator="-")
     whole = pl.when(written.str.len_bytes() == 10).then(written)
     return whole.str.to_date(ISO, strict=False).cast(pl.Int64)

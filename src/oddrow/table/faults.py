@@ -81,7 +81,7 @@ def _agrees_with_records(values: Floats, rows: Ints, is_record: Bools) -> Bools:
         is_several = np.diff(is_counted.cumsum()[rows], prepend=0) >= 2
         is_subtotal = is_several & np.isclose(values[rows], since, rtol=0.002, atol=0)
         is_total = np.isclose(values[rows], running[-1], rtol=0.002, atol=0) & (count >= 2)
-    return (is_subtotal | is_total) & (values[rows] != 0)
+    return np.asarray((is_subtotal | is_total) & (values[rows] != 0))
 
 
 def _unlabelled_totals(table: RawTable, numbers: Sequence[Floats]) -> list[int]:

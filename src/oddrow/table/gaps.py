@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from oddrow.arrays import Floats
+from oddrow.arrays import Floats, for_kernel
 from oddrow.kernels.columns import fill_gaps
 from oddrow.table.scaling import Scaling
 
@@ -81,5 +81,5 @@ class Associations:
             return np.nan_to_num(standard)
         width = len(self.precision)
         workspace = np.empty(width, np.int64), np.empty((width, width + 1))
-        fill_gaps(standard, np.require(self.precision, requirements="CW"), *workspace)
+        fill_gaps(standard, for_kernel(self.precision), *workspace)
         return standard

@@ -215,7 +215,7 @@ def _infer_role(
         ):
             role = "identifier"
     column = replace(column, role=role)
-    rare = []
+    rare: list[float] = []
     if search and column.is_scored and column.kind != "time":
         find = codes.find_codes if column.kind == "number" else codes.find_date_codes
         for code in find(distinct, counts):

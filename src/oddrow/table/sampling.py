@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.kernels.columns import content_keys
 
 
 def content_order(values: Floats) -> Ints:
     """The rows in an order that follows from their content alone. Gaps are allowed."""
     keys = np.empty(len(values))
-    content_keys(np.require(values, np.float64, "CW"), np.zeros((4, values.shape[1])), keys)
+    content_keys(for_kernel(values), np.zeros((4, values.shape[1])), keys)
     return np.argsort(keys)
 
 

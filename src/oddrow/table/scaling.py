@@ -42,7 +42,7 @@ class Scaling:
     def of_statistics(
         cls, center: Floats, typical: Floats, apart: Floats, present: Floats
     ) -> "Scaling":
-        """Of the `present` values of a column, `apart` differ from its centre, by about `typical`."""
+        """Of the `present` values of a column, `apart` differ from the centre, by `typical`."""
         weight = np.maximum(rarity(np.maximum(apart, 1) / present), NORMAL_THREE_QUARTERS)
         constant = CONSTANT_UNIT * np.where(center == 0, 1, np.abs(center))
         unit = np.where(apart > 0, typical / weight, constant)

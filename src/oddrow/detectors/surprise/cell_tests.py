@@ -45,7 +45,7 @@ class CellTests:
             Rarity.fit(column, cells[:, column], schema.levels[column])
             for column in np.flatnonzero(is_category).tolist()
         )
-        is_whole = ~(skim(sample, 500) % 1 > 0).any(axis=0)
+        is_whole = np.count_nonzero(skim(sample, 500) % 1 > 0, axis=0) == 0
         is_sampled = len(sample) < len(cells)
         return cls(
             width, is_sampled, is_whole, kept, tuple(rules), find_pairings(kept, codes), rarities

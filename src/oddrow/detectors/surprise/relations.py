@@ -32,7 +32,7 @@ def find_relations(standard: Floats, most: int) -> list[Relation]:
     columns, core = _clean_core(standard)
     if len(columns) < 2:
         return []
-    correlation = np.corrcoef(core.T)
+    correlation = np.atleast_2d(np.corrcoef(core.T))
     found: dict[frozenset[int], Relation] = {}
     for terms in _choose_terms(correlation, len(core))[: 3 * most]:
         if frozenset(columns[terms].tolist()) in found:

@@ -43,7 +43,9 @@ class View:
         view = cls(reference, counts, np.ones(len(counts)), np.empty(0))
         own = view.measure(reference)
         guesses = 2.0 ** np.round(np.log2(np.median(own[:, :-1], axis=0) * 1.2 + 1e-3))
-        return cls(reference, counts, guesses, own[:, -2].copy() if is_local else view.marks)
+        return cls(
+            reference, counts, guesses.astype(float), own[:, -2].copy() if is_local else view.marks
+        )
 
     @cached_property
     def _panels(self) -> Singles:
@@ -126,7 +128,7 @@ class Remoteness:
         if self.whitening is not None:
             steps = (_compress(_singles(space)) - _compress(_singles(anchors))).astype(float)
             parts.append(np.maximum(steps * (steps @ self.whitening @ self.whitening), 0))
-        return np.sum(parts, axis=0, dtype=float)
+        return np.asarray(np.sum(parts, axis=0), float)
 
     def _statistics(self, measures: Floats) -> tuple[Floats, ...]:
         logs = np.log(measures[:, :2] + self.softeners[:2])
@@ -142,7 +144,7 @@ class Remoteness:
 
 
 def _singles(space: Floats) -> Singles:
-    return np.clip(space, -LIMIT, LIMIT).astype(np.float32, order="C")
+    return np.ascontiguousarray(np.clip(space, -LIMIT, LIMIT), np.float32)
 
 
 def _compress(rows: Singles) -> Singles:
@@ -153,9 +155,8 @@ def _compress(rows: Singles) -> Singles:
 def _whitening(rows: Floats) -> Singles:
     variances, axes = np.linalg.eigh(np.cov(rows.T))
     ridge = (1e-3 + (rows.shape[1] / len(rows)) ** 2 / 4) * max(variances.mean(), 1e-6)
-    return ((axes / np.sqrt(np.maximum(variances, 0) + ridge)) @ axes.T).astype(
-        np.float32, order="C"
-    )
+    root = (axes / np.sqrt(np.maximum(variances, 0) + ridge)) @ axes.T
+    return np.ascontiguousarray(root, np.float32)
 
 
 def _whiten(rows: Singles, whitening: Singles) -> Singles:

@@ -102,7 +102,7 @@ class RuleSearch:
         return rules
 
     def _share_budget(self, rules: list[Rule]) -> list[Rule]:
-        """Turn counts of rows into surprises, splitting one allowance of false flags among rules."""
+        """Turn counts of rows into surprises, sharing one allowance of false flags."""
         for rule in rules:
             sides = max(np.isfinite(rule.tails[:, :, START]).sum(), 1)
             rule.tails[:, :, BASE] += np.log10(len(self.cells) / (len(rules) * sides))

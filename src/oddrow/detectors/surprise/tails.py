@@ -36,18 +36,17 @@ def widest_of_neighbours(tails: Floats) -> Floats:
             tails[..., START]
             + tails[..., SCALE] * np.expm1(7 * tails[..., SHAPE]) / tails[..., SHAPE]
         )
-    around = np.clip(np.arange(len(tails))[:, None] + [0, -1, 1], 0, len(tails) - 1)
+    around = (np.arange(len(tails))[:, None] + np.array([0, -1, 1])).clip(0, len(tails) - 1)
     widest = np.take_along_axis(around, np.nan_to_num(reach, nan=np.inf)[around].argmax(axis=1), 1)
-    return tails[widest, np.arange(2)]
+    return np.asarray(tails[widest, np.arange(2)])
 
 
 def surprise_above(tail: Floats, values: Floats) -> Floats:
     """Surprise in one upper tail, carried smoothly down towards zero through the bulk."""
     steps, base = (values - tail[START]) / tail[SCALE], max(tail[BASE], 0.1)
     above = base + np.log10(1 + tail[SHAPE] * np.maximum(steps, 0)) / tail[SHAPE]
-    return np.where(
-        steps > 0, above, base / (1 - np.minimum(steps, 0) / (base * np.log(10) / 2)) ** 2
-    )
+    below = base / (1 - np.minimum(steps, 0) / (base * np.log(10) / 2)) ** 2
+    return np.where(steps > 0, above, np.asarray(below))
 
 
 def breach_surprise(rows: int, holders: Floats | float, expected: Floats | float) -> Floats:
