@@ -58,7 +58,8 @@ def assert_same_outcome(first, second, order=slice(None)):
 @over(UNSUPERVISED)
 def test_scikit_learn_checks(name):
     # The checks want both labels on clean blobs, which needs a quota.
-    exempt = {"check_outliers_fit_predict": "It flags whole clusters, and assigns rows in order."}
+    reason = "It flags whole clusters, which exceeds a quota, and assigns rows in order."
+    exempt = dict.fromkeys(["check_outliers_fit_predict", "check_outliers_train"], reason)
     check_estimator(
         make(name, contamination=0.1),
         expected_failed_checks=exempt if name == "cbod" else None,

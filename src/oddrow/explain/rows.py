@@ -50,6 +50,8 @@ def explain_rows(
     return [found[row] for row in rows.tolist() if row in found]
 
 
+# Differences of values near the largest float overflow, and compare correctly as infinities.
+@np.errstate(over="ignore", invalid="ignore")
 def _explain(
     detector: Detector, table: Table, cells: Floats, scores: Floats, rows: Ints
 ) -> list[Finding]:

@@ -37,7 +37,7 @@ def describe_link(
         return f"in {most} it is at {side} {name}, here {value}"
     # Show no more digits than the rule can vouch for.
     sharpness = abs(ends[1]) / max(ends[2] - ends[0], 1e-5 * abs(ends[1]), 1e-300)
-    digits = 3 + int(np.log10(max(np.nan_to_num(sharpness), 1)))
+    digits = 3 + int(np.log10(np.clip(np.nan_to_num(sharpness), 1, 1e5)))
     low, usual, high = (schema.show(column, end, digits) for end in ends)
     expected = f"about {usual}" if low == high or rule.kind == "relation" else f"{low} to {high}"
     given = ", ".join(f"{name} = {value}" for name, value in others.items())
