@@ -2,8 +2,8 @@ import naive
 import numpy as np
 import pytest
 
+from oddrow.neighbors import block_route, neighborhoods
 from oddrow.neighbors import index as index_module
-from oddrow.neighbors import neighborhoods
 from oddrow.neighbors.block_route import BlockRoute
 from oddrow.neighbors.index import NeighborIndex
 from oddrow.neighbors.metric import Metric
@@ -125,3 +125,19 @@ def test_shared_searches_run_once(monkeypatch):
         NeighborIndex.build(table).nearest(8)
         assert np.array_equal(NeighborIndex.build(table.copy()).nearest(3), expected)
     assert len(searches) == 1
+
+
+@pytest.mark.parametrize("kind", ["plain", "whole numbers", "far outlier", "far cluster"])
+def test_a_sketch_loses_no_neighbour(kind, monkeypatch):
+    monkeypatch.setattr(block_route, "SKETCHED_WORK", 0)
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(1500, 6)) @ rng.normal(size=(6, 150)) + 0.3 * rng.normal(
+        size=(1500, 150)
+    )
+    table = table.round() if kind == "whole numbers" else table
+    table[: {"far outlier": 1, "far cluster": 40}.get(kind, 0)] += 1e9
+    index = NeighborIndex.build(table, route="blocks")
+    assert index.route.sketch is not None
+    for queries in (None, new_rows(table, 0)):
+        matrix = naive.distances(index.points if queries is None else queries, index.points)
+        assert np.array_equal(index.nearest(9, queries)[0], np.sort(matrix)[:, :9])

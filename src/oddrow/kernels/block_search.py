@@ -19,19 +19,22 @@ from oddrow.kernels.lanes import (
     lowest_bit,
     multiply_add,
     smaller,
+    splat,
+    store,
 )
 from oddrow.kernels.sink import Sink, offer
 
 # A tile is TILE queries by PANEL points; its sums must fit in the vector registers.
 PANEL = 32 if HAS_AVX512 else 8
 TILE = 8
+SUMS = 16
 # Clipping only shortens distances, so bounds stay valid while float32 cannot overflow.
 LARGEST = 1e15
 SMALLEST = 1e-30
 
 
 class Panels(NamedTuple):
-    """Rows, and their centred float32 copy as (panels, columns, PANEL).
+    """Rows, and their centred float32 copy or sketch as (panels, columns, PANEL).
 
     `halves` is minus half of each squared norm, shrunk by the rounding allowance. A pair passes
     the screen if its product plus both halves reaches the `gates` of either side.
@@ -41,6 +44,7 @@ class Panels(NamedTuple):
     singles: Singles
     halves: Singles
     gates: Singles
+    is_whole: bool
 
 
 @helper
@@ -49,14 +53,34 @@ def _gate(bound: float, unit: float) -> np.float32:
 
 
 @kernel
-def pack_panels(panels: Panels, center: Floats, unit: float, start: int, stop: int) -> None:
-    """Fill `singles` and `halves` for a range of rows, multiplied by `unit`, a power of two."""
-    width = panels.rows.shape[1]
-    kept = 1 - (width + 8) * 2.0**-22
-    for row in range(start, stop):
+def are_small_whole_numbers(values: Floats, width: int) -> bool:
+    """Whether sums of `width` squared differences of such values are free of rounding."""
+    largest, count = (2.0**50 / width) ** 0.5, 0
+    while (
+        count < len(values)
+        and abs(values[count]) <= largest
+        and values[count] == np.floor(values[count])
+    ):
+        count += 1
+    return count == len(values)
+
+
+@kernel
+def center_rows(rows: Floats, center: Floats, unit: float, out: Floats) -> None:
+    """Subtract the centre, multiply by `unit`, a power of two, and clip."""
+    for row in range(len(rows)):
+        for axis in range(len(center)):
+            out[row, axis] = min(max((rows[row, axis] - center[axis]) * unit, -LARGEST), LARGEST)
+
+
+@kernel
+def pack_panels(panels: Panels, first: int, centred: Floats) -> None:
+    """Fill `singles` and `halves` from row `first` on, with centred rows or their sketches."""
+    kept = 1 - (centred.shape[1] + 32) * 2.0**-22
+    for row in range(first, first + len(centred)):
         norm = 0.0
-        for axis in range(width):
-            value = min(max((panels.rows[row, axis] - center[axis]) * unit, -LARGEST), LARGEST)
+        for axis in range(centred.shape[1]):
+            value = centred[row - first, axis]
             panels.singles[row // PANEL, axis, row % PANEL] = value
             norm += value * value
         panels.halves[row] = -0.5 * kept * norm
@@ -76,7 +100,7 @@ def _passed(sums: Lanes, queries: Panels, row: int, gates: Lanes) -> int:
 @helper
 def _screen_tile(queries: Panels, row: int, points: Panels, column: int, masks: Ints) -> bool:
     """Leave in `masks` the pairs of one tile that may be within bounds; say if there are any."""
-    width, singles = points.rows.shape[1], queries.singles
+    width, singles = points.singles.shape[1], queries.singles
     halves, own = load(points.halves, column, PANEL), queries.halves
     s0, s1 = halves + at(own, row), halves + at(own, row + 1)
     s2, s3 = halves + at(own, row + 2), halves + at(own, row + 3)
@@ -102,6 +126,25 @@ def _screen_tile(queries: Panels, row: int, points: Panels, column: int, masks: 
 
 
 @helper
+def _measure_quickly(
+    queries: Floats, query: int, points: Floats, point: int, spare: Floats
+) -> float:
+    """A squared distance added up in lanes, which can round differently from the sum in order."""
+    width = points.shape[1]
+    sums = splat(0.0, SUMS)
+    for axis in range(0, width - SUMS + 1, SUMS):
+        step = load(queries, query * width + axis, SUMS) - load(points, point * width + axis, SUMS)
+        sums = multiply_add(step, step, sums)
+    store(spare, 0, sums)
+    total = 0.0
+    for lane in range(SUMS):
+        total += spare[lane]
+    for axis in range(width - width % SUMS, width):
+        total += (queries[query, axis] - points[point, axis]) ** 2
+    return total
+
+
+@helper
 def _measure_four(queries: Floats, points: Floats, pairs: Ints, first: int, out: Floats) -> None:
     """Exact squared distances of four pairs, interleaved since each sum must run in order."""
     width = points.shape[1]
@@ -119,6 +162,17 @@ def _measure_four(queries: Floats, points: Floats, pairs: Ints, first: int, out:
 
 
 @helper
+def _settle(
+    queries: Panels, pair: Ints, distance: float, unit: float, mutual: bool, sink: Sink
+) -> None:
+    for side in range(1 + mutual):
+        query, point = pair[side], pair[1 - side]
+        if distance <= sink.bounds[query]:
+            offer(sink, query, point, distance)
+            queries.gates[query] = _gate(sink.bounds[query], unit)
+
+
+@helper
 def _decide(
     queries: Panels,
     points: Panels,
@@ -127,16 +181,25 @@ def _decide(
     unit: float,
     mutual: bool,
     sink: Sink,
-    exact: Floats,
+    spare: Floats,
 ) -> None:
+    """Measure the pairs that passed the screen. Whole numbers add up alike in any order."""
+    is_exact = queries.is_whole and points.is_whole
+    if is_exact or points.singles.shape[1] < points.rows.shape[1]:
+        listed, count = count, 0
+        for pair in range(listed):
+            query, point = pairs[pair, 0], pairs[pair, 1]
+            distance = _measure_quickly(queries.rows, query, points.rows, point, spare)
+            bound = max(sink.bounds[query], sink.bounds[point if mutual else query])
+            if is_exact:
+                _settle(queries, pairs[pair], distance, unit, mutual, sink)
+            elif distance * (1 - 1e-9) <= bound:
+                pairs[count, 0], pairs[count, 1] = query, point
+                count += 1
     for pair in range(count):
         if pair % 4 == 0:
-            _measure_four(queries.rows, points.rows, pairs, pair, exact)
-        for side in range(1 + mutual):
-            query, point = pairs[pair, side], pairs[pair, 1 - side]
-            if exact[pair % 4] <= sink.bounds[query]:
-                offer(sink, query, point, exact[pair % 4])
-                queries.gates[query] = _gate(sink.bounds[query], unit)
+            _measure_four(queries.rows, points.rows, pairs, pair, spare)
+        _settle(queries, pairs[pair], spare[pair % 4], unit, mutual, sink)
 
 
 @kernel
@@ -153,7 +216,7 @@ def search_block(
 
     With `mutual`, the points are queries too, and each pair serves both sides.
     """
-    masks, exact = np.empty(TILE, np.int64), np.empty(4)
+    masks, spare = np.empty(TILE, np.int64), np.empty(SUMS)
     pairs = np.zeros((TILE * PANEL + 32, 2), np.int64)
     count = 0
     for panel in range(rows[0], rows[1], PANEL):
@@ -169,6 +232,6 @@ def search_block(
                         hits &= hits - 1
                         count += 1
                 if count >= 16:
-                    _decide(queries, points, pairs, count, unit, mutual, sink, exact)
+                    _decide(queries, points, pairs, count, unit, mutual, sink, spare)
                     count = 0
-    _decide(queries, points, pairs, count, unit, mutual, sink, exact)
+    _decide(queries, points, pairs, count, unit, mutual, sink, spare)

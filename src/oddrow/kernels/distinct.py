@@ -51,3 +51,13 @@ def tame(values: Floats, tiny: float, huge: float) -> None:
     for position in range(len(values)):
         value = values[position]
         values[position] = 0.0 if abs(value) < tiny else min(max(value, -huge), huge)
+
+
+@kernel
+def count_untamed(values: Floats, tiny: float, huge: float) -> int:
+    """How many values `tame` would change."""
+    words, count = values.view(np.int64), 0
+    for position in range(len(values)):
+        size = abs(values[position])
+        count += (size > huge) | ((size < tiny) & (words[position] != 0))
+    return count

@@ -15,6 +15,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
+from oddrow.kernels.pool import run_blocks
+
 Lanes: TypeAlias = Any
 
 
@@ -27,13 +29,21 @@ def _has_avx512() -> bool:
 HAS_AVX512 = _has_avx512()
 
 
-def aligned(shape: tuple[int, ...], fill: float, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+def aligned(
+    shape: tuple[int, ...], fill: float, dtype: DTypeLike = np.float64, n_jobs: int | None = 1
+) -> NDArray[Any]:
     """A filled array that starts on a cache line, so that no vector load straddles two."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     memory = np.empty(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
     array = memory[start : start + size].view(dtype).reshape(shape)
-    array.fill(fill)
+    # Touching fresh memory is slow enough to share among threads.
+    run_blocks(
+        lambda first, last: array[first:last].fill(fill),
+        len(array),
+        1 + (len(array) << 22) // max(size, 1),
+        n_jobs,
+    )
     return array
 
 

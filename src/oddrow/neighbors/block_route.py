@@ -3,12 +3,24 @@
 import numpy as np
 
 from oddrow.arrays import Floats
-from oddrow.kernels.block_search import PANEL, Panels, pack_panels, search_block, set_gates
+from oddrow.kernels.block_search import (
+    PANEL,
+    Panels,
+    are_small_whole_numbers,
+    center_rows,
+    pack_panels,
+    search_block,
+    set_gates,
+)
 from oddrow.kernels.lanes import aligned
 from oddrow.kernels.pool import Pace, run_blocks, run_each, thread_count
 from oddrow.kernels.sink import COLLECT, COUNT, Sink
+from oddrow.neighbors.sketch import SAMPLE_ROWS, Sketch
+from oddrow.table.sampling import skim
 
 TASK = "Finding neighbours"
+# Below this many products of cells, looking for a sketch costs more than it saves.
+SKETCHED_WORK = 4e10
 
 
 class BlockRoute:
@@ -17,19 +29,32 @@ class BlockRoute:
         self.center = np.median(sample, axis=0)
         typical = np.median(np.abs(sample - self.center).max(axis=1))
         self.unit = float(2.0 ** -np.frexp(typical)[1])
+        self.sketch: Sketch | None = None
+        if points.size * len(points) > SKETCHED_WORK:
+            sample = self._centred(skim(points, SAMPLE_ROWS).copy())
+            self.sketch = Sketch.worth_having(sample, len(points))
         self.panels = self._pack(points, n_jobs)
+
+    def _centred(self, rows: Floats) -> Floats:
+        centred = np.empty(rows.shape)
+        center_rows(rows, self.center, self.unit, centred)
+        return centred
 
     def _pack(self, rows: Floats, n_jobs: int | None) -> Panels:
         count = -(-len(rows) // PANEL)
-        singles = aligned((count, rows.shape[1], PANEL), 0, np.float32)
+        width = self.sketch.axes.shape[1] + 1 if self.sketch else rows.shape[1]
+        singles = aligned((count, width, PANEL), 0, np.float32)
         halves, closed = (aligned((count * PANEL,), fill, np.float32) for fill in (0, np.inf))
-        panels = Panels(rows, singles, halves, closed)
-        run_blocks(
-            lambda start, stop: pack_panels(panels, self.center, self.unit, start, stop),
-            len(rows),
-            4096,
-            n_jobs,
+        panels = Panels(
+            rows, singles, halves, closed, are_small_whole_numbers(rows.reshape(-1), rows.shape[1])
         )
+
+        def pack(start: int, stop: int) -> None:
+            centred = self._centred(rows[start:stop])
+            pack_panels(panels, start, self.sketch.apply(centred) if self.sketch else centred)
+
+        # A sketch's matrix product has threads of its own.
+        run_blocks(pack, len(rows), 1_000_000 // rows.shape[1], 1 if self.sketch else n_jobs)
         return panels
 
     def search(self, queries: Floats | None, sink: Sink, n_jobs: int | None) -> None:

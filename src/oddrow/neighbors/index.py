@@ -192,7 +192,8 @@ class NeighborIndex:
 
     def _sink(self, mode: int, limit: int, bounds: Floats, starts: Ints) -> Sink:
         held = (int(starts[-1]),)
-        distances, indices = aligned(held, np.inf), aligned(held, len(self), np.int64)
+        distances = aligned(held, np.inf, np.float64, self.n_jobs)
+        indices = aligned(held, len(self), np.int64, self.n_jobs)
         found = np.zeros(len(bounds), np.int64)
         return Sink(mode, limit, bounds, found, self.counts, starts, distances, indices)
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from oddrow.arrays import Floats
+from oddrow.arrays import Floats, for_kernel
 from oddrow.errors import InputError
-from oddrow.kernels.distinct import tame
+from oddrow.kernels.distinct import count_untamed, tame
 
 POWERS = {
     "euclidean": 2.0,
@@ -59,11 +59,14 @@ class Metric:
         )
 
     def prepare(self, rows: Floats) -> Floats:
-        """A copy in which rows at distance zero are bitwise identical."""
+        """The rows, or a copy, such that those at distance zero are bitwise identical."""
         if self.power is None:
             return np.add(rows, 0.0, order="C", dtype=np.float64)
         if self.name == "cosine":
             rows = _directions(rows)
+        rows = for_kernel(rows)
+        if self.unit == 1 and not count_untamed(rows.reshape(-1), TINY, HUGE):
+            return rows
         with np.errstate(over="ignore"):
             prepared: Floats = np.multiply(rows, self.unit, order="C", dtype=np.float64)
         tame(prepared.reshape(-1), TINY, HUGE)
