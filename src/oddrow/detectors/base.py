@@ -103,7 +103,10 @@ class Detector(_Parameters):
         self.overrides_ = Overrides.fit(
             self._envelope(usable), self.far_rows == "saturates", scores, self._bar()
         )
-        self.scores_ = _spread(self.overrides_.apply(scores, usable, self.schema_), self.scored_)
+        self.scores_ = _spread(
+            self.overrides_.apply(scores, usable, self.schema_, not self._doubts_training_rows()),
+            self.scored_,
+        )
         self.recut(top=self.top, contamination=self.contamination, threshold=self.threshold)
         self.profile_ = self.profile_of(cells, self.scores_) if is_scan else None
         return self
@@ -219,10 +222,14 @@ class Detector(_Parameters):
         """True for a method that scales in its own way, or whose input scaling would spoil."""
         return False
 
+    def _doubts_training_rows(self) -> bool:
+        """A scan also lifts wild training rows, where the formula's score is bounded."""
+        return self.far_rows == "saturates" and self.is_scan_ and self.scale not in (None, "none")
+
     def _envelope(self, cells: Floats) -> Envelope | None:
         if self.far_rows == "seen":
             return None
-        if self.far_rows == "saturates" and self.is_scan_ and self.scale not in (None, "none"):
+        if self._doubts_training_rows():
             return Envelope.around_bulk(cells, self.schema_)
         return Envelope.around(cells)
 

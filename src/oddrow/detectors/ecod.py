@@ -51,7 +51,7 @@ class ECOD(MarginalDetector):
             ordered[span].sort()
             measure_columns(ordered[span], present[span], leans_left[span])
             self._keep_central(span, ordered[span], present[span])
-            count_tails(ordered[span], present[span], columns, columns.argsort(), counts[span])
+            count_tails(ordered[span], present[span], columns, counts[span])
 
         self._each_column_block(self._with_frequencies(X), learn)
         sides = np.column_stack([np.zeros(width), np.ones(width), ~leans_left]).astype(np.int64)
@@ -94,9 +94,7 @@ class ECOD(MarginalDetector):
         counts = np.empty((X.shape[1], len(X), 2), np.int32)
         self._each_column_block(
             self._with_frequencies(X),
-            lambda span, columns: count_tails(
-                ordered[span], present[span], columns, columns.argsort(), counts[span]
-            ),
+            lambda span, columns: count_tails(ordered[span], present[span], columns, counts[span]),
         )
         return counts
 

@@ -10,6 +10,7 @@ from oddrow.detectors.locations import by_row
 from oddrow.detectors.neighbor_base import NeighborDetector
 from oddrow.detectors.parameters import one_of, whole_number
 from oddrow.errors import InputError
+from oddrow.kernels.neighborhood import largest_over_sizes
 from oddrow.neighbors.density import LocalDensity
 from oddrow.neighbors.density_bounds import ClusterBounds, cluster_bounds, row_bounds
 from oddrow.neighbors.neighborhoods import Neighborhoods
@@ -42,12 +43,10 @@ class LOF(NeighborDetector):
         tied = "included" if self.ties == "include" else "left out"
         self.notes_.append(f"{size}, not counting the row itself; further tied rows are {tied}.")
         self.density_ = LocalDensity.fit(self._neighborhoods(None))
-        scores: Floats = self.density_.factors.max(axis=1)[index.locations]
-        return scores
+        return largest_over_sizes(self.density_.factors)[index.locations]
 
     def _score(self, X: Floats) -> Floats:
-        scores: Floats = self.density_.factors_or_twins(self._neighborhoods(X)).max(axis=1)
-        return scores
+        return largest_over_sizes(self.density_.factors_or_twins(self._neighborhoods(X)))
 
     @property
     def k_distance_(self) -> Floats:

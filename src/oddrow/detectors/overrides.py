@@ -28,9 +28,12 @@ class Overrides:
         envelope = self.envelope and self.envelope.widen(cells)
         return Overrides.fit(envelope, self.saturates, np.append(scores, self.ceiling), bar)
 
-    def apply(self, scores: Floats, cells: Floats, schema: Schema) -> Floats:
+    def apply(
+        self, scores: Floats, cells: Floats, schema: Schema, are_inside: bool = False
+    ) -> Floats:
+        """`are_inside` says that the envelope was drawn around these very cells."""
         excess = np.zeros(len(scores))
-        if self.envelope is not None:
+        if self.envelope is not None and not are_inside:
             excess = self.envelope.far_excess(cells, ~schema.is_category)
             if not self.saturates:
                 excess[scores > self.bar] = 0

@@ -13,7 +13,7 @@ import numpy as np
 
 from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.distributed.regions import Region
-from oddrow.kernels.neighborhood import SIZES, Lists, average_neighbors, find_k_distances
+from oddrow.kernels.neighborhood import Lists, average_neighbors, find_k_distances, for_lanes
 from oddrow.neighbors.index import NeighborIndex
 
 
@@ -165,8 +165,7 @@ class Average(Search):
         sizes = radii.shape[1]
         values = np.zeros((len(index), sizes)) if values is None else values
         budgets, counts = np.full(sizes, np.inf), for_kernel(index.counts, np.int64)
-        spare = np.zeros(SIZES)
-        padded = np.append(radii, spare), np.append(budgets, spare), np.append(values, spare)
+        padded = for_lanes(radii), for_lanes(budgets), for_lanes(values)
         means, weights = np.zeros_like(radii, order="C"), np.zeros_like(radii)
         for lists in index.within(radii.max(axis=1), rows):
             average_neighbors(lists, counts, own, *padded, reach, 0, len(lists.rows), means)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from oddrow.arrays import Bools, Floats, Ints
 from oddrow.kernels.jit import helper, kernel
+from oddrow.kernels.lanes import at
 
 Counts = NDArray[np.int32]
 GAP = -1
@@ -43,21 +44,45 @@ def _advance(ordered: Floats, column: int, start: int, value: float, inclusive: 
 
 
 @kernel
-def count_tails(ordered: Floats, present: Ints, columns: Floats, order: Ints, out: Counts) -> None:
-    """For each cell of `columns`, visited in rising `order`, count the `ordered` values at or
-    under it and at or over it. `out` is (columns, rows, 2).
-    """
+def _sort_keys(columns: Floats, ordered: Floats, present: Ints, mask: int, keys: Floats) -> None:
+    """Each cell's offset from its column's median, with its row in place of the last bits."""
+    words = keys.view(np.int64)
+    for column in range(len(columns)):
+        middle = ordered[column, present[column] // 2] / 2
+        for row in range(columns.shape[1]):
+            step = columns[column, row] / 2 - middle
+            keys[column, row] = 0.0 if np.isnan(step) else step
+            words[column, row] = words[column, row] & ~mask | row
+
+
+@kernel
+def _count_in_order(
+    ordered: Floats, present: Ints, columns: Floats, keys: Ints, mask: int, out: Counts
+) -> None:
     for column in range(len(columns)):
         under, through, previous = 0, 0, np.nan
-        for row in order[column]:
+        for position in range(columns.shape[1]):
+            row = np.uint64(keys[column, position] & mask)
             value = columns[column, row]
             if np.isnan(value):
                 out[column, row, 0] = out[column, row, 1] = GAP
                 continue
             if value != previous:
-                under = _advance(ordered, column, through, value, False)
+                under = _advance(ordered, column, through if value > previous else 0, value, False)
                 through, previous = _advance(ordered, column, under, value, True), value
             out[column, row, 0], out[column, row, 1] = through, present[column] - under
+
+
+def count_tails(ordered: Floats, present: Ints, columns: Floats, out: Counts) -> None:
+    """For each cell, count the `ordered` values at or under it and at or over it.
+
+    `out` is (columns, rows, 2). Cells are visited in nearly rising order, which is all that speed
+    needs, and which a plain sort finds in a third of the time of an argsort.
+    """
+    keys, mask = np.empty_like(columns), (1 << columns.shape[1].bit_length()) - 1
+    _sort_keys(columns, ordered, present, mask, keys)
+    keys.sort()
+    _count_in_order(ordered, present, columns, keys.view(np.int64), mask, out)
 
 
 @kernel
@@ -85,12 +110,14 @@ def add_tails(
     """
     for column in range(len(tails)):
         whole = logs[present[column]]
-        for kind in range(3):
-            side = sides[column, kind]
-            for row in range(start, stop):
-                count = tails[column, row, side]
-                # A gap counts as the column's median.
-                sums[kind, row] += whole - logs[(present[column] + 1) // 2 if count < 0 else count]
+        # A gap counts as the column's median.
+        half = (present[column] + 1) // 2
+        for row in range(np.uint64(start), np.uint64(stop)):
+            under, over = tails[column, row, 0], tails[column, row, 1]
+            left = whole - at(logs, half if under < 0 else under)
+            right = whole - at(logs, half if over < 0 else over)
+            for kind in range(3):
+                sums[kind, row] += right if sides[column, kind] else left
 
 
 class Bins(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddrow.arrays import Floats
+from oddrow.kernels.pool import run_blocks
 from oddrow.neighbors.neighborhoods import Neighborhoods
 
 
@@ -42,10 +43,18 @@ def density(mean_distances: Floats) -> Floats:
 
 
 def _reach_density(around: Neighborhoods, floors: Floats) -> Floats:
-    with np.errstate(over="ignore"):
-        return density(around.mean_reach(floors) * around.index.metric.unit)
+    means = around.mean_reach(floors)
+
+    def invert(start: int, stop: int) -> None:
+        with np.errstate(over="ignore"):
+            means[start:stop] = density(means[start:stop] * around.index.metric.unit)
+
+    # In place, since a range of k makes these the largest arrays of the fit.
+    run_blocks(invert, len(means), 1 + 100_000 // means.shape[1], around.index.n_jobs)
+    return means
 
 
 def _ratio(theirs: Floats, own: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        return theirs / own
+        theirs /= own
+    return theirs

@@ -6,7 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from oddrow.arrays import Floats, Ints
-from oddrow.kernels.neighborhood import SIZES, Lists, average_neighbors, find_k_distances
+from oddrow.kernels.neighborhood import (
+    Lists,
+    average_neighbors,
+    find_k_distances,
+    for_lanes,
+    largest_over_sizes,
+)
 from oddrow.kernels.pool import run_blocks
 from oddrow.kernels.sink import STEP
 from oddrow.neighbors.index import HELD_PAIRS, NeighborIndex
@@ -44,7 +50,7 @@ class Neighborhoods:
         )
         count, held = self.distances.shape
         flat = self.indices.reshape(-1), self.distances.reshape(-1)
-        self.lists = Lists(np.arange(count), np.arange(count + 1) * held, *flat)
+        self.lists = Lists(np.arange(count), np.arange(count + 1) * held, *flat, is_sorted=True)
         self.k_distances = np.empty((count, len(sizes)))
         run_blocks(
             lambda start, stop: find_k_distances(
@@ -81,9 +87,7 @@ class Neighborhoods:
     def _average(self, values: Floats, reach: float) -> Floats:
         means = np.empty_like(self.k_distances)
         budgets: Floats = np.where(self.exactly_k, self.sizes, np.inf)
-        radii, budgets, values = (
-            np.append(part, np.zeros(SIZES)) for part in (self.k_distances, budgets, values)
-        )
+        radii, budgets, values = map(for_lanes, (self.k_distances, budgets, values))
 
         def average(lists: Lists) -> None:
             run_blocks(
@@ -129,7 +133,7 @@ class Neighborhoods:
     def _search_overflow(self) -> Iterable[Lists]:
         if self.exactly_k or self.distances.shape[1] == len(self.index):
             return
-        radii = self.k_distances.max(axis=1)
+        radii = largest_over_sizes(self.k_distances)
         rows = np.flatnonzero(self.distances[:, -1] <= radii)
         asking = rows if self.queries is None else self.queries[rows]
         for lists in self.index.within(radii[rows], asking):

@@ -6,9 +6,11 @@ import numpy as np
 
 from oddrow.arrays import Bools, Floats
 from oddrow.kernels.columns import column_ranges
+from oddrow.kernels.pool import run_blocks
 from oddrow.table.schema import Schema
 
 LARGEST = 1e300
+FEW_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,15 @@ class Envelope:
         return cls.around(kept)
 
     def widen(self, cells: Floats) -> "Envelope":
-        low, high = self.low.copy(), self.high.copy()
-        column_ranges(cells, low, high)
-        return Envelope(low, high)
+        def widened(start: int, stop: int) -> Floats:
+            ends = np.stack([self.low, self.high])
+            column_ranges(cells[start:stop], ends[0], ends[1])
+            return ends
+
+        ends = np.stack(
+            run_blocks(widened, len(cells), 1_000_000 // cells.shape[1]) or [widened(0, 0)]
+        )
+        return Envelope(ends[:, 0].min(axis=0), ends[:, 1].max(axis=0))
 
     def excess(self, cells: Floats) -> Floats:
         """For each cell, how many widths of its column it lies outside; above 1 is far.
@@ -53,6 +61,8 @@ class Envelope:
 
     def far_excess(self, cells: Floats, is_number: Bools) -> Floats:
         """The largest excess of each row, where it is far, and otherwise zero."""
+        if len(cells) < FEW_ROWS and not ((cells < self.low) | (cells > self.high)).any():
+            return np.zeros(len(cells))
         whole = Envelope.around(cells)
         corners = np.stack([np.fmin(whole.low, self.high), np.fmax(whole.high, self.low)])
         # Category codes have no order: only leaving a constant one is far.

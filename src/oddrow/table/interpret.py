@@ -9,12 +9,15 @@ import numpy as np
 import polars as pl
 
 from oddrow.errors import InputError
+from oddrow.kernels.pool import run_each
 from oddrow.table import codes, faults, names, roles, text
 from oddrow.table.cells import Cells
 from oddrow.table.kinds import KindFinder
 from oddrow.table.model import Column, Issue, Kind, RawTable, Role, Table
 from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
 
+# From this many rows on, columns are worth sharing among threads.
+_MANY_ROWS = 20_000
 _KIND_OF_ROLE: dict[Role | None, Kind] = {"numeric": "number", "date": "date", "time": "time"}
 
 
@@ -40,12 +43,13 @@ def infer_table(
             raw = replace(raw, issues=(*raw.issues, totals), void_rows=raw.void_rows + totals.rows)
             parsed, notes = _infer_kinds(raw, options, chosen, repeated_rows, find_faults)
     search = find_faults and not options.keep_codes
-    parsed = [
-        each
-        if each.column.kind == "text"
-        else _infer_role(each, chosen.get(each.column.name), search, options, repeated_rows)
-        for each in parsed
-    ]
+
+    def with_role(each: _Parsed) -> _Parsed:
+        if each.column.kind == "text":
+            return each
+        return _infer_role(each, chosen.get(each.column.name), search, options, repeated_rows)
+
+    parsed = run_each(with_role, parsed, None if raw.cells.height > _MANY_ROWS else 1)
     if not any(each.column.is_scored and each.column.role != "constant" for each in parsed):
         parsed = [_counter_as_number(each, chosen) for each in parsed]
     table = _assemble(raw, parsed, notes)

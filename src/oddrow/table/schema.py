@@ -6,7 +6,10 @@ import numpy as np
 import polars as pl
 
 from oddrow.arrays import Bools, Floats, Ints
+from oddrow.kernels.pool import run_blocks
 from oddrow.table.model import Column, Table
+
+CELLS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,13 @@ class Schema:
             _codes(series[column.name], levels) if column.kind == "text" else series[column.name]
             for column, levels in zip(self.columns, self.levels, strict=True)
         ]
-        return pl.DataFrame(coded).to_numpy(order="c", writable=True)
+        frame, cells = pl.DataFrame(coded), np.empty((len(table), len(coded)))
+
+        def transpose(start: int, stop: int) -> None:
+            cells[start:stop] = frame[start:stop].to_numpy()
+
+        run_blocks(transpose, len(table), max(1024, CELLS_AT_ONCE // len(coded)))
+        return cells
 
     def show(self, position: int, value: float, digits: int = 10) -> str:
         """Write one cell as a person would."""
@@ -84,10 +93,13 @@ def _folded(levels: tuple[str, ...]) -> pl.Series:
 
 
 def _codes(text: pl.Series, levels: tuple[str, ...]) -> pl.Series:
-    distinct = text.drop_nulls().unique()
-    if distinct.is_empty():
-        return text.cast(pl.Float64)
-    codes = distinct.str.to_lowercase().replace_strict(
+    codes = text.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Float64)
+    if codes.null_count() == text.null_count():
+        return codes
+    others = text.filter(codes.is_null()).drop_nulls().unique()
+    other_codes = others.str.to_lowercase().replace_strict(
         _folded(levels), np.arange(len(levels)), default=len(levels), return_dtype=pl.Float64
     )
-    return text.replace_strict(distinct, codes, default=None, return_dtype=pl.Float64)
+    return codes.fill_null(
+        text.replace_strict(others, other_codes, default=None, return_dtype=pl.Float64)
+    )
