@@ -19,7 +19,7 @@ def _edits(a: str, b: str) -> list[tuple[str, str]]:
 def is_slip(written: str, meant: str) -> bool:
     """One or two letters apart in a word long enough that this is no coincidence.
 
-    Short codes in capitals are distinct, as are labels that differ in a digit or a short word.
+    Short codes in capitals are distinct, as are labels that differ in a short or numbered word.
     """
     a, b = written.casefold(), meant.casefold()
     if abs(len(a) - len(b)) > 2 or len(b) < 4 or len(b) > 60 or len(set(a) ^ set(b)) > 4:
@@ -31,7 +31,10 @@ def is_slip(written: str, meant: str) -> bool:
     edits = _edits(a, b)
     changed = "".join(old + new for old, new in edits)
     different_words = set(b.split()) - set(a.split())
-    if any(each.isdigit() for each in changed) or min(map(len, different_words), default=0) < 4:
+    if (
+        any(each.isdigit() for each in "".join([changed, *different_words]))
+        or min(map(len, different_words), default=0) < 4
+    ):
         return False
     size = sum(max(len(old), len(new)) for old, new in edits)
     return size == 1 or (size == 2 and sorted(a) == sorted(b))

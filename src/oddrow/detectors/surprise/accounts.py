@@ -17,6 +17,8 @@ from oddrow.table.schema import Schema
 
 # How much each kind of test counts towards blame, the plainest kind first.
 WEIGHTS = {"column": 2.0, "relation": 1.0, "group": 1.0, "bound": 1.0, "trend": 0.5}
+# A relation counts as broken, and not merely strained, this far above the cut.
+CLEAR_BREACH = 1.5
 
 
 @dataclass
@@ -57,8 +59,10 @@ class Account:
         if rule.kind == "group":
             self.blame[self.groupings[rule.grouping].column] = 0.8
         remark = self._remark(rule, first)
-        if any(each.kind == "relation" for each, _ in own):
+        if any(each.kind == "relation" and surprise > cut + CLEAR_BREACH for each, surprise in own):
             return replace(remark, kind="relation")
+        if rule.kind == "relation":
+            return replace(remark, kind="trend")
         support = [
             int(other)
             for each, surprise in zip(rules, surprises, strict=True)

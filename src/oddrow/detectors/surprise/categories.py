@@ -39,7 +39,7 @@ class Rarity:
         surprises = np.log10(rows / company) + np.where(company <= most_breaches(rows), standoff, 0)
         surprises[-1] += 0.5
         suspects = np.flatnonzero((counts > 0) & (counts * COMMONER_BY <= counts.max()))
-        suspects = suspects[counts[suspects] <= 2 + most_breaches(rows) / 6]
+        suspects = suspects[counts[suspects] <= 1.5 + most_breaches(rows) / 6]
         for level in suspects if len(suspects) <= MOST_SPELLINGS else ():
             if intended_level(levels[level], counts[level], levels, counts[:-1]) is not None:
                 surprises[level] = max(

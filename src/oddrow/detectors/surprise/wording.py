@@ -7,6 +7,8 @@ from oddrow.detectors.surprise.rules import Rule
 from oddrow.kernels.tails import COUNT, INSIDE
 from oddrow.table.schema import Schema
 
+MOST_QUOTED = 4
+
 
 def describe_range(
     column: int, cells: Floats, ends: Floats, summary: Floats, rows: str, schema: Schema
@@ -40,7 +42,9 @@ def describe_link(
     digits = 3 + int(np.log10(np.clip(np.nan_to_num(sharpness), 1, 1e5)))
     low, usual, high = (schema.show(column, end, digits) for end in ends)
     expected = f"about {usual}" if low == high or rule.kind == "relation" else f"{low} to {high}"
-    given = ", ".join(f"{name} = {value}" for name, value in others.items())
+    given = ", ".join([f"{name} = {value}" for name, value in others.items()][:MOST_QUOTED])
+    if len(others) > MOST_QUOTED:
+        given += f" and {len(others) - MOST_QUOTED} more"
     return f"with {given}, the pattern of {most} calls for {expected}"
 
 
