@@ -18,7 +18,7 @@ SAMPLE_CELLS = 4_000_000
 COMPARED_ROWS = 20
 # A missing-value code that few rows hold scores at least this far above a one-of-a-kind row.
 CODE_SURPRISE = 3.0
-WEAK_EVIDENCE = 0.7
+WEAK_EVIDENCE = 2.0
 
 
 class Auto(Detector):
@@ -84,7 +84,7 @@ class Auto(Detector):
     def _compare(self, X: Floats) -> Comparison:
         space, reference = self.space_.apply(X), self.remoteness_.scaled.reference
         count = min(COMPARED_ROWS, max(1, len(reference) // 6))
-        around = reference[self.remoteness_.nearest(space, count)].astype(float)
+        around = self.remoteness_.nearest(space, count)
         anchors = np.quantile(around, 0.5, axis=1, method="lower")
         blame = self.space_.by_column(self.remoteness_.blame(space, anchors))
         peers = self.space_.undo(around.reshape(-1, space.shape[1])).reshape(len(X), count, -1)

@@ -10,6 +10,7 @@ from oddrow.arrays import Bools, Floats, Ints
 from oddrow.detectors.comparison import Remark
 from oddrow.detectors.surprise.accounts import Account
 from oddrow.detectors.surprise.categories import Pairing, Rarity, find_pairings
+from oddrow.detectors.surprise.extremes import Extremes
 from oddrow.detectors.surprise.groupings import Grouping, group_codes
 from oddrow.detectors.surprise.rule_search import WIDEST, RuleSearch
 from oddrow.detectors.surprise.rules import Rule, features_of, logged_columns, pack
@@ -28,6 +29,7 @@ class CellTests:
     rules: tuple[Rule, ...]
     pairings: tuple[Pairing, ...]
     rarities: tuple[Rarity, ...]
+    extremes: Extremes | None
 
     @classmethod
     def fit(cls, cells: Floats, sample: Floats, schema: Schema, n_jobs: int | None) -> "CellTests":
@@ -46,9 +48,18 @@ class CellTests:
             for column in np.flatnonzero(is_category).tolist()
         )
         is_whole = np.count_nonzero(skim(sample, 500) % 1 > 0, axis=0) == 0
+        alone = tuple(rule for rule in rules if rule.kind == "column")
+        extremes = Extremes.fit(alone, sample) if len(alone) > 1 else None
         is_sampled = len(sample) < len(cells)
         return cls(
-            width, is_sampled, is_whole, kept, tuple(rules), find_pairings(kept, codes), rarities
+            width,
+            is_sampled,
+            is_whole,
+            kept,
+            tuple(rules),
+            find_pairings(kept, codes),
+            rarities,
+            extremes,
         )
 
     def surprise(self, cells: Floats) -> Floats:
@@ -57,7 +68,7 @@ class CellTests:
         largest = self._judge_rules(cells, codes, 1)[:, 0]
         for each in self._judge_categories(cells, codes):
             np.maximum(largest, each, out=largest)
-        return largest
+        return np.maximum(largest, self.extremes.surprise(cells)) if self.extremes else largest
 
     def account_for(
         self, cells: Floats, schema: Schema, remote: Floats, cut: float, entries: tuple[Floats, ...]
@@ -69,6 +80,7 @@ class CellTests:
         codes = group_codes(self.groupings, cells)
         by_rule = self._judge_rules(cells, codes, max(len(self.rules), 1))
         by_category = np.column_stack([*self._judge_categories(cells, codes), np.zeros(len(cells))])
+        remote = np.maximum(remote, self.extremes.surprise(cells)) if self.extremes else remote
         tests = self.rarities + self.pairings
         remarks: list[Remark | None] = []
         for row in range(len(cells)):

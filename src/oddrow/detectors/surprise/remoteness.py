@@ -18,9 +18,12 @@ REFERENCE_ROWS = 1024
 SMALL_TABLE = 3_000_000
 # The shares of the reference that a row is measured against. A crowd of outliers hides itself
 # from any share smaller than its own, while a large share blurs the structure of the bulk.
-SCALED_SHARE, WHITENED_SHARE, LOCAL_SHARE = 0.15, 0.03, 0.008
+SCALED_SHARE, WHITENED_SHARE, LOCAL_SHARE = 0.15, 0.04, 0.008
 WIDEST_WHITENED = 300
 LIMIT = 1e4
+NORMAL_RANGE = 6.0
+# The plain view counts for more than the whitened one, which a crowd of outliers misleads sooner.
+VIEW_WEIGHTS = np.array([1.5, 1.0])
 # The narrower signs are the noisier, so they must be this much stronger to count.
 HANDICAP = 0.5
 # A neighbourhood is dense up to this many softeners across, which is about the usual size.
@@ -70,6 +73,7 @@ class Remoteness:
     bent the covariance. Their logarithms are averaged, each weighted by its own steadiness.
     """
 
+    stretch: Singles
     scaled: View
     whitened: View | None
     whitening: Singles | None
@@ -82,17 +86,18 @@ class Remoteness:
         """From a fair sample in content order. It must still be calibrated."""
         size = REFERENCE_ROWS * (2 if len(sample) * max(sample.shape[1], 40) < SMALL_TABLE else 1)
         reference = _singles(sample[spread_evenly(len(sample), size, rng)])
-        scaled = View.fit(reference, [SCALED_SHARE, LOCAL_SHARE], is_local=True)
+        stretch = _stretch(sample)
+        scaled = View.fit(reference * stretch, [SCALED_SHARE, LOCAL_SHARE], is_local=True)
         whitening = whitened = None
         if 1 < sample.shape[1] <= min(WIDEST_WHITENED, len(sample) / 3):
             whitening = _whitening(_compress(_singles(skim(sample, 20_000))).astype(float))
             whitened = View.fit(_whiten(reference, whitening), [WHITENED_SHARE], is_local=False)
-        return cls(scaled, whitened, whitening, np.zeros(3), np.ones(2), np.empty(0))
+        return cls(stretch, scaled, whitened, whitening, np.zeros(3), np.ones(2), np.empty(0))
 
     def measure(self, space: Floats) -> Floats:
         """For each row: far in the scaled view, far in the whitened one, near, neighbours' near."""
         rows = _singles(space)
-        far, near, theirs = self.scaled.measure(rows).T
+        far, near, theirs = self.scaled.measure(rows * self.stretch).T
         if self.whitened is None or self.whitening is None:
             return np.column_stack([far, far, near, theirs])
         whitened = self.whitened.measure(_whiten(rows, self.whitening))[:, 0]
@@ -104,7 +109,7 @@ class Remoteness:
         usual = np.minimum(ordered, ordered[int(0.95 * (len(ordered) - 1))]).mean(axis=0)
         softeners = np.array([0.05, 0.05, 0.3]) * np.maximum(usual, 0.05)
         quantiles = np.quantile(np.log(measures[:, :2] + softeners[:2]), [0.1, 0.75], axis=0)
-        weights = 1 / (quantiles[1] - quantiles[0] + 0.05)
+        weights = VIEW_WEIGHTS / (quantiles[1] - quantiles[0] + 0.05)
         draft = replace(self, softeners=softeners, weights=weights / weights.sum())
         return replace(
             draft, tails=np.stack([_upper_tail(each) for each in draft._statistics(measures)])
@@ -115,12 +120,13 @@ class Remoteness:
         far, crowd, local = map(surprise_above, self.tails, self._statistics(measures))
         return far, np.maximum(crowd, local) - HANDICAP
 
-    def nearest(self, space: Floats, count: int) -> Ints:
-        """The reference rows closest to each row, other than its own copy."""
-        rows, reference = _singles(space).astype(float), self.scaled.reference.astype(float)
+    def nearest(self, space: Floats, count: int) -> Floats:
+        """The reference rows closest to each row, other than its own copy: (rows, count, axes)."""
+        rows, reference = _singles(space) * self.stretch, self.scaled.reference
         distances = np.stack([np.square(reference - row).sum(axis=1) for row in rows])
         distances[distances == 0] = np.inf
-        return np.argsort(distances, axis=1, kind="stable")[:, :count]
+        closest = np.argsort(distances, axis=1, kind="stable")[:, :count]
+        return np.asarray(reference[closest] / self.stretch, float)
 
     def blame(self, space: Floats, anchors: Floats) -> Floats:
         """Each axis's share of the distances from rows to their anchors, over both views."""
@@ -145,6 +151,14 @@ class Remoteness:
 
 def _singles(space: Floats) -> Singles:
     return np.ascontiguousarray(np.clip(space, -LIMIT, LIMIT), np.float32)
+
+
+def _stretch(sample: Floats) -> Singles:
+    """Shrink the axes that have long tails, which would otherwise drown out the rest."""
+    ends = _compress(_singles(np.stack([sample.min(axis=0), sample.max(axis=0)])))
+    return np.asarray(
+        np.sqrt(NORMAL_RANGE / np.maximum(ends[1] - ends[0], NORMAL_RANGE / 3)), np.float32
+    )
 
 
 def _compress(rows: Singles) -> Singles:
