@@ -49,6 +49,9 @@ def test_json_and_output_from_standard_input(tmp_path):
         (["absent.csv"], "absent.csv"),
         ([SAMPLE, "--param", "oops"], "NAME=VALUE"),
         ([SAMPLE, "--output", SAMPLE], "is an input"),
+        ([SAMPLE, "--top", "abc"], "--top"),
+        ([SAMPLE, "--otput", "x.csv"], "--output"),
+        ([], "Missing argument"),
     ],
 )
 def test_bad_input_gets_one_line_and_exit_2(arguments, cause):

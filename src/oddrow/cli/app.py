@@ -28,7 +28,6 @@ COMMANDS = {
 }
 
 app = typer.Typer(
-    no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -64,10 +63,13 @@ def main() -> None:
     try:
         with watching(bar):
             try:
-                app(prog_name="oddrow")
+                status = app(sys.argv[1:] or ["--help"], "oddrow", standalone_mode=False)
             finally:
                 bar.close()
                 sys.stdout.flush()
+        sys.exit(status)
+    except typer.TyperException as error:
+        _refuse(f"{error.format_message().rstrip('.')}; see --help.")
     except InputError as error:
         _refuse(str(error))
     except BrokenPipeError:
