@@ -50,6 +50,28 @@ def test_a_forked_child_can_fit():
     assert run_python(program) == "0"
 
 
+@posix_only
+@pytest.mark.parametrize(
+    ("in_parent", "outcomes"), [("", {"600"}), ("scan()", {"600", "RuntimeError"})]
+)
+def test_a_forked_child_scans_or_says_why_not(in_parent, outcomes):
+    program = f"""
+        import os, signal
+        from oddrow import sample_path, scan as scan_file
+        scan = lambda: len(scan_file(sample_path(), "mad").scores)
+        {in_parent}
+        if os.fork() == 0:
+            signal.alarm(120)
+            try:
+                print(scan(), flush=True)
+            except RuntimeError as error:
+                print("RuntimeError" if "spawn" in str(error) else error, flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert run_python(program) in outcomes
+
+
 def test_in_a_pipeline_in_joblib_workers_with_memory_maps():
     pipeline = make_pipeline(StandardScaler(), LOF(contamination=0.01)).fit(TABLE)
     parallel = joblib.Parallel(2, max_nbytes=100)

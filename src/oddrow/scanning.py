@@ -41,9 +41,9 @@ def scan(
     - `scheduler`: a Dask client, its address, or "local". A Dask frame uses the active client.
 
     Other keywords say how to read a file (`sheet`, `separator`, `decimal`, `encoding`, `header`,
-    `skip_rows`, `day_first`, `missing`, `keep_codes`), or are parameters of the detector
-    (`threshold`, `scale`, `alpha`, `n_neighbors`, `random_state`, `n_jobs`, ...). `label` names the
-    column that the method "supervised" learns from.
+    `skip_rows`, `day_first`, `year_first`, `missing`, `keep_codes`), or are parameters of the
+    detector (`threshold`, `scale`, `alpha`, `n_neighbors`, `random_state`, `n_jobs`, ...). `label`
+    names the column that the method "supervised" learns from.
     """
     chosen = {"columns": columns, "ignore": ignore, "by": by, "roles": roles, "valid": valid}
     plan = Plan.of(method, top=top, contamination=contamination, **chosen, **options)

@@ -115,6 +115,16 @@ def test_two_digit_years_stay_together():
     assert values([f"25/06/{year % 100:02}" for year in years]) == [days(y, 6, 25) for y in years]
 
 
+def test_a_year_that_may_come_first_is_never_guessed():
+    cells = [f"24-03-{day}" for day in range(10, 29)]
+    with pytest.raises(InputError, match="--year-first"):
+        values(cells)
+    assert values(cells, day_first=True)[0] == days(2010, 3, 24)
+    assert values(cells, year_first=True) == [days(2024, 3, day) for day in range(10, 29)]
+    assert values([f"{day}-03-24" for day in range(10, 29)])[0] == days(2024, 3, 10)
+    assert values(["98/03/05 18:00", "01/02/03"]) == [days(1998, 3, 5, 18), days(2001, 2, 3)]
+
+
 def test_labels_are_merged_and_raw_cells_kept():
     cells = ["North", " north", "North ", "NORTH", "Cafe\u0301", "Café", "None", "?", "tRUE"]
     table = load_table({"v": cells})

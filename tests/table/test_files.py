@@ -183,12 +183,30 @@ def test_skip_rows_keeps_line_numbers():
     assert table.lines.tolist() == [4]
 
 
-def test_chinese_encoding():
-    text = "城市,销售额\n北京,1.5\n上海,2.5\n北京,4\n"
-    assert cells(read(text.encode("gbk"))) == {
-        "城市": ["北京", "上海", "北京"],
-        "销售额": [1.5, 2.5, 4],
-    }
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("gbk", "城市 销售额 北京 上海"),
+        ("cp932", "都市 売上 東京 さいたま"),
+        ("cp949", "도시 매출 서울 부산"),
+    ],
+)
+def test_east_asian_encodings(encoding, words):
+    city, sales, one, other = words.split()
+    text = f"{city},{sales}\n{one},1.5\n{other},2.5\n{one},4\n"
+    assert cells(read(text.encode(encoding))) == {city: [one, other, one], sales: [1.5, 2.5, 4]}
+
+
+def test_error_cells_of_a_sheet_are_kept_and_reported():
+    with xlsxwriter.Workbook(stream := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["ratio", 1.125, 2.375, None, 0.1 + 0.2, 4.625, 5.875])
+        sheet.write_formula("A4", "=1/0", None, "#DIV/0!")
+    table = read(stream.getvalue())
+    assert table.values["ratio"].to_list()[:3] == [1.125, 2.375, None]
+    assert [(each.kind, each.value, each.rows) for each in table.issues] == [
+        ("unreadable", "#DIV/0!", (2,))
+    ]
 
 
 def test_json_keeps_digits_nesting_and_lines():

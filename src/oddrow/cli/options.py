@@ -44,6 +44,9 @@ class Reading:
     day_first: Annotated[
         bool | None, _reading("--day-first/--month-first", help="How to read 01/02/2024.")
     ] = None
+    year_first: Annotated[
+        bool, _reading("--year-first", help="Read 24-03-25 as a day in 2024.")
+    ] = False
     missing: Annotated[list[str] | None, _reading(help="A text or number that means a gap.")] = None
     keep_codes: Annotated[
         bool, _reading("--keep-codes", help="Take -999 and the like as real values.")

@@ -63,6 +63,10 @@ class Cells:
         return dates.read_dates(self.tidied)
 
     @cached_property
+    def year_first_readings(self) -> pl.DataFrame:
+        return dates.read_dates(dates.with_year_last(self.tidied))
+
+    @cached_property
     def is_typed_number(self) -> bool:
         return self.raw.dtype.is_numeric() or self.raw.dtype == pl.Duration
 
@@ -116,10 +120,7 @@ class Cells:
         if column.kind == "time":
             return dates.read_times(self.tidied)
         if column.kind == "date":
-            order = {True: dates.DAY_FIRST, False: dates.MONTH_FIRST, None: column.spelling}
-            days = dates.choose_dates(
-                self.date_readings, order[self.options.day_first], column.first_year
-            )
+            days = self._read_days(column)
             serials = self.tidied.cast(pl.Float64, strict=False)
             serials = serials.set(~serials.is_between(*_SERIAL_RANGE).fill_null(False), None)
             return days.fill_null(serials - dates.SERIAL_OF_1970)
@@ -129,6 +130,14 @@ class Cells:
             values = numbers.choose_numbers(self.number_readings, column.spelling, column.unit)
             labels = text.as_text(values).fill_null(labels).set(self.is_gap, None)
         return text.respell(labels, column.labels) if column.is_scored else labels
+
+    def _read_days(self, column: Column) -> pl.Series:
+        if column.spelling == dates.YEAR_FIRST:
+            return dates.choose_dates(self.year_first_readings, dates.DAY_FIRST, column.first_year)
+        order = {True: dates.DAY_FIRST, False: dates.MONTH_FIRST, None: column.spelling}
+        return dates.choose_dates(
+            self.date_readings, order[self.options.day_first], column.first_year
+        )
 
     def parse(self, column: Column) -> tuple[pl.Series, pl.Series | None]:
         """The column's values, and which rows hold a cell that could not be read, if any do."""

@@ -22,6 +22,8 @@ DATE_SHAPE = rf"^{_WEEKDAY}(?P<day>{_DAY})(?:(?:T|,? +){_CLOCK})?$"
 TIME_SHAPE = rf"^{_CLOCK}$"
 
 ISO, DAY_FIRST, MONTH_FIRST = "%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y"
+YEAR_FIRST = "%y-%m-%d"
+_THREE_PAIRS = r"^([0-9]{2})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})((?:[T, ].*)?)$"
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
@@ -113,6 +115,17 @@ def read_dates(tidied: pl.Series) -> pl.DataFrame:
             pl.col(DAY_FIRST, MONTH_FIRST) * _MICROSECONDS_PER_DAY + pl.col("clock"), "short_year"
         )
     )
+
+
+def with_year_last(tidied: pl.Series) -> pl.Series:
+    """24-03-25, taken to start with its year, as 25-03-24."""
+    return tidied.str.replace(_THREE_PAIRS, "${3}-${2}-${1}${4}")
+
+
+def end_fields(tidied: pl.Series) -> pl.DataFrame:
+    """The "first" and "last" fields of the dates in which either might be the year."""
+    fields = tidied.str.extract_groups(_THREE_PAIRS).struct
+    return pl.DataFrame({"first": fields.field("1"), "last": fields.field("3")})
 
 
 def choose_dates(readings: pl.DataFrame, order: str | None, first_year: int) -> pl.Series:

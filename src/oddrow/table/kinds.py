@@ -67,11 +67,16 @@ class KindFinder:
         name = cells.raw.name
         if kind == "number":
             return Column(name, "numeric", unit=numbers.common_unit(cells.number_readings))
-        return Column(name, kind, kind, dates.DAY_FIRST if kind == "date" else None)
+        if kind == "date":
+            order = dates.YEAR_FIRST if _starts_with_year(cells) else dates.DAY_FIRST
+            return Column(name, kind, kind, order)
+        return Column(name, kind, kind)
 
     def _settle(self, cells: Cells, column: Column) -> Column:
         if column.kind == "number":
             return replace(column, spelling=self._decimal_mark(cells))
+        if column.spelling == dates.YEAR_FIRST:
+            return replace(column, first_year=dates.find_first_year(cells.year_first_readings))
         if column.kind == "date":
             first_year = dates.find_first_year(cells.date_readings)
             return replace(column, spelling=self._date_order(cells), first_year=first_year)
@@ -166,6 +171,27 @@ def _mostly(cells: Cells, passes: pl.Series, share: float = 0.5) -> bool:
     """Whether this share of the rows that hold anything pass a test made on distinct cells."""
     passed = int(cells.counts.filter(cells.is_filled & passes).sum())
     return passed > 0 and passed >= share * int(cells.counts.filter(cells.is_filled).sum())
+
+
+def _starts_with_year(cells: Cells) -> bool:
+    """Whether 24-03-25 is in 2024. Most such dates are valid both ways, but years vary less."""
+    ends = dates.end_fields(cells.tidied)
+    if not _mostly(cells, ends["first"].is_not_null()):
+        return False
+    if cells.options.year_first or cells.options.day_first is not None:
+        return cells.options.year_first
+    if not _mostly(cells, cells.year_first_readings[dates.DAY_FIRST].is_not_null(), share=0.9):
+        return False
+    either = pl.coalesce(dates.DAY_FIRST, dates.MONTH_FIRST).is_not_null()
+    if not _mostly(cells, cells.date_readings.select(either).to_series(), share=0.9):
+        return True
+    if ends["first"].n_unique() >= ends["last"].n_unique():
+        return False
+    example = cells.tidied.filter(ends["first"].is_not_null()).min()
+    raise InputError(
+        f"{example!r} in {cells.raw.name!r} may start with the year; "
+        "say which with --year-first, --day-first or --month-first."
+    )
 
 
 def _likely_kinds(cells: Cells) -> list[Kind]:

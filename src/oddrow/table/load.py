@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from oddrow.errors import InputError
+from oddrow.table.forks import check_not_stranded
 from oddrow.table.frames import raw_from_memory
 from oddrow.table.interpret import conform_raw, infer_table
 from oddrow.table.model import Column, RawTable, Table
@@ -53,6 +54,7 @@ def read_raw(
     data: Any, options: ReadOptions = DEFAULT_OPTIONS, expected: Sequence[str] = ()
 ) -> RawTable:
     """The cells as they came. `expected` column names help to tell a header from a record."""
+    check_not_stranded()
     if isinstance(data, RawTable):
         return data
     if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):

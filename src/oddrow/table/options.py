@@ -14,7 +14,7 @@ class ReadOptions:
 
     `sheet` is a name, or a position counted from 0. `skip_rows` counts lines above the header.
     `missing` adds spellings of a gap, or numeric codes for one. `keep_codes` turns off the search
-    for missing-value codes.
+    for missing-value codes. `year_first` reads 24-03-25 as a day in 2024.
     """
 
     sheet: str | int | None = None
@@ -26,6 +26,7 @@ class ReadOptions:
     day_first: bool | None = None
     missing: tuple[str, ...] = ()
     keep_codes: bool = False
+    year_first: bool = False
 
     def __post_init__(self) -> None:
         given = (self.missing,) if isinstance(self.missing, str | int | float) else self.missing

@@ -21,14 +21,15 @@ from oddrow.table.options import ReadOptions
 from oddrow.table.text import as_text
 
 _MIDNIGHT = " 00:00:00"
+_SHEET_MEMBER = re.compile(r"worksheets/[^/]+\.xml$")
+_ERROR_CELL = re.compile(rb'(<(?:\w+:)?c [^<>]*?\bt=)"e"')
 
 
 def read_sheet(
     content: bytes, source: Source, options: ReadOptions, expected: Sequence[str] = ()
 ) -> RawTable:
     """Read the chosen sheet, or else the first visible one that is more than a cover."""
-    _check_size(content, source.name)
-    book = fastexcel.read_excel(content)
+    book = fastexcel.read_excel(_prepared(content, source.name))
     sheet, others = _choose_sheet(book, options.sheet)
     skipped = options.skip_rows or 0
     grid = _grid(book, sheet).slice(skipped)
@@ -110,17 +111,32 @@ def _typed(cells: pl.Series) -> pl.Series:
     return integers if integers.count() == cells.count() else numbers
 
 
-def _check_size(content: bytes, name: str) -> None:
-    """The reader unpacks everything, and allots memory for a sheet's whole rectangle."""
+def _prepared(content: bytes, name: str) -> bytes:
+    """The workbook, if it is within the limits, with its error cells turned into text.
+
+    The reader unpacks everything, allots memory for a sheet's whole rectangle, and would give
+    #DIV/0! as an empty cell.
+    """
     if not zipfile.is_zipfile(io.BytesIO(content)):
-        return
+        return content
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = archive.infolist()
         limits.check_unpacked(sum(member.file_size for member in members), len(content), name)
-        for member in members:
-            if re.search(r"worksheets/[^/]+\.xml$", member.filename):
+        retyped = {}
+        for member in filter(_SHEET_MEMBER.search, archive.namelist()):
+            with archive.open(member) as stream:
+                sheet = limits.read_unpacked(stream, len(content), name)
+            _check_rectangle(sheet, name)
+            if b't="e"' in sheet:
+                retyped[member] = _ERROR_CELL.sub(rb'\1"str"', sheet)
+        if not retyped:
+            return content
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as written:
+            for member in archive.namelist():
                 with archive.open(member) as stream:
-                    _check_rectangle(limits.read_unpacked(stream, len(content), name), name)
+                    part = retyped.get(member) or limits.read_unpacked(stream, len(content), name)
+                written.writestr(member, part)
+    return copy.getvalue()
 
 
 def _check_rectangle(sheet: bytes, name: str) -> None:
