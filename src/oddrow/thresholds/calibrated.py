@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
-from oddrow.thresholds.cut import TIE, Cut, above_all
+from oddrow.arrays import Bools, Floats, Ints
+from oddrow.thresholds.cut import NEGLIGIBLE, TIE, Cut, above_all
 
 RATE = 1e-4
 # Tails are taken to be at least exponential, and no heavier than this generalised Pareto shape.
@@ -35,14 +35,31 @@ def detached_ends(ordered: Floats, largest_share: float) -> Ints:
     return first + np.flatnonzero(is_detached)[:20]
 
 
+def unflagged_crowd(distances: Floats, is_flagged: Bools) -> list[str]:
+    """A blind spot, if rows stand clear of the others but are too many for the cut to flag."""
+    ordered = np.sort(distances[~is_flagged])
+    for last in detached_ends(ordered, 0.5) if len(ordered) >= 30 else ():
+        if _cut_value(ordered[: last + 1], RATE) < ordered[last + 1]:
+            count = len(distances) - last - 1
+            return [
+                f"The {count:,} strangest rows stand clear of the others, but are so many that "
+                f"they were taken for a part of the data; top={count} flags them."
+            ]
+    return []
+
+
 def _cut_value(ordered: Floats, rate: float) -> float:
     middle = float(ordered[len(ordered) // 2])
     is_piled = np.abs(ordered - middle) <= TIE * abs(middle)
     if is_piled.mean() > 0.5:
         # A pile of equal scores says nothing about the tail of the others.
         others = ordered[~is_piled & (ordered > middle)]
+        above_pile = above_all(ordered[is_piled]) + (TIED_MARGIN - 1) * abs(middle)
         if len(others) <= max(1, min(3, len(ordered) // 20)):
-            return above_all(ordered[is_piled]) + (TIED_MARGIN - 1) * abs(middle)
+            return above_pile
+        near_pile = middle + NEGLIGIBLE * (float(others[-1]) - middle)
+        if len(others) <= 3 and others[0] < near_pile:
+            return max(above_pile, near_pile)
         return _cut_value(others, rate * len(ordered) / len(others))
     # A crowd of outliers would pass for a heavy tail, so try the fit without each detached crowd.
     for last in detached_ends(ordered, LARGEST_CROWD):

@@ -10,6 +10,8 @@ from oddrow.arrays import Floats
 
 # Scores this close, relative to their size, differ by rounding alone.
 TIE = 1e-10
+# Of a few scores above a pile, those that rise by under this share of the highest belong to it.
+NEGLIGIBLE = 1e-3
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddrow.arrays import Bools, Floats, Ints
-from oddrow.thresholds.cut import Cut, above_all
+from oddrow.thresholds.cut import NEGLIGIBLE, Cut, above_all
 
 ALPHA = 0.01
 WINDOW = 50
@@ -135,6 +135,8 @@ def _trailing_sums(values: Floats | Bools, factors: Floats, first: int) -> Float
 def _usual_size(ordered: Floats, rows: int) -> float:
     """Piles of identical rows score zero. Unless the others are very few, they set the scale."""
     others = ordered[ordered != 0]
-    if len(others) == len(ordered) or len(others) <= min(3, few_rows(rows)):
+    if len(others) in (0, len(ordered)) or len(others) <= min(3, rows // 20):
         return 0.0
+    if len(others) <= min(3, few_rows(rows)):
+        return NEGLIGIBLE * float(np.abs(others).max())
     return float(np.abs(others[(len(others) - 1) // 2]))
