@@ -63,6 +63,10 @@ def tightest_subset(
     count, width = rows.shape
     if size >= count:
         return np.arange(count)
+    if width > count and (floor[rows.any(axis=0)] == 1).all():
+        # The rows span no more axes than they number, and an even floor is the same on any axes.
+        left, lengths, _ = np.linalg.svd(rows, full_matrices=False)
+        rows, floor, width = left * lengths, np.ones(count), count
     fit = partial(Candidates.of, floor=floor, is_centered=is_centered)
     effort = min(1.0, (FULL_SEARCH_WIDTH / width) ** 2)
     starts = math.ceil(effort * min(MOST_STARTS, 5 * count))

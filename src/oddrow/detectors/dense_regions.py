@@ -77,6 +77,8 @@ def _leading_axes(standard: Floats, dimensions: int) -> Floats:
         return np.eye(standard.shape[1])
     tamed = np.clip(standard, -REACH / 2, REACH / 2)
     tamed -= tamed.mean(axis=0)
+    if len(tamed) < tamed.shape[1]:
+        return np.linalg.svd(tamed, full_matrices=False)[2][:dimensions].T.copy()
     return principal_axes(tamed.T @ tamed / len(tamed))[1][:, :dimensions].copy()
 
 

@@ -7,13 +7,15 @@ import numpy as np
 from oddrow.arrays import Floats
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Comparison
-from oddrow.detectors.ellipsoid import Ellipsoid, classical_fit, piled_axes, shares
+from oddrow.detectors.ellipsoid import Ellipsoid, check_width, classical_fit, piled_axes, shares
 from oddrow.detectors.parameters import whole_number
 from oddrow.detectors.robust_spread import medians_and_spreads
 from oddrow.kernels.pool import run_blocks
 from oddrow.kernels.product import in_blocks, product
 from oddrow.table.sampling import content_order, spread_evenly
 from oddrow.table.scaling import Scaling
+from oddrow.thresholds.calibrated import unflagged_crowd
+from oddrow.thresholds.cut import Cut
 
 SAMPLE = 4096
 # A hyperplane is laid through at most this many rows, however wide the table.
@@ -36,12 +38,22 @@ class Depth(Detector):
     n_directions: int = 500
 
     def _fit(self, X: Floats) -> Floats:
+        check_width(X, "Depth")
         count, rng = whole_number("n_directions", self.n_directions), self._rng()
         # Clipping only what rounding would not survive keeps the fit affine invariant.
         robust = Scaling.fit(X)
         with np.errstate(over="ignore"):
             tamed = np.clip(X, robust.center - 1e6 * robust.unit, robust.center + 1e6 * robust.unit)
-        ellipsoid = Ellipsoid.of(*classical_fit(tamed))
+        departures = (robust.center != X).mean(axis=0)
+        if len(X) < 2 * np.count_nonzero(departures):
+            # Whitening would put every row equally far out.
+            ellipsoid = Ellipsoid(robust, np.eye(X.shape[1]))
+            self.notes_.append(
+                "With under two rows a column, the columns were only scaled, so the scores are not "
+                "affine invariant."
+            )
+        else:
+            ellipsoid = Ellipsoid.of(*classical_fit(tamed))
         # Mahalanobis distances give an order that affine changes keep; content breaks their ties.
         order = content_order(tamed)
         distances = ellipsoid.squared_distances(tamed, self.n_jobs)[order].astype(np.float32)
@@ -59,7 +71,7 @@ class Depth(Detector):
         run_blocks(measure, count, 50, self.n_jobs)
         weights = ellipsoid.whitener @ directions.T
         assert self.embedding_ is not None
-        piled = piled_axes((robust.center != X).mean(axis=0), self.embedding_)
+        piled = piled_axes(departures, self.embedding_)
         units = robust.unit[piled] / ellipsoid.scaling.unit[piled]
         spreads = np.maximum(spreads, np.linalg.norm(weights[piled] * units[:, None], axis=0))
         self.directions_ = weights / spreads
@@ -74,6 +86,11 @@ class Depth(Detector):
             len(self.medians_),
             self.n_jobs,
         )
+
+    def _default_cut(self, scores: Floats) -> Cut:
+        cut = super()._default_cut(scores)
+        self.blind_spots_ += unflagged_crowd(scores, scores > cut.value)
+        return cut
 
     def _project(self, X: Floats) -> Floats:
         standard = self.ellipsoid_.scaling.apply(X)
@@ -102,7 +119,9 @@ def _directions(white: Floats, count: int, rng: np.random.Generator) -> Floats:
     directions = rng.uniform(-1, 1, (count, len(mixed))) @ mixed
     rank = int(np.sum(np.square(white).mean(axis=0) > 1e-3))
     if rank > 1:
-        anchors = white[rng.integers(rows, size=(count // 2, min(rank, MOST_ANCHORS)))]
+        # A hyperplane through half of the rows would have a MAD of zero.
+        through = min(rank, MOST_ANCHORS, max(2, rows // 4))
+        anchors = white[rng.integers(rows, size=(count // 2, through))]
         edges = anchors[:, 1:] - anchors[:, :1]
         # What is left of a mixture, less its part along the edges, is normal to all of them.
         along = np.linalg.pinv(edges, rtol=1e-9) @ (edges @ directions[: len(edges), :, None])

@@ -6,6 +6,7 @@ import numpy as np
 
 from oddrow.arrays import Bools, Floats
 from oddrow.detectors.comparison import Comparison
+from oddrow.errors import InputError
 from oddrow.kernels.product import in_blocks, product
 from oddrow.table.embedding import Embedding
 from oddrow.table.envelope import Envelope
@@ -13,6 +14,8 @@ from oddrow.table.scaling import CONSTANT_UNIT, Scaling
 
 # In standardised units, a variance under this is none: the rows lie on a hyperplane.
 FLAT = 1e-10
+# Memory grows with the square of the columns, and time with their cube.
+WIDEST = 2500
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,14 @@ class Ellipsoid:
         expected = self.scaling.undo(standard - surplus)
         return compare_with_expected(
             embedding, blame, expected, 2 * self.scaling.unit / np.sqrt(precisions)
+        )
+
+
+def check_width(rows: Floats, method: str) -> None:
+    if rows.shape[1] > WIDEST:
+        raise InputError(
+            f"{method} relates every pair of columns, and {rows.shape[1]:,} are too many (the "
+            f"limit is {WIDEST:,}); choose fewer, or use the method knn or hdoutliers."
         )
 
 

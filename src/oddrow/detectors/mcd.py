@@ -9,10 +9,11 @@ from oddrow.arrays import Bools, Floats, Ints
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.concentration import tightest_subset
-from oddrow.detectors.ellipsoid import FLAT, Ellipsoid, piled_axes
+from oddrow.detectors.ellipsoid import FLAT, Ellipsoid, check_width, piled_axes
 from oddrow.detectors.parameters import number, one_of
 from oddrow.table.sampling import content_order
 from oddrow.table.scaling import Scaling
+from oddrow.thresholds.calibrated import unflagged_crowd
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.rescaled import calibrated_squares
 
@@ -40,6 +41,7 @@ class MCD(Detector):
 
     def _fit(self, X: Floats) -> Floats:
         one_of("assume_centered", self.assume_centered, (False, True))
+        check_width(X, "MCD")
         scaling, order = Scaling.fit(X), content_order(X)
         if self.assume_centered:
             scaling = Scaling(np.zeros(X.shape[1]), np.hypot(scaling.unit, scaling.center))
@@ -117,8 +119,10 @@ class MCD(Detector):
                 "A column that is mostly one value decides the ranking; scale='robust' lets the "
                 "others count."
             )
-            scores = scores[leaves_pile]
-        return calibrated_squares(scores, self.population_)
+            return calibrated_squares(scores[leaves_pile], self.population_)
+        cut = calibrated_squares(scores, self.population_)
+        self.blind_spots_ += unflagged_crowd(np.sqrt(scores), scores > cut.value)
+        return cut
 
     def _compare(self, X: Floats) -> Comparison:
         assert self.embedding_ is not None

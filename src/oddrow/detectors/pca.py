@@ -7,7 +7,7 @@ import numpy as np
 from oddrow.arrays import Floats
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Comparison
-from oddrow.detectors.ellipsoid import Ellipsoid, classical_fit, principal_axes
+from oddrow.detectors.ellipsoid import Ellipsoid, check_width, classical_fit, principal_axes
 from oddrow.detectors.parameters import number, whole_number
 from oddrow.table.scaling import Scaling
 from oddrow.thresholds.cut import Cut
@@ -25,6 +25,7 @@ class PCA(Detector):
     n_components: int | float | None = None
 
     def _fit(self, X: Floats) -> Floats:
+        check_width(X, "PCA")
         rows, width = X.shape
         scaling, covariance = classical_fit(X)
         varying = np.diag(covariance) > 0
@@ -37,7 +38,8 @@ class PCA(Detector):
             scaling = Scaling(scaling.center, np.full(width, common))
             covariance = covariance * np.outer(ratios, ratios)
         variances, axes = principal_axes(covariance)
-        self.n_components_ = kept = self._kept(variances, rows // 10 if is_wide else width)
+        usual = _shared_axes(scaling.apply(X) @ axes[:, : rows // 10]) if is_wide else width
+        self.n_components_ = kept = self._kept(variances, usual)
         if kept < width:
             variances[kept:] = variances[kept : max(kept + 1, rows)].mean()
         self.notes_.append(f"{kept} of {width} principal components have a variance of their own.")
@@ -67,3 +69,9 @@ class PCA(Detector):
     def _compare(self, X: Floats) -> Comparison:
         assert self.embedding_ is not None
         return self.ellipsoid_.compare(X, self.embedding_)
+
+
+def _shared_axes(components: Floats) -> int:
+    """How many axes come before the first that is mostly one row's, and so would hide that row."""
+    squares = np.square(components)
+    return int(np.append(squares.max(axis=0) > squares.sum(axis=0) / 2, True).argmax())
