@@ -58,12 +58,13 @@ class GapDetector(Detector):
         return self._test(self.alpha).cut
 
     def _embed(self, cells: Floats) -> UnitEmbedding:
+        self.variant: str
         self.index_: NeighborIndex
         self.location_scores_: Floats
         number("alpha", self.alpha, 0, 1)
         measure, note = self._measure()
         self.notes_.append(note)
-        return UnitEmbedding.measured(cells, self.schema_, measure)
+        return UnitEmbedding.measured(cells, self.schema_, measure, self.variant == "default")
 
     @property
     def _space(self) -> UnitEmbedding:

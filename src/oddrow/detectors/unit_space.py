@@ -19,6 +19,8 @@ from oddrow.thresholds.gap import few_rows
 GROSS_GAP = 2.0
 # A column that is nearly all one value needs this many others to show its width.
 WITNESSES = 50
+# A combination of categories with no more rows than this is too small to give them neighbours.
+SPARSE_ROWS = 10
 WIDEST_UNPROJECTED = 10_000
 DISTORTION = 0.2
 
@@ -34,8 +36,13 @@ class UnitEmbedding(Embedding):
     varying_columns: int
 
     @classmethod
-    def measured(cls, cells: Floats, schema: Schema, measure: Measure) -> "UnitEmbedding":
-        """`measure` gives each column's origin and unit, with a unit of zero for a constant."""
+    def measured(
+        cls, cells: Floats, schema: Schema, measure: Measure, allows_chance: bool
+    ) -> "UnitEmbedding":
+        """`measure` gives each column's origin and unit, with a unit of zero for a constant.
+
+        With `allows_chance`, categories that combine rarely by chance alone isolate no row.
+        """
         plain = Embedding.fit(cells, schema, False)
         numbers = cells.take(plain.numbers, axis=1) if len(plain.categories) else cells
         origin, unit = measure(plain.associations.fill(numbers))
@@ -48,6 +55,9 @@ class UnitEmbedding(Embedding):
         unit = np.where(unit > 0, unit, np.where(origin == 0, 1, np.abs(origin)))
         ranges = Scaling(origin, np.minimum(unit, np.finfo(float).max))
         columns = varying + sum(each.width > 1 for each in axes)
+        if allows_chance and varying and columns > varying + 1:
+            spacing = len(cells) ** (-1 / columns)
+            axes = _drawn_together(axes, cells[:, plain.categories], spacing)
         parts = plain.numbers, plain.categories, plain.associations
         return cls(*parts, axes, False, ranges, varying, columns)
 
@@ -62,6 +72,27 @@ class UnitEmbedding(Embedding):
         return (
             np.hstack([numbers, space[:, len(self.numbers) :]]) if self.category_axes else numbers
         )
+
+
+def _drawn_together(
+    axes: tuple[CategoryAxes, ...], codes: Floats, spacing: float
+) -> tuple[CategoryAxes, ...]:
+    """Put the common levels `spacing` apart, if chance leaves a combination all but empty."""
+    rows = len(codes)
+    rare = max(min(3, few_rows(rows)), rows // 100)
+    combinations, expected = np.zeros(rows, np.int64), np.full(rows, float(rows))
+    drawn = []
+    for each, column in zip(axes, codes.T, strict=True):
+        levels = np.nan_to_num(column, nan=len(each.axes) - 1).astype(np.int64)
+        held = each.axes[levels]
+        counts = np.bincount(held, minlength=each.width)
+        combinations = np.unique(combinations * each.width + held, return_inverse=True)[1]
+        expected *= np.where(counts > rare, counts / rows, np.inf)[held]
+        is_common = (counts[each.axes] > rare) & (each.lengths > 0)
+        drawn.append(CategoryAxes(each.axes, each.lengths * np.where(is_common, spacing, 1)))
+    sizes = np.bincount(combinations)[combinations]
+    is_chance = (sizes <= max(SPARSE_ROWS, few_rows(rows))) & (expected <= 3 * sizes + 3)
+    return tuple(drawn) if is_chance.any() else axes
 
 
 def whole_range(values: Floats) -> tuple[Floats, Floats]:
