@@ -101,8 +101,7 @@ def test_autoencoder_finds_a_row_off_a_curved_surface():
     table[0] = 0, 0, 0.9
     assert not any(blind().fit(table).flagged_[0] for blind in (IQR, MAD, oddrow.PCA))
     result = oddrow.scan(pl.DataFrame(table, schema=["u", "v", "height"]), "autoencoder")
-    assert result.flagged_rows[0] == 0
-    assert result.flagged.sum() <= 2
+    assert result.flagged_rows.tolist() == [0]
     assert result.findings["columns"][0][0] == "height"
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from oddrow.arrays import Floats
+from oddrow.detectors.canonical import column_order
 from oddrow.kernels.forest import Trees
 from oddrow.table.scaling import Scaling
 
@@ -19,7 +20,9 @@ def boost(features: Floats, is_outlier: Floats, weights: Floats, **options: Any)
     scaling = Scaling.fit(features)
     standard = np.clip(scaling.apply(features), -WILDEST, WILDEST)
     model = GradientBoostingClassifier(init="zero", **options)
-    return export_trees(model.fit(standard, is_outlier, weights), scaling)
+    order = column_order(standard)
+    trees = export_trees(model.fit(standard[:, order], is_outlier, weights), scaling)
+    return trees._replace(columns=order[trees.columns])
 
 
 def export_trees(model: Any, scaling: Scaling) -> Trees:

@@ -170,7 +170,7 @@ class ColumnRule(Detector):
             f"Masking: extreme values have stretched {stretched} of {self._names(counts > 0)}. "
             f"MAD flags {total:,} {'rows' if total > 1 else 'row'} that this rule does not, as "
             f"where {self.schema_.names[position]} is {self.schema_.show(position, worst, 6)}; "
-            "use the method mad."
+            "use the method mad, or auto if the column is merely skewed."
         )
 
 

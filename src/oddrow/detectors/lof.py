@@ -88,6 +88,11 @@ class LOF(NeighborDetector):
         return cluster_bounds(self.index_, self.density_.floors[:, -1], members)
 
     def _sizes(self, rows: int) -> list[int]:
+        if isinstance(self.n_neighbors, str):
+            raise InputError(
+                f"n_neighbors is {self.n_neighbors!r}; give a whole number or a range, which the "
+                "command line writes as 10..50."
+            )
         if not isinstance(self.n_neighbors, range):
             return [self._neighbor_count(self.n_neighbors, 20, rows, len(self.index_))]
         smallest = whole_number("The start of n_neighbors", min(self.n_neighbors, default=0))
