@@ -8,9 +8,11 @@ import pytest
 
 import oddrow
 from oddrow.report import summary as module
+from oddrow.report.distributions import Scale
 from oddrow.report.page import to_json
 from oddrow.report.plots import to_plotly
 from oddrow.report.summary import summarise
+from oddrow.table.model import Column
 
 RNG = np.random.default_rng(0)
 AWKWARD = {
@@ -99,3 +101,18 @@ def test_a_long_list_is_capped_and_the_page_says_so(monkeypatch):
 def test_the_notebook_view_escapes_text():
     view = oddrow.scan({"<b>x</b>": [1.0, 2, 3, 2, 1, 90]}, "mad")._repr_html_()
     assert "1 of 6 rows deserves a look" in view and "&lt;b&gt;x&lt;/b&gt; is 90" in view
+
+
+def test_a_page_holds_no_cell_of_a_column_that_was_left_out():
+    table = {"x": [*np.linspace(0, 1, 40), 50], "illness": ["gout", "mumps"] * 20 + ["gout"]}
+    table["pay"] = [876543.0, 876544.0] * 20 + [876543.0]
+    page = oddrow.scan(table, "mad").to_html()
+    assert "mumps" in page and "876543" in page
+    result = oddrow.scan(table, "mad", ignore="illness,pay")
+    for page in (result.to_html(), oddrow.score(table, result.detector).to_html()):
+        assert "illness" in page and "mumps" not in page and "876543" not in page
+
+
+def test_the_bar_of_a_single_value_stands_on_it():
+    values = np.zeros(9)
+    assert Scale.of(Column("tip", "numeric"), values).histogram(values)["x"] == [0]

@@ -62,7 +62,7 @@ class Scale:
         """Bins suit an axis of at least this span, and hold whole steps of any grid."""
         size = max(self.width, span) / BINS
         size = float(np.ceil(size / self.step)) * self.step if self.step else size
-        start = self.low - (self.step if size < self.width else size - self.width) / 2
+        start = self.low - (self.step if size < self.width else size - (self.high - self.low)) / 2
         inside = values[(values >= self.low) & (values <= self.high)]
         counts = np.bincount(((inside - start) / size).astype(np.int64), minlength=1)
         filled = np.flatnonzero(counts)

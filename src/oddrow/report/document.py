@@ -87,7 +87,9 @@ def _readings(table: Table) -> list[dict[str, str]]:
 
 
 def _details(column: Column, values: Any) -> list[str]:
-    details = []
+    details: list[str] = []
+    if column.role == "ignored":
+        return details
     if column.kind != "text" and values.count():
         ends = dict.fromkeys(column.show(end, 6) for end in (values.min(), values.max()))
         details.append(" to ".join(ends))

@@ -107,12 +107,15 @@ def _entries(scene: Scene, pictures: RowPictures, findings: list[Finding]) -> li
     tidied = raw[wanted].with_columns(pl.col(pl.Float64).round_sig_figs(15))
     cells = dict(zip(wanted.tolist(), text_cells(tidied).rows(), strict=True))
     index = {name: at for at, name in enumerate(raw.columns)}
+    # A page gets mailed, so it holds no cell of a column that the user left out.
+    left_out = {each.name for each in scene.schema.inputs if each.role == "ignored"}
+    context = [at for name, at in index.items() if name not in left_out][:MOST_SHOWN_COLUMNS]
     entries, size = [], 0
     for finding, position, others, fingerprint in zip(
         findings, positions.tolist(), nearest, fingerprints(raw, positions), strict=True
     ):
         named = [index[name] for name in (*finding.columns, *finding.suggestions)]
-        shown = list(dict.fromkeys([*named, *range(min(raw.width, MOST_SHOWN_COLUMNS))]))
+        shown = list(dict.fromkeys([*named, *context]))
         known = len(pictures.backdrops)
         entry = {
             "row": finding.row,
