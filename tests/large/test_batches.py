@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -203,3 +204,14 @@ def test_sizes():
     for bad in ("2", "-1GB", "much"):
         with pytest.raises(InputError, match="with its unit"):
             memory_budget(bad)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("cuts", [(0, 1000, 1000, ROWS), (0, 0, ROWS)])
+def test_decisions_on_a_folder_with_an_empty_file_can_be_applied(tmp_path, suffix, cuts):
+    for at, (start, stop) in enumerate(pairwise(cuts)):
+        getattr(FRAME[start:stop], f"write_{suffix}")(tmp_path / f"{at}.{suffix}")
+    result = oddrow.scan(tmp_path, "zscore", memory=SMALL)
+    assert isinstance(result, LargeResult)
+    cleaned = oddrow.clean(tmp_path, result.review().drop(PLANTED))
+    assert cleaned.frame.height == ROWS - len(PLANTED)

@@ -242,9 +242,20 @@ def test_a_workbook_is_edited_where_it_stands(tmp_path, has_formula):
     expected[2], expected[4] = ("n2", None, expected[2][2]), ("=A1<&", 44, datetime(2023, 3, 4))
     expected[1:2] = [(None, None, None)] if has_formula else []
     assert read.rows() == expected
-    assert bool(cleaned.notes) == has_formula
+    assert len(cleaned.notes) == 2 * has_formula
+    assert any("old results" in note for note in cleaned.notes) == has_formula
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(output) as new:
         assert [name for name in old.namelist() if old.read(name) != new.read(name)] == [
             "xl/worksheets/sheet2.xml"
         ]
         assert b"<f>" not in new.read("xl/worksheets/sheet2.xml")
+
+
+@pytest.mark.parametrize("header", ["", "SIZE,Weight\n"])
+def test_a_review_of_scored_rows_applies_where_the_model_named_the_columns(tmp_path, header):
+    model = oddrow.scan({"size": [1.0, 2, 3, 4], "weight": [5.0, 6, 7, 8]}, "mad").detector
+    source, output = tmp_path / "in.csv", tmp_path / "out.csv"
+    source.write_text(header + "1,5\n2,600\n3,7\n")
+    oddrow.score(source, model).review().set(1, {"weight": 6}).save(tmp_path / "made.json")
+    oddrow.clean(source, tmp_path / "made.json", output)
+    assert output.read_text() == header + "1,5\n2,6\n3,7\n"

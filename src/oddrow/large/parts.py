@@ -31,7 +31,10 @@ MOST_PER_BYTE = 10_000
 
 @dataclass(frozen=True)
 class Parts:
-    """A table as pieces for `read_piece`. No piece holds more rows than its entry in `spans`."""
+    """A table as pieces for `read_piece`. No piece holds more rows than its entry in `spans`.
+
+    `blank_files` are those of `files` that hold no rows.
+    """
 
     runner: Runner
     pieces: list[Any]
@@ -40,6 +43,7 @@ class Parts:
     budget: int
     name: str | None = None
     files: Sequence[Path] = ()
+    blank_files: Sequence[Path] = ()
 
     @property
     def source_name(self) -> str:
@@ -130,16 +134,19 @@ def _from_files(
 
 def _split(files: list[TableFile], extent: Extent, runner: Runner, budget: int, name: str) -> Parts:
     scratch = runner.scratch if isinstance(runner, OneMachine) else None
-    rows, pieces, spans, paths = _piece_rows(extent, runner, budget), [], [], []
+    rows, pieces, paths, blank = _piece_rows(extent, runner, budget), [], [], []
+    spans: list[int] = []
     while files:
         # Each file is let go once split, since it holds its opening.
-        file = files.pop(0)
+        file, earlier = files.pop(0), len(spans)
         paths.append(file.file)
         for piece, span in file.split(rows, scratch):
             pieces.append(piece)
             spans.append(span)
+        if not any(spans[earlier:]):
+            blank.append(file.file)
     exact = Extent(sum(spans), extent.width, extent.text_per_row)
-    return Parts(runner, pieces, spans, exact, budget, name, paths)
+    return Parts(runner, pieces, spans, exact, budget, name, paths, blank)
 
 
 def _from_memory(data: Any, budget: int, scheduler: Any) -> Any:

@@ -174,12 +174,12 @@ class LargeResult(Result):
 
     def _digest(self) -> str:
         """As the plain readers give it, so that decisions recognise the table either way."""
-        digests = []
-        for file in self._scored.parts.files:
+        parts, digests = self._scored.parts, []
+        for file in [each for each in parts.files if each not in parts.blank_files]:
             with file.open("rb") as stream:
                 digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
         joined = "".join(digests)
-        return joined if len(digests) == 1 else hashlib.sha256(joined.encode()).hexdigest()
+        return joined if len(parts.files) == 1 else hashlib.sha256(joined.encode()).hexdigest()
 
     def _inputs(self) -> list[Path | None]:
         return [*super()._inputs(), *self._scored.parts.files]

@@ -5,7 +5,8 @@ import operator
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias, TypeVar, get_args
+from types import UnionType
+from typing import Any, Literal, Self, TypeAlias, TypeVar, get_args, get_origin
 
 import numpy as np
 
@@ -138,13 +139,15 @@ class Decisions:
         rows = np.array([each.row for each in placed], np.int64)
         if len(rows) and rows.max() >= len(table):
             raise InputError(f"{name} has no row {rows.max()}; rows are counted from 0.")
-        for each, fingerprint in zip(placed, fingerprints(table.raw, rows), strict=True):
+        names = self.origin.own_names(table)
+        reviewed = table.raw.rename({own: seen for seen, own in names.items()})
+        for each, fingerprint in zip(placed, fingerprints(reviewed, rows), strict=True):
             line = None if table.lines is None else int(table.lines[each.row])
             if each.fingerprint not in (None, fingerprint) or each.line not in (None, line):
                 raise InputError(
                     f"Row {each.row} of {name} is not the row that was reviewed; scan it again."
                 )
-            for column in each.cells.keys() - table.raw.schema.keys():
+            for column in each.cells.keys() - names.keys():
                 raise InputError(f"{name} has no column {column!r}; correct the decisions.")
 
     def check_origin(self, found: Origin) -> None:
@@ -221,8 +224,8 @@ def _record(kind: type[Record], entry: Any, what: str) -> Record:
     for name, value in entry.items():
         if name not in types:
             raise InputError(f"{what} has the unknown key {name[:40]!r}; remove it.")
-        allowed = (dict,) if name == "cells" else get_args(types[name]) or (types[name],)
-        if type(value) not in allowed:
+        allowed = get_args(types[name]) if isinstance(types[name], UnionType) else [types[name]]
+        if type(value) not in [get_origin(each) or each for each in allowed]:
             raise InputError(f"{what} has the wrong type of value for {name!r}; correct it.")
     return kind(**entry)
 

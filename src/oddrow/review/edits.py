@@ -37,7 +37,7 @@ class Edits:
     @classmethod
     def of(cls, decisions: Decisions, table: Table) -> "Edits":
         placed = {each.row: each for each in decisions if each.row is not None}
-        rows = sorted(placed)
+        rows, names = sorted(placed), decisions.origin.own_names(table)
         before = text_cells(table.raw[np.array(rows, np.int64)]).iter_rows(named=True)
         cells: dict[int, dict[str, str]] = defaultdict(dict)
         log: list[tuple[object, ...]] = []
@@ -48,7 +48,8 @@ class Edits:
             if not decision.cells:
                 whole = json.dumps(old, ensure_ascii=False) if decision.action == "drop" else None
                 log.append((*place, None, whole, None, *why))
-            for name, value in decision.cells.items():
+            for seen, value in decision.cells.items():
+                name = names[seen]
                 if table.raw.schema[name] == pl.String and value != old[name]:
                     meaning = table.values[name][row]
                     value = respelled(value, table.column(name), old[name] or "", meaning)

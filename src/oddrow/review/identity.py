@@ -15,7 +15,10 @@ from oddrow.table.text import as_text
 
 @dataclass(frozen=True)
 class Origin:
-    """The data that decisions were made on, and how it was cut into rows and columns."""
+    """The data that decisions were made on, and how it was cut into rows and columns.
+
+    `columns` are the names that the reviewer saw, which a model may have given to a file's columns.
+    """
 
     sha256: str
     name: str | None = None
@@ -26,22 +29,31 @@ class Origin:
     skip_rows: int | None = None
     decimal: str | None = None
     day_first: bool | None = None
+    year_first: bool = False
+    columns: list[str] | None = None
 
     @classmethod
     def of(cls, table: Table, given: ReadOptions = DEFAULT_OPTIONS) -> "Origin":
         """A file is known by its bytes and a frame by its cells. No folder is recorded."""
-        source, chosen = table.source, (given.skip_rows, given.decimal, given.day_first)
+        source = table.source
+        chosen = given.skip_rows, given.decimal, given.day_first, given.year_first
         if source is None:
             digest = hashlib.sha256(text_cells(table.raw).write_csv().encode()).hexdigest()
-            return cls(digest, decimal=given.decimal, day_first=given.day_first)
+            return cls(digest, None, None, None, None, None, *chosen)
         found = source.sheet, source.separator, source.encoding, source.has_header
-        return cls(source.digest, PurePath(source.name).name, *found, *chosen)
+        return cls(source.digest, PurePath(source.name).name, *found, *chosen, table.raw.columns)
 
     def is_same(self, other: "Origin") -> bool:
         return (self.sha256, self.sheet) == (other.sha256, other.sheet)
 
     def reading(self) -> ReadOptions:
-        return ReadOptions(**{k: v for k, v in vars(self).items() if k not in ("sha256", "name")})
+        others = "sha256", "name", "columns"
+        return ReadOptions(**{k: v for k, v in vars(self).items() if k not in others})
+
+    def own_names(self, table: Table) -> dict[str, str]:
+        """For each name that the reviewer saw, the name of that column in `table`."""
+        own, seen = table.raw.columns, list(dict.fromkeys(map(str, self.columns or ())))
+        return dict(zip(seen if len(seen) == len(own) else own, own, strict=True))
 
 
 def text_cells(cells: pl.DataFrame) -> pl.DataFrame:

@@ -24,6 +24,7 @@ _REFERS = re.compile(
     rb"<(?:\w+:)?(?:f|mergeCell|tablePart|hyperlink|conditionalFormatting|dataValidation|drawing"
     rb"|legacyDrawing|worksheetSource|definedName(?![^>]*_FilterDatabase))[ >/]"
 )
+_FORMULA = re.compile(rb"<f[ >]")
 _SHARED_FORMULA = re.compile(r"<f\b[^>]*\bref=")
 
 
@@ -37,7 +38,8 @@ def edit_workbook(content: bytes, table: Table, edits: Edits) -> tuple[bytes, li
     path = _sheet_path(parts, table.source.sheet)
     if path is None:
         return None
-    closes_gaps = not any(_REFERS.search(part) for name, part in parts.items() if ".xml" in name)
+    markup = [part for name, part in parts.items() if ".xml" in name]
+    closes_gaps = not any(map(_REFERS.search, markup))
     editor = _SheetEditor(table, edits, closes_gaps, parts[BOOK])
     sheet = _ROW.sub(editor.edit_row, parts[path].decode())
     if editor.waiting:
@@ -48,8 +50,14 @@ def edit_workbook(content: bytes, table: Table, edits: Edits) -> tuple[bytes, li
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, part in parts.items():
             archive.writestr(name, part)
-    note = "Dropped rows were emptied, not removed: formulas or formats refer to rows by place."
-    return stream.getvalue(), [note] if edits.dropped and not closes_gaps else []
+    notes = []
+    if edits.dropped and not closes_gaps:
+        notes.append(
+            "Dropped rows were emptied, not removed: formulas or formats refer to rows by place."
+        )
+    if (edits.dropped or edits.cells) and any(map(_FORMULA.search, markup)):
+        notes.append("Formulas hold their old results until a spreadsheet recalculates and saves.")
+    return stream.getvalue(), notes
 
 
 class _SheetEditor:
