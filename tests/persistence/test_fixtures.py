@@ -23,5 +23,7 @@ def test_a_fixture_scores_as_when_it_was_saved(path):
     expected = json.loads(path.with_suffix(".json").read_text())
     model = oddrow.load(path)
     scores = np.array(expected["score_samples"], float)
-    np.testing.assert_allclose(model.score_samples(expected["rows"]), scores, rtol=1e-9, atol=1e-12)
+    # Auto, also inside Supervised, measures in float32, which each processor rounds its own way.
+    rtol = 1e-5 if path.stem in ("auto", "supervised") else 1e-9
+    np.testing.assert_allclose(model.score_samples(expected["rows"]), scores, rtol=rtol, atol=1e-12)
     assert model.predict(expected["rows"]).tolist() == expected["predict"]

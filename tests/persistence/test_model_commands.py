@@ -41,7 +41,7 @@ def run(tmp_path, monkeypatch, capsys):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(Trickle(piped, step))))
         with pytest.raises(SystemExit) as ending:
             main()
-        return ending.value.code, *capsys.readouterr()
+        return ending.value.code or 0, *capsys.readouterr()
 
     return run
 
@@ -148,3 +148,10 @@ def test_a_row_is_answered_while_the_pipe_is_still_open(run):
         assert process.stdout.readline().startswith(b"a,b,score")
         assert b",true," in process.stdout.readline()
     assert process.returncode == 0
+
+
+def test_a_pipe_says_once_that_a_column_has_unreadable_cells(run):
+    run("fit train.csv --model m --method mad")
+    code, answers, message = run("score - --model m", b"a,b\n10,5\noops,5\n10,5\noops,5\n")
+    assert code == 0 and len(answers.splitlines()) == 5
+    assert message.count("oops") == 1 and "line 3" in message

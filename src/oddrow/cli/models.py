@@ -115,8 +115,13 @@ def _answer_arrivals(detector: "Detector", reading: Reading, outputs: Outputs) -
         tell("A false-discovery rate needs the whole batch; rows are cut at the false-alarm rate.")
     decisions = Decisions.load(outputs.decisions) if outputs.decisions else None
     rows = flagged = 0
+    told = set()
     for result in score_arrivals(detector, reading.options()):
         result = result if decisions is None else result.with_decisions(decisions)
+        for issue in result.table.issues:
+            if (issue.kind, issue.column) not in told:
+                told.add((issue.kind, issue.column))
+                tell(issue.message)
         frame = result.to_frame()
         source = result.table.source
         if source and source.format in ("json", "jsonl"):
