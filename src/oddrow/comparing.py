@@ -29,6 +29,8 @@ from oddrow.table.schema import Schema
 USUAL_METHODS = ("auto", "lof", "knn", "dbscan", "hdoutliers", "isolationforest", "ecod")
 ONE_COLUMN_METHODS = ("auto", "iqr", "zscore", "mad", "lof", "hdoutliers")
 LOF_SIZES = (5, 10, 20, 30, 50)
+# A search holds 16 bytes for each row and neighbour, so a large table stops at LOF's usual k.
+USUAL_LOF_SIZE, MOST_NEIGHBORS = 20, 10_000_000
 TRACED_ROWS = 10
 MOST_LISTED = 1000
 
@@ -189,7 +191,8 @@ def run_comparison(data: Any, methods: Methods | None, plan: Plan) -> Comparison
 
 def _lof_by_size(table: Table, plan: Plan) -> dict[int, Floats]:
     scores = {}
-    for size in [size for size in LOF_SIZES[::-1] if size <= len(table) // 2]:
+    largest = min(len(table) // 2, max(USUAL_LOF_SIZE, MOST_NEIGHBORS // len(table)))
+    for size in [size for size in LOF_SIZES[::-1] if size <= largest]:
         sized = replace(plan, params={**plan.params, "n_neighbors": size})
         scores[size] = sized.detector(table).fit(table).scores_
     return dict(sorted(scores.items()))

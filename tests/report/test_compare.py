@@ -73,3 +73,9 @@ def test_parameters_go_to_the_methods_that_have_them():
     assert found.results["knn"].detector.n_neighbors == 3
     with pytest.raises(oddrow.InputError, match="'eps'"):
         oddrow.compare(ROWS, "knn,mad", eps=1)
+
+
+def test_a_large_table_is_not_searched_beyond_the_usual_k(monkeypatch):
+    assert max(oddrow.compare(ROWS, "lof").lof_scores) == 50
+    monkeypatch.setattr("oddrow.comparing.MOST_NEIGHBORS", len(ROWS))
+    assert list(oddrow.compare(ROWS, "lof").lof_scores) == [5, 10, 20]
