@@ -33,7 +33,7 @@ class MarginalDetector(Detector):
             copy_columns(X, start, columns)
             work(slice(start, stop), columns)
 
-        # Columns that share a cache line cost one pass over the rows, but long ones crowd the cache.
+        # Columns on one cache line cost one pass over the rows, but long ones crowd the cache.
         together = min(8, -(-X.shape[1] // thread_count(self.n_jobs)), 1 + 250_000 // len(X))
         block = max(together, CELLS_AT_ONCE // len(X))
         run_blocks(copy_and_work, X.shape[1], block, self.n_jobs)
