@@ -19,7 +19,7 @@ class Sketch:
 
     @classmethod
     def worth_having(cls, sample: Floats, rows: int) -> "Sketch | None":
-        """From a centred sample of `rows` rows: the sketch that saves most work, if any saves much."""
+        """From a centred sample of `rows` rows: the sketch that saves most, if any saves much."""
         width = sample.shape[1]
         widths = [each for each in WIDTHS if each <= min(width, len(sample)) / 2]
         if not widths:
