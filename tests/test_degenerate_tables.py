@@ -91,6 +91,13 @@ def test_a_great_many_categories():
     assert result.findings["row"].to_list() == [59_999]
 
 
+def test_small_categories_that_a_sample_misses_are_not_flagged():
+    rng = np.random.default_rng(0)
+    rows = 200_000
+    frame = pl.DataFrame({"shop": rng.permutation(rows) // 4, "amount": rng.normal(size=rows)})
+    assert oddrow.scan(frame, roles={"shop": "category"}).flagged.sum() <= 2
+
+
 def test_a_great_many_columns():
     table = np.random.default_rng(0).normal(size=(60, 2000))
     table[3, 1500] = 80

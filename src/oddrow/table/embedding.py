@@ -12,6 +12,7 @@ from oddrow.table.schema import Schema
 
 MOST_AXES = 24
 COMMON_GAPS = 0.05
+MANY_ONE_OFFS = 3
 SAMPLE = 4096
 
 
@@ -21,7 +22,8 @@ class CategoryAxes:
 
     Two equally common levels are 1 apart, and a rarer level lies farther out. In a column of many
     levels, the small ones share one axis and differ only by rarity. An unseen level lies on the
-    negative side of the first axis, away from all others.
+    negative side of the first axis, away from all others, unless several of the small levels were
+    seen only once: then more are to be expected, and it lies with them.
     """
 
     axes: Ints
@@ -48,6 +50,9 @@ class CategoryAxes:
         has_axis = is_held & ((is_held.sum() <= MOST_AXES) | (shares >= 1 / MOST_AXES))
         axes = np.where(has_axis, np.cumsum(has_axis) - 1, has_axis.sum())
         axes[~is_held], lengths[~is_held] = 0, -2 * lengths[~is_held]
+        one_offs = np.flatnonzero((counts == 1) & ~has_axis)
+        if len(one_offs) >= MANY_ONE_OFFS:
+            axes[~is_held], lengths[~is_held] = axes[one_offs[0]], lengths[one_offs[0]]
         if not is_held[-1]:
             axes[-1], lengths[-1] = axes[counts.argmax()], lengths[counts.argmax()]
         return cls(axes, lengths)
