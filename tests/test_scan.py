@@ -41,6 +41,24 @@ def test_identifiers_and_ignored_columns_drive_no_score(players):
     assert not np.array_equal(oddrow.scan(players, "knn", columns="id,height").scores, plain)
 
 
+def test_an_ignored_column_labels_nothing_and_need_not_be_readable():
+    frame = pl.DataFrame(
+        {
+            "email": [f"user{row}@example.org" for row in range(30)],
+            "day": ["01/02/2024", "03/04/2024"] * 15,
+            "team": ["red", "blue"] * 15,
+            "size": [*range(100, 158, 2), 9000],
+        }
+    )
+    result = oddrow.scan(frame, ignore="email,day,team")
+    assert result.flagged_rows.tolist() == [29]
+    assert "example.org" not in str(result)
+    assert [each.role for each in result.table.columns] == [*["ignored"] * 3, "numeric"]
+    assert not any(
+        each.labels for each in oddrow.scan(frame[:, 2:], columns="size").detector.schema_.inputs
+    )
+
+
 def test_a_scan_scales_and_a_class_does_not(players):
     numbers = players.select("height", "pay")
     textbook = LOF().fit(numbers).scores_

@@ -67,7 +67,6 @@ class Plan:
         names = raw.cells.columns
         roles = {find_columns(name, names)[0]: role for name, role in self.roles.items()}
         roles |= dict.fromkeys(find_columns(self.label, names), "ignored")
-        table = infer_table(raw, self.reading, roles, True)
         # Naming a column says that it is to be used, even if it looks like an identifier.
         asked = (
             find_columns(self.columns, names)
@@ -75,6 +74,9 @@ class Plan:
             + find_columns(list(self.valid), names)
             + self._order(names)
         )
+        # A column that is left out must not stop the reading by being ambiguous.
+        roles |= dict.fromkeys(set(find_columns(self.ignore, names)) - set(asked), "ignored")
+        table = infer_table(raw, self.reading, roles, True)
         idle = [each for each in table.columns if each.name in asked and not each.is_scored]
         promoted = {
             each.name: {"number": "numeric", "text": "category"}.get(each.kind, each.kind)
@@ -148,16 +150,15 @@ class Plan:
 
     def _narrow(self, table: Table) -> Table:
         names = table.raw.columns
-        kept = set(find_columns(self.columns, names) or names) - set(
-            find_columns(self.ignore, names)
-        )
+        ignored = set(find_columns(self.ignore, names))
+        kept = set(find_columns(self.columns, names) or names) - ignored
         kept |= {*find_columns(self.by, names), *self._order(names)}
         valid = {find_columns(name, names)[0]: ends for name, ends in self.valid.items()}
         columns = []
         for column in table.columns:
             if column.name in valid:
                 column = replace(column, valid=_valid_range(column, valid[column.name]))
-            is_dropped = column.is_scored and column.name not in kept
+            is_dropped = column.name not in kept and (column.is_scored or column.name in ignored)
             columns.append(replace(column, role="ignored") if is_dropped else column)
         issues = tuple(each for each in table.issues if each.column is None or each.column in kept)
         return replace(table, columns=tuple(columns), issues=issues)

@@ -197,6 +197,12 @@ def test_east_asian_encodings(encoding, words):
     assert cells(read(text.encode(encoding))) == {city: [one, other, one], sales: [1.5, 2.5, 4]}
 
 
+def test_a_table_as_r_writes_it():
+    table = read('"size" "kind"\n"Ayr" 1.5 "a b"\n"Oban" NA "c"\n"Wick" 3 "c"\n')
+    assert table.values.row(0) == ("Ayr", 1.5, "a b")
+    assert table.values.columns[1:] == ["size", "kind"]
+
+
 def test_error_cells_of_a_sheet_are_kept_and_reported():
     with xlsxwriter.Workbook(stream := io.BytesIO()) as book:
         sheet = book.add_worksheet()

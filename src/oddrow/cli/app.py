@@ -67,7 +67,7 @@ def main() -> None:
             finally:
                 bar.close()
                 sys.stdout.flush()
-        sys.exit(status)
+        sys.exit(status or 0)
     except typer.TyperException as error:
         _refuse(f"{error.format_message().rstrip('.')}; see --help.")
     except InputError as error:

@@ -25,6 +25,8 @@ from oddrow.table.options import ReadOptions
 _SEPARATORS = "\t;|,"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _LONE_NUMBER = r"[-+]?(?:[\d.]+(?:,\d+)?|\d{1,3}(?:,\d{3})+(?:\.\d+)?)\s*"
+# R's header, which is one name short of its records.
+_QUOTED_NAMES = re.compile(r'"[^"]*"(?: "[^"]*")+\s*')
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _HEAD_CHARACTERS = 2**20
 _FIELD_LIMIT_LOCK = Lock()
@@ -139,6 +141,8 @@ def _opening_lines(content: bytes, skipped: int) -> list[str]:
 
 def _sniff_separator(opening: Sequence[str]) -> str:
     """Ask the standard sniffer, showing it the separators only, so that no quote misleads it."""
+    if opening and _QUOTED_NAMES.fullmatch(opening[0]):
+        return " "
     unquoted = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', "x", "".join(opening))
     lines = [line for line in re.split("[\r\n]", unquoted) if line.strip()][:60]
     if all(re.fullmatch(_LONE_NUMBER, line) for line in lines[1:]) and not any(

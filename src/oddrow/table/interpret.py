@@ -50,7 +50,7 @@ def infer_table(
         return _infer_role(each, chosen.get(each.column.name), search, options, repeated_rows)
 
     parsed = run_each(with_role, parsed, None if raw.cells.height > _MANY_ROWS else 1)
-    if not any(each.column.is_scored and each.column.role != "constant" for each in parsed):
+    if all(each.column.role in ("identifier", "text", "constant") for each in parsed):
         parsed = [_counter_as_number(each, chosen) for each in parsed]
     table = _assemble(raw, parsed, notes)
     if not find_faults:

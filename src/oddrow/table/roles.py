@@ -15,7 +15,7 @@ from oddrow.table.names import list_names
 ROLES: tuple[Role, ...] = get_args(Role)
 # A shorter run of whole numbers may well be doses, ages or steps of an experiment.
 _TELLING_RUN = 50
-_KEY_NAME = re.compile(r"(?:^|[\W_])(?i:id|key)$|[a-z]I[dD]$|^(?i:id)[\W_]")
+_KEY_NAME = re.compile(r"(?:^|[\W_])(?i:id|key|identifier)$|[a-z]I[dD]$|^(?i:id)[\W_]")
 _COUNTER_NAME = re.compile(
     r"(?i)(?:^|[\W_])(?:no|nr|num|number|row|rownames|index|idx|line|seq|serial|record)[\W_]*$"
     r"|^(?:#|column_1|unnamed: 0|__.*index.*__)$"

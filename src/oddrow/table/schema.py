@@ -34,7 +34,9 @@ class Schema:
     @classmethod
     def of_table(cls, table: Table) -> "Schema":
         scored = tuple(column for column in table.columns if column.is_scored)
-        return cls(table.columns, scored, ((),) * len(scored)).with_levels_of(table)
+        # A model must not carry the labels of a column that was left out.
+        inputs = (each if each.is_scored else replace(each, labels=()) for each in table.columns)
+        return cls(tuple(inputs), scored, ((),) * len(scored)).with_levels_of(table)
 
     def with_levels_of(self, table: Table) -> "Schema":
         """Append the categories that are new in `table`, so that known ones keep their codes."""
