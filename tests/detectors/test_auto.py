@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.datasets import make_blobs
 
 import oddrow
 from oddrow import Auto
@@ -115,3 +116,17 @@ def test_distances_to_the_reference_match_a_full_sort(decimals, rng):
     measured = View.fit(reference, [0.2, 0.02], is_local=False).measure(rows)
     for column, count in enumerate((60, 6)):
         np.testing.assert_allclose(measured[:, column], others[:, :count].mean(axis=1), 1e-4, 1e-5)
+
+
+def test_a_row_off_a_curve_among_unrelated_columns(rng):
+    along = rng.uniform(-3, 3, 5000)
+    table = np.column_stack([along, np.sin(2 * along), rng.normal(size=(5000, 3))])
+    table[:, 1] += 0.05 * rng.normal(size=5000)
+    table[0] = 0.8, -0.6, 0.3, -0.5, 0.1
+    finding = only_finding(table)
+    assert (finding.row, set(finding.columns)) == (0, {"x0", "x1"})
+
+
+def test_a_sparse_cluster_is_not_odd_for_overlapping_a_dense_one():
+    table = make_blobs([7000, 2500, 500], 10, cluster_std=[1, 0.3, 2.5], random_state=1)[0]
+    assert Auto().fit(table).flagged_.sum() <= 5

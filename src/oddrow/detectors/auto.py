@@ -42,7 +42,7 @@ class Auto(Detector):
         self.tests_ = CellTests.fit(X, sample, self.schema_, self.n_jobs)
         self.remoteness_ = Remoteness.around(self.space_.apply(sample), self._rng())
         measures = self._measure(X)
-        self.remoteness_ = self.remoteness_.calibrated(measures[sampled, 1:])
+        self.remoteness_ = self.remoteness_.calibrated(measures[sampled, 2:])
         if len(sample) < len(X):
             self.notes_.append(f"Patterns were learned from {len(sample):,} sampled rows.")
         return self._combine(X, measures)
@@ -59,19 +59,21 @@ class Auto(Detector):
         return Cut(value, description, self.alpha)
 
     def _measure(self, cells: Floats) -> Floats:
-        """For each row, the surprise of its cells, then its distances from the reference."""
+        """For each row, the two surprises of its cells, then its distances from the reference."""
 
         def measure(start: int, stop: int) -> Floats:
             block = cells[start:stop]
             distances = self.remoteness_.measure(self.space_.apply(block))
-            return np.column_stack([self.tests_.surprise(block), distances])
+            return np.column_stack([self.tests_.surprises(block), distances])
 
         block = int(np.clip(min(len(cells) // 4, 400_000 // cells.shape[1]), 256, 8192))
         return np.vstack(run_blocks(measure, len(cells), block, self.n_jobs, "Scoring rows"))
 
     def _combine(self, cells: Floats, measures: Floats) -> Floats:
-        far, narrower = self.remoteness_.surprises(measures[:, 1:])
-        scores: Floats = np.maximum(measures[:, 0], narrower)
+        far, narrower = self.remoteness_.surprises(measures[:, 2:])
+        # A range of one column can hold strays from another cluster, which are at home in that one.
+        by_range = measures[:, 1] * self.remoteness_.exposure(measures[:, 2:])
+        scores: Floats = np.max([measures[:, 0], by_range, narrower], axis=0)
         # Real columns have quirks, so any one narrow test says little until it nears the cut.
         scores -= WEAK_EVIDENCE * np.maximum(np.log10(self.population_) + 1 - scores, 0)
         for position, column in enumerate(self.schema_.columns):

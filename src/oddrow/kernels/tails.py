@@ -163,9 +163,10 @@ def measure_checks(checks: Checks, features: Floats, out: Floats) -> None:
 
 
 @kernel
-def judge_checks(checks: Checks, features: Floats, codes: NDArray[np.uint8], out: Floats) -> None:
-    """Raise `out`, which is (rows, checks) or else (rows, 1) for the maximum, to each surprise."""
-    each = out.shape[1] > 1
+def judge_checks(
+    checks: Checks, features: Floats, codes: NDArray[np.uint8], slots: Ints, out: Floats
+) -> None:
+    """Raise `out[row, slots[check]]` to the surprise of each check for each row."""
     for row in range(len(features)):
         for check in range(len(checks.groupings)):
             code = codes[row, at(checks.groupings, check)]
@@ -184,4 +185,4 @@ def judge_checks(checks: Checks, features: Floats, codes: NDArray[np.uint8], out
                 (value - at(checks.tails, tail + START)) / at(checks.tails, tail + SCALE), 1e300
             )
             surprise = at(checks.tails, tail + BASE) + math.log10(1 + shape * steps) / shape
-            out[row, check * each] = max(out[row, check * each], surprise)
+            out[row, slots[check]] = max(out[row, slots[check]], surprise)

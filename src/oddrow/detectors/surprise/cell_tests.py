@@ -62,13 +62,17 @@ class CellTests:
             extremes,
         )
 
-    def surprise(self, cells: Floats) -> Floats:
-        """Each row's largest surprise."""
+    def surprises(self, cells: Floats) -> Floats:
+        """Each row's largest surprise, (rows, 2): the second column is within ranges of numbers."""
         codes = group_codes(self.groupings, cells)
-        largest = self._judge_rules(cells, codes, 1)[:, 0]
-        for each in self._judge_categories(cells, codes):
-            np.maximum(largest, each, out=largest)
-        return np.maximum(largest, self.extremes.surprise(cells)) if self.extremes else largest
+        is_range = np.array([not grouping.is_discrete for grouping in self.groupings] + [False])
+        largest = self._judge_rules(
+            cells, codes, 2, is_range[[rule.grouping for rule in self.rules]]
+        )
+        others = [self.extremes.surprise(cells)] if self.extremes else []
+        for each in self._judge_categories(cells, codes) + others:
+            np.maximum(largest[:, 0], each, out=largest[:, 0])
+        return largest
 
     def account_for(
         self, cells: Floats, schema: Schema, remote: Floats, cut: float, entries: tuple[Floats, ...]
@@ -78,7 +82,7 @@ class CellTests:
         That is so where the test is enough for a flag, or nearly as strong as the row's remoteness.
         """
         codes = group_codes(self.groupings, cells)
-        by_rule = self._judge_rules(cells, codes, max(len(self.rules), 1))
+        by_rule = self._by_rule(cells)
         by_category = np.column_stack([*self._judge_categories(cells, codes), np.zeros(len(cells))])
         remote = np.maximum(remote, self.extremes.surprise(cells)) if self.extremes else remote
         tests = self.rarities + self.pairings
@@ -113,19 +117,26 @@ class CellTests:
         return remarks
 
     def _strain(self, cells: Floats) -> Floats:
-        by_rule = self._judge_rules(cells, group_codes(self.groupings, cells), len(self.rules))
-        return np.asarray(by_rule.sum(axis=1))
+        return np.asarray(self._by_rule(cells).sum(axis=1))
 
     @cached_property
     def _packed(self) -> tuple[Checks, Ints]:
         return pack(self.rules, self.width), logged_columns(self.rules)
 
-    def _judge_rules(self, cells: Floats, codes: NDArray[np.uint8], columns: int) -> Floats:
-        surprises = np.zeros((len(cells), columns))
+    def _judge_rules(
+        self, cells: Floats, codes: NDArray[np.uint8], width: int, slots: Bools | Ints
+    ) -> Floats:
+        surprises = np.zeros((len(cells), width))
         if self.rules:
             checks, logged = self._packed
-            judge_checks(checks, features_of(cells, logged), codes, surprises)
+            judge_checks(
+                checks, features_of(cells, logged), codes, slots.astype(np.int64), surprises
+            )
         return surprises
+
+    def _by_rule(self, cells: Floats) -> Floats:
+        codes, count = group_codes(self.groupings, cells), len(self.rules)
+        return self._judge_rules(cells, codes, max(count, 1), np.arange(count))
 
     def _judge_categories(self, cells: Floats, codes: NDArray[np.uint8]) -> list[Floats]:
         alone = [rarity.surprise(cells) for rarity in self.rarities]

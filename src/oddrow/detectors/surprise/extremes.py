@@ -40,5 +40,11 @@ class Extremes:
 
     def _sums(self, cells: Floats) -> Floats:
         surprises = np.zeros((len(cells), len(self.rules)))
-        judge_checks(self._checks, cells, np.zeros((len(cells), 1), np.uint8), surprises)
+        judge_checks(
+            self._checks,
+            cells,
+            np.zeros((len(cells), 1), np.uint8),
+            np.arange(len(self.rules)),
+            surprises,
+        )
         return np.asarray(np.minimum(surprises, MOST_PER_CELL).sum(axis=1))

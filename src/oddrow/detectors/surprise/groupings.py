@@ -14,6 +14,7 @@ MOST_LEVELS = 120
 FEW_VALUES = 16
 MOST_RANGES = 16
 ROWS_PER_RANGE = 60
+END_WIDTHS = 2
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,13 @@ class Grouping:
             return None
         marks = np.arange(ranges) * len(ordered) // ranges
         starts = np.unique(firsts[np.minimum(np.searchsorted(firsts, marks), len(firsts) - 1)])
-        return cls(column, ordered[starts], ordered[np.append(starts[1:], len(ordered)) - 1], False)
+        lows, highs = ordered[starts], ordered[np.append(starts[1:], len(ordered)) - 1]
+        if len(lows) > 2:
+            # A long, thin tail is no group: the rows at its far end are unlike the rest of it.
+            with np.errstate(over="ignore"):
+                lows[0] = max(lows[0], lows[1] - END_WIDTHS * (lows[2] - lows[1]))
+                highs[-1] = min(highs[-1], lows[-1] + END_WIDTHS * (lows[-1] - lows[-2]))
+        return cls(column, lows, highs, False)
 
     def __len__(self) -> int:
         return len(self.lows)
@@ -56,11 +63,7 @@ class Grouping:
     def describe(self, group: int, schema: Schema) -> str:
         name = schema.names[self.column]
         low, high = (schema.show(self.column, ends[group], 4) for ends in (self.lows, self.highs))
-        if low == high:
-            return f"{name} = {low}"
-        if group == len(self) - 1:
-            return f"{name} from {low} up"
-        return f"{name} from {low} to {high}" if group else f"{name} up to {high}"
+        return f"{name} = {low}" if low == high else f"{name} from {low} to {high}"
 
 
 def group_codes(groupings: tuple[Grouping, ...], cells: Floats) -> NDArray[np.uint8]:

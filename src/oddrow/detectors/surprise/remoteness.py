@@ -28,6 +28,7 @@ VIEW_WEIGHTS = np.array([1.5, 1.0])
 HANDICAP = 0.5
 # A neighbourhood is dense up to this many softeners across, which is about the usual size.
 DENSE = 4.0
+ISOLATED, CROWDED = (1.1, 2.0), (0.55, 0.8)
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,13 @@ class Remoteness:
         far, crowd, local = map(surprise_above, self.tails, self._statistics(measures))
         return far, np.maximum(crowd, local) - HANDICAP
 
+    def exposure(self, measures: Floats) -> Floats:
+        """0 for a row at home in a sparse region; 1 if it is isolated, or in a dense one."""
+        isolation = np.interp(self._statistics(measures)[-1] ** 2, ISOLATED, [0, 1])
+        return np.asarray(
+            np.maximum(isolation, np.interp(self._density(measures), CROWDED, [0, 1]))
+        )
+
     def nearest(self, space: Floats, count: int) -> Floats:
         """The reference rows closest to each row, other than its own copy: (rows, count, axes)."""
         rows, reference = _singles(space) * self.stretch, self.scaled.reference
@@ -136,12 +144,15 @@ class Remoteness:
             parts.append(np.maximum(steps * (steps @ self.whitening @ self.whitening), 0))
         return np.asarray(np.sum(parts, axis=0), float)
 
+    def _density(self, measures: Floats) -> Floats:
+        return np.asarray(np.minimum(DENSE / (1 + measures[:, 3] / self.softeners[2]), 1))
+
     def _statistics(self, measures: Floats) -> tuple[Floats, ...]:
         logs = np.log(measures[:, :2] + self.softeners[:2])
         far = np.exp(logs[:, 0] * self.weights[0] + logs[:, 1] * self.weights[1])
         near, theirs = measures[:, 2] + self.softeners[2], measures[:, 3] + self.softeners[2]
         # Only a dense neighbourhood sets a standard; a thin tail is the other measure's business.
-        density = np.minimum(DENSE * self.softeners[2] / theirs, 1)
+        density = self._density(measures)
         return (
             far,
             measures[:, 0] + self.softeners[0],
