@@ -188,10 +188,10 @@ def test_skip_rows_keeps_line_numbers():
     [
         ("gbk", "城市 销售额 北京 上海"),
         ("cp932", "都市 売上 東京 さいたま"),
-        ("cp949", "도시 매출 서울 부산"),
+        ("cp1252", "unit size °C Århus"),
     ],
 )
-def test_east_asian_encodings(encoding, words):
+def test_windows_encodings(encoding, words):
     city, sales, one, other = words.split()
     text = f"{city},{sales}\n{one},1.5\n{other},2.5\n{one},4\n"
     assert cells(read(text.encode(encoding))) == {city: [one, other, one], sales: [1.5, 2.5, 4]}

@@ -69,7 +69,7 @@ def main() -> None:
                 sys.stdout.flush()
         sys.exit(status or 0)
     except typer.TyperException as error:
-        _refuse(f"{error.format_message().rstrip('.')}; see --help.")
+        _refuse(f"{error.format_message()} (--help shows the usage)")
     except InputError as error:
         _refuse(str(error))
     except BrokenPipeError:

@@ -178,7 +178,9 @@ class ControlChart(MomentRule):
         if kinds[:1] != ["date"] or len(ends) not in (1, 2):
             raise problem
         try:
-            moments = np.datetime64(ends[0]), np.datetime64(ends[-1]) + 1
+            last = np.datetime64(ends[-1])
+            unit: Any = np.datetime_data(last.dtype)
+            moments = np.datetime64(ends[0]), last + np.timedelta64(1, unit)
         except (TypeError, ValueError):
             raise problem from None
         first, after = (
