@@ -1,5 +1,6 @@
 """What a scan found."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -115,18 +116,17 @@ class Result:
     @cached_property
     def issues(self) -> list[Issue]:
         """Problems of the table as a whole."""
-        explained = [
-            row for issue in self.table.issues if issue.column is None for row in issue.rows
-        ]
+        issues = self._of_columns_in_play(self.table.issues)
+        explained = [row for issue in issues if issue.column is None for row in issue.rows]
         unscored = np.setdiff1d(np.flatnonzero(np.isnan(self.scores)), explained)
         if not len(unscored):
-            return list(self.table.issues)
+            return issues
         message = (
             f"{len(unscored):,} of the rows could not be scored, for want of values or of rows to "
             f"compare with (first: {self.place(int(unscored[0]))})."
         )
         rows = tuple(unscored[:100].tolist())
-        return [*self.table.issues, Issue("unscored", message, count=len(unscored), rows=rows)]
+        return [*issues, Issue("unscored", message, count=len(unscored), rows=rows)]
 
     def place(self, row: int) -> str:
         """Where a person finds a row."""
@@ -227,6 +227,11 @@ class Result:
         from oddrow.report.document import notebook_view
 
         return notebook_view(self)
+
+    def _of_columns_in_play(self, issues: Iterable[Issue]) -> list[Issue]:
+        """An issue quotes cells, which a column that was left out must not show."""
+        left_out = {each.name for each in self.detector.schema_.inputs if each.role == "ignored"}
+        return [issue for issue in issues if issue.column not in left_out]
 
     def _call(self) -> str:
         """The Python that gives this result."""

@@ -118,7 +118,7 @@ def _answer_arrivals(detector: "Detector", reading: Reading, outputs: Outputs) -
     told = set()
     for result in score_arrivals(detector, reading.options()):
         result = result if decisions is None else result.with_decisions(decisions)
-        for issue in result.table.issues:
+        for issue in result.issues:
             if (issue.kind, issue.column) not in told:
                 told.add((issue.kind, issue.column))
                 tell(issue.message)

@@ -88,7 +88,7 @@ class LargeResult(Result):
     @cached_property
     def issues(self) -> list[Issue]:
         tallies = self._scored.tallies
-        issues = merge_issues(tallies, self.place)
+        issues = self._of_columns_in_play(merge_issues(tallies, self.place))
         count, first = self._scored.scores.unscored
         count -= sum(tally.void_count for tally in tallies)
         if count <= 0:
