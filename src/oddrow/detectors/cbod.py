@@ -49,7 +49,7 @@ class CBOD(ClusterDetector):
         is_outlier = factors > value
         return Cut(
             value,
-            f"the remotest clusters, up to {100 * self.epsilon:g}% of the rows: "
+            f"the remotest clusters, taken whole, towards {100 * self.epsilon:g}% of the rows: "
             f"{is_outlier.sum():,} of {len(sizes):,}, holding {sizes[is_outlier].sum() / rows:.1%}",
         )
 

@@ -67,6 +67,9 @@ def is_pinned(case: Case, column: int) -> bool:
         return False
     if case.kind == "relation" or case.is_absurd(column):
         return True
+    # In a column's thin upper tail, even the nearest rows lie well below the value.
+    if not case.remark and value > case.profile.quantile(column, 0.99) and case.beyond(column) < 1:
+        return False
     return low > 0 and value > 0 and max(value / high, low / value) > (high / low) ** 1.5
 
 
