@@ -21,7 +21,8 @@ def check_not_stranded() -> None:
 @cache
 def _polars_answers(process: int) -> bool:
     """Polars does not say whether its pool was started before the fork, so give it some work."""
-    query = pl.LazyFrame({"process": [process]}).select(pl.col("process") + 1)
+    # One column alone would be worked on in the calling thread.
+    query = pl.LazyFrame({"a": [process], "b": [process]}).select(pl.all() + 1)
     probe = threading.Thread(target=query.collect, daemon=True)
     probe.start()
     probe.join(_PROBE_SECONDS)
