@@ -110,6 +110,28 @@ def neighbours(data: Path) -> None:
     )
 
 
+def alone(data: Path) -> None:
+    """Our times only, to set beside a run with other settings; and the wide route's arithmetic."""
+    times = {
+        name: timed(partial(oddrow.LOF(K).fit, load()))[0]
+        for name, load in list(neighbour_workloads(data).items())[:5]
+    }
+    print_table(["workload", "LOF s"], [list(each) for each in times.items()])
+    # Noise has no structure to prune by, so every pair is multiplied, once.
+    noise = np.random.default_rng(0).normal(size=(20_000, 784))
+    square = noise[:4000].astype(np.float32)
+    ours = len(noise) ** 2 * 784 / timed(partial(oddrow.KNN(K).fit, noise))[0]
+    blas = 2 * len(square) ** 2 * 784 / timed(partial(np.matmul, square, square.T.copy()))[0]
+    print_table(
+        ["work", "float32 GFLOP/s"],
+        [["KNN on noise, all included", round(ours / 1e9)], ["BLAS", round(blas / 1e9)]],
+    )
+    program = f"import oddrow, sklearn.datasets as d; oddrow.LOF({K}).fit(d.make_blobs(10**6, 3, centers=20)[0])"
+    print(
+        f"LOF on 1,000,000 x 3 peaks at {run_process(sys.executable, '-c', program)[1]:.0f} MB.\n"
+    )
+
+
 def shortcuts(data: Path) -> None:
     table = []
     for name, load in list(neighbour_workloads(data).items())[:5]:
@@ -336,6 +358,7 @@ def start_up(data: Path) -> None:
 if __name__ == "__main__":
     sections = (
         neighbours,
+        alone,
         shortcuts,
         detectors,
         whole_scans,

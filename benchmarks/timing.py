@@ -50,7 +50,10 @@ def run_process(*arguments: object, **settings: str) -> tuple[float, float]:
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     started, peak = time.perf_counter(), 0
     with psutil.Popen(
-        list(map(str, arguments)), stdout=subprocess.DEVNULL, env=environment
+        list(map(str, arguments)),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=environment,
     ) as child:
         while child.poll() is None:
             try:
