@@ -170,7 +170,13 @@ def detectors(data: Path) -> None:
 
     cover, plane = adbench(data, "10_cover"), blobs(300_000, 2)
     kdd = pl.read_parquet(data / "kdd99" / "kdd99_10pct.parquet").drop("label")
-    one_hot = kdd.to_dummies(~pl.selectors.numeric()).to_numpy().astype(np.float32)
+
+    def one_hot():
+        return kdd.to_dummies(~pl.selectors.numeric()).to_numpy().astype(np.float32)
+
+    def forest(rows):
+        return ensemble.IsolationForest(n_jobs=-1).fit(rows).score_samples(rows)
+
     table = [
         compared(
             f"DBSCAN, {len(rows):,} x {rows.shape[1]}, eps = {eps}",
@@ -214,13 +220,15 @@ def detectors(data: Path) -> None:
             lambda: HBOS().fit(cover).decision_scores_,
             ranks_alike(0.5),
         ),
-        compared(
-            "CBOD, 494,021 rows of KDD",
-            partial(oddrow.CBOD().fit, kdd),
-            "scikit-learn's forest",
-            lambda: ensemble.IsolationForest(n_jobs=-1).fit(one_hot).score_samples(one_hot),
-        ),
     ]
+    for peer, work in (
+        ("", lambda: forest(one_hot())),
+        (", encoded beforehand", partial(forest, one_hot())),
+    ):
+        ours = partial(oddrow.CBOD().fit, kdd)
+        table.append(
+            compared("CBOD, 494,021 rows of KDD", ours, f"scikit-learn's forest{peer}", work)
+        )
     print_table(PAIR, table)
 
 

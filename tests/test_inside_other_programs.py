@@ -115,7 +115,7 @@ def test_a_closed_pipe_is_no_error():
     done = subprocess.run(arguments, stdout=writer, stderr=subprocess.PIPE, check=False)
     os.close(writer)
     assert done.stderr == b""
-    assert done.returncode != 2
+    assert done.returncode == 141
 
 
 @posix_only

@@ -14,6 +14,8 @@ from oddrow.cli.terminal import ProgressBar, tell
 from oddrow.errors import InputError
 from oddrow.progress import watching
 
+# What a shell reports for a program that SIGPIPE ended.
+CLOSED_PIPE = 141
 COMMANDS = {
     "scan": "scan",
     "demo": "scan",
@@ -64,6 +66,9 @@ def main() -> None:
         with watching(bar):
             try:
                 status = app(sys.argv[1:] or ["--help"], "oddrow", standalone_mode=False)
+            except SystemExit as stop:
+                # Typer and Rich exit with 1 on a closed pipe, but here that means outliers.
+                raise BrokenPipeError if stop.code == 1 else stop from None
             finally:
                 bar.close()
                 sys.stdout.flush()
@@ -75,6 +80,7 @@ def main() -> None:
     except BrokenPipeError:
         # The reader has all that it wants; keep the flush at exit from complaining again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(CLOSED_PIPE)
     except OSError as error:
         _refuse(
             f"{error.filename or 'A file'}: {error.strerror or error}; check the path and the disk."
