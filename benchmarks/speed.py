@@ -126,7 +126,8 @@ def alone(data: Path) -> None:
         ["work", "float32 GFLOP/s"],
         [["KNN on noise, all included", round(ours / 1e9)], ["BLAS", round(blas / 1e9)]],
     )
-    program = f"import oddrow, sklearn.datasets as d; oddrow.LOF({K}).fit(d.make_blobs(10**6, 3, centers=20)[0])"
+    rows = "sklearn.datasets.make_blobs(10**6, 3, centers=20)[0]"
+    program = f"import oddrow, sklearn.datasets; oddrow.LOF({K}).fit({rows})"
     print(
         f"LOF on 1,000,000 x 3 peaks at {run_process(sys.executable, '-c', program)[1]:.0f} MB.\n"
     )
