@@ -100,5 +100,5 @@ def test_small_categories_that_a_sample_misses_are_not_flagged():
 
 def test_a_great_many_columns():
     table = np.random.default_rng(0).normal(size=(60, 2000))
-    table[3, 1500] = 80
+    table[3, 1500] = 40
     assert oddrow.scan(table).explain()[0].columns == ("x1500",)

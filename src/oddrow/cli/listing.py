@@ -30,6 +30,8 @@ def print_result(result: "Result") -> None:
     say((f"{source}{result.row_count:,} rows, {outcome}", "bold"))
     for warning in result.detector.blind_spots_:
         say((warning, "yellow"))
+    if not flagged and result.detector.top is None:
+        say(("--top 10 lists the strangest rows all the same.", "dim"))
     _print_findings(result)
     if result.issues:
         say("")

@@ -53,7 +53,11 @@ class Case:
         """The rows nearest to a wild value are merely the column's extremes, and say nothing."""
         if not np.isfinite([self.low[column], self.high[column]]).all():
             return False
-        return bool(self.remark) or "rows" not in self.basis or not self.beyond(column) > 0.5
+        if self.remark or "rows" not in self.basis:
+            return True
+        codes = self.schema.columns[column].rare_codes
+        holds_code = np.isclose([[self.low[column]], [self.high[column]]], codes).any()
+        return not (holds_code or self.beyond(column) > 0.5)
 
     def expected(self, column: int) -> tuple[float, float, float]:
         """The lowest, usual and highest value expected of a number or a date."""

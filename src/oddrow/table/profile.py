@@ -30,7 +30,8 @@ class Profile:
         level_counts = []
         for position, levels in enumerate(schema.levels):
             present = cells[:, position].copy()
-            present = present[~np.isnan(present)]
+            is_code = np.isin(present, schema.columns[position].rare_codes)
+            present = present[~np.isnan(present) & ~is_code]
             codes = present.astype(np.int64) if levels else np.empty(0, np.int64)
             level_counts.append(np.bincount(codes, minlength=len(levels)))
             if len(present) and not levels:

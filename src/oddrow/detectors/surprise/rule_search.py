@@ -11,6 +11,7 @@ from oddrow.detectors.surprise.groupings import Grouping
 from oddrow.detectors.surprise.relations import NEAR_EXACT, Relation, find_relations
 from oddrow.detectors.surprise.rules import Rule, features_of, logged_columns, pack
 from oddrow.detectors.surprise.tails import (
+    USUAL_SHAPE,
     breach_surprise,
     fit_tails,
     fit_whole,
@@ -18,7 +19,7 @@ from oddrow.detectors.surprise.tails import (
     widest_of_neighbours,
 )
 from oddrow.kernels.pool import run_each
-from oddrow.kernels.tails import BASE, FIELDS, START, measure_checks
+from oddrow.kernels.tails import BASE, FIELDS, SEEN, SHAPE, START, measure_checks
 from oddrow.table.sampling import skim
 from oddrow.table.scaling import Scaling
 from oddrow.table.schema import Schema
@@ -29,6 +30,7 @@ SEARCH_ROWS = 4000
 MOST_RELATIONS = 20
 MOST_BOUNDS = 60
 GROUP_TESTS = 600
+MANY_COLUMNS = 200
 
 
 class RuleSearch:
@@ -39,6 +41,7 @@ class RuleSearch:
         self.numbers = np.flatnonzero(~schema.is_category & ~np.isnan(cells).all(axis=0))
         self.sample = skim(cells, SEARCH_ROWS)
         self.standard = scaling.apply(self.sample)
+        self.usual_shape = self._usual_shape()
         self.floors = np.zeros(cells.shape[1])
         self.is_varied = np.zeros(cells.shape[1], bool)
 
@@ -66,6 +69,14 @@ class RuleSearch:
             rules += self._bound_rules(varied)
         return rules
 
+    def _usual_shape(self) -> float:
+        """Many columns together show how heavy tails are, better than any one of them can."""
+        if len(self.numbers) < MANY_COLUMNS:
+            return USUAL_SHAPE
+        pooled = np.sort(skim(np.abs(self.standard[:, self.numbers]).ravel(), 100_000))
+        tails = fit_whole(pooled[~np.isnan(pooled)], 1e-6)[0]
+        return float(tails[0, 1, SEEN])
+
     def _closeness(self, groupings: tuple[Grouping, ...]) -> Floats:
         """How promising each grouping is for each column: categories first, then by correlation."""
         sources = [grouping.column for grouping in groupings]
@@ -90,7 +101,11 @@ class RuleSearch:
         # Rounded values move in steps, which no tail can be finer than.
         floor = max(0.4 * min(float(np.median(steps)), 2), 1e-6) if len(steps) else 1e-6
         self.floors[column], self.is_varied[column] = floor, len(steps) > 1
-        rules = [Rule("column", *terms, *fit_whole(ordered, floor))]
+        rules = [Rule("column", *terms, *fit_whole(ordered, floor, self.usual_shape))]
+        if len(self.numbers) >= MANY_COLUMNS:
+            # Among so many columns, some tails look light by luck alone.
+            shapes = rules[0].tails[..., SHAPE]
+            np.maximum(shapes, 1.5 * self.usual_shape, out=shapes)
         for position, (grouping, codes) in groups.items() if self.is_varied[column] else ():
             tails, summaries = fit_tails(
                 ordered, codes[order], len(grouping), rules[0].tails[0], floor
