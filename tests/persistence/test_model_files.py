@@ -217,12 +217,12 @@ def test_other_methods_ask_for_a_refit(saved):
 @pytest.mark.parametrize("memory", [None, "1MB"])
 def test_neither_a_model_nor_its_reports_quote_an_ignored_column(tmp_path, memory):
     table, model = tmp_path / "staff.csv", tmp_path / "model"
-    rows = [f"secret{at}@x,{at % 50},{at % 9},secret{at % 2}" for at in range(5000)]
-    table.write_text("\n".join(["mail,x,pay,illness", "secret@x,999,secret,secret0", *rows]))
+    rows = [f"hushhush{at}@x,{at % 50},{at % 9},hushhush{at % 2}" for at in range(5000)]
+    table.write_text("\n".join(["mail,x,pay,illness", "hushhush@x,999,hushhush,hushhush0", *rows]))
     scanned = oddrow.scan(table, "mad", ignore="mail,pay,illness", memory=memory)
     oddrow.save(scanned.detector, model)
     with zipfile.ZipFile(model) as archive:
-        assert b"secret" not in archive.read("model.json")
+        assert b"hushhush" not in archive.read("model.json")
     for result in (scanned, oddrow.score(table, model, memory=memory)):
         assert result.flagged_rows.tolist() == [0]
-        assert "secret" not in result.to_html()
+        assert "hushhush" not in result.to_html()
