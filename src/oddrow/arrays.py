@@ -14,3 +14,10 @@ Bools: TypeAlias = NDArray[np.bool_]
 def for_kernel(array: NDArray[Any], dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """A plain, writable array in row order: any other kind would compile a kernel again."""
     return np.require(array, dtype, ["C", "W", "E"])
+
+
+def spread_over(values: NDArray[Any], places: Bools, filler: float = np.nan) -> NDArray[Any]:
+    """One entry for each of `places`: the next of the values where it is true, else the filler."""
+    everywhere = np.full(len(places), filler)
+    everywhere[places] = values
+    return everywhere

@@ -9,8 +9,8 @@ from typer import Exit, Option
 
 from oddrow.cli.options import AsJson, Columns, File, Reading, Tuning, make_plan
 from oddrow.cli.paths import check_paths
-from oddrow.cli.sections import print_section
-from oddrow.cli.terminal import print_json, say, tell
+from oddrow.cli.sections import print_section, write_report
+from oddrow.cli.terminal import print_json, say
 
 if TYPE_CHECKING:
     from oddrow.arrays import Floats, Ints
@@ -54,9 +54,7 @@ def chart(
     given = {"center": center, "sigma": sigma, "baseline": rows, "run_rules": run_rules}
     plan = make_plan("controlchart", Tuning(), Columns(column), reading)
     drawn = run_chart(file, time, replace(plan, params=given))
-    if report:
-        drawn.to_html(report)
-        tell(f"Wrote {report}")
+    write_report(drawn.to_html, report)
     if as_json:
         print_json(drawn.to_dict())
     else:

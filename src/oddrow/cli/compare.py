@@ -7,8 +7,8 @@ from typer import Option
 
 from oddrow.cli.options import AsJson, Columns, File, Reading, Tuning, complete_method, make_plan
 from oddrow.cli.paths import check_paths
-from oddrow.cli.sections import print_section
-from oddrow.cli.terminal import print_json, say, tell
+from oddrow.cli.sections import print_section, write_report
+from oddrow.cli.terminal import print_json, say
 
 SHOWN_ROWS = 12
 
@@ -39,9 +39,7 @@ def compare(
 
     check_paths([report], file)
     comparison = run_comparison(file, methods, make_plan("auto", tuning, columns, reading))
-    if report:
-        comparison.to_html(report)
-        tell(f"Wrote {report}")
+    write_report(comparison.to_html, report)
     if as_json:
         print_json(comparison.to_dict())
         return

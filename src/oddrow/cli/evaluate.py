@@ -7,8 +7,8 @@ from typer import Option
 
 from oddrow.cli.options import AsJson, Columns, File, Reading, Tuning, complete_method, make_plan
 from oddrow.cli.paths import check_paths
-from oddrow.cli.sections import print_section
-from oddrow.cli.terminal import print_json, say, tell
+from oddrow.cli.sections import print_section, write_report
+from oddrow.cli.terminal import print_json, say
 
 
 def evaluate(
@@ -49,9 +49,7 @@ def evaluate(
     check_paths([report], file)
     plan = make_plan("auto", tuning, columns, reading)
     evaluation = run_evaluation(file, label, method or ["auto"], normal or [], plan)
-    if report:
-        evaluation.to_html(report)
-        tell(f"Wrote {report}")
+    write_report(evaluation.to_html, report)
     if as_json:
         print_json(evaluation.to_dict())
         return

@@ -1,8 +1,10 @@
-"""The text and tables of a page, in the terminal."""
+"""A page: its text and tables in the terminal, and its file."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oddrow.cli.terminal import print_table, say
+from oddrow.cli.terminal import print_table, say, tell
 
 if TYPE_CHECKING:
     from oddrow.report.page import Section
@@ -19,3 +21,9 @@ def print_section(section: "Section", drawing: list[str] | None = None) -> None:
             say(block)
         elif not isinstance(block, dict):
             print_table(block.headings, block.rows)
+
+
+def write_report(to_html: Callable[[Path], object], path: Path | None) -> None:
+    if path:
+        to_html(path)
+        tell(f"Wrote {path}")

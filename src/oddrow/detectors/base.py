@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.exceptions import NotFittedError
 
-from oddrow.arrays import Bools, Floats, Ints
+from oddrow.arrays import Bools, Floats, Ints, spread_over
 from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.inputs import conform_cells, learn_cells
 from oddrow.detectors.overrides import Overrides
@@ -297,11 +297,7 @@ def _select(cells: Floats, wanted: Bools) -> Floats:
 
 
 def _spread(scores: Floats, scored: Bools) -> Floats:
-    if len(scores) == len(scored):
-        return scores
-    everywhere = np.full(len(scored), np.nan)
-    everywhere[scored] = scores
-    return everywhere
+    return scores if len(scores) == len(scored) else spread_over(scores, scored)
 
 
 def _finite(scores: Floats) -> Floats:

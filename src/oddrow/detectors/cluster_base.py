@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, spread_over
 from oddrow.clustering.mixed_space import MixedSpace
 from oddrow.clustering.one_pass import Clusters
 from oddrow.detectors.base import UpdatableDetector
@@ -64,8 +64,7 @@ class ClusterDetector(UpdatableDetector):
     def _update(self, X: Floats) -> Floats:
         before = self._with_known_levels()
         self.clusters_, labels = before.absorb(X)
-        self.labels_ = np.full(len(self.scored_), -1)
-        self.labels_[self.scored_] = labels
+        self.labels_ = spread_over(labels, self.scored_, -1)
         return self._judge(X, labels, before)
 
     def _compare(self, X: Floats) -> Comparison:

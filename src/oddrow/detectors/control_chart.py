@@ -66,10 +66,6 @@ class ControlChart(MomentRule):
     def zones_(self) -> NDArray[np.str_]:
         return ZONES[self.zone_codes_]
 
-    def cell_zones(self, cells: Floats) -> NDArray[np.str_]:
-        """The zone of every cell of `self.cells(data)`; "" where there is nothing to judge."""
-        return ZONES[_zone_codes(self.cell_scores(cells))]
-
     def sequence(self, cells: Floats) -> Ints:
         """The rows in the chart's order. Those without a date come last."""
         if not len(self.order_columns_):

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints, for_kernel
+from oddrow.arrays import Floats, Ints, for_kernel, spread_over
 from oddrow.clustering.connected import connected_clusters
 from oddrow.detectors.lengths import length_or_auto
 from oddrow.detectors.neighbor_base import NeighborDetector
@@ -46,8 +46,7 @@ class DBSCAN(NeighborDetector):
             self.notes_.append(f"{len(X)} rows are too few for any to be core, so all are noise.")
             self.core_distances_ = self.core_distances_ + np.nextafter(eps, np.inf)
         labels = connected_clusters(around, self.core_distances_ <= eps, eps)
-        self.labels_ = np.full(len(self.scored_), -1)
-        self.labels_[self.scored_] = labels[index.locations]
+        self.labels_ = spread_over(labels[index.locations], self.scored_, -1)
         self.location_scores_ = self._reach(around, self.core_distances_.copy())
         return self.location_scores_[index.locations]
 

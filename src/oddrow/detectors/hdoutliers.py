@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.arrays import Floats, Ints, spread_over
 from oddrow.detectors.base import UpdatableDetector
 from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.gap_base import BULK_NOTE, WHOLE_NOTE, GapDetector
@@ -157,8 +157,7 @@ class HDOutliers(GapDetector, UpdatableDetector):
         points, rows = self._points(X), self.rows_seen_ + np.flatnonzero(self.scored_)
         groups, offsets = self._absorb(points, rows, np.ones(len(X), np.int64))
         self.rows_seen_ += len(self.scored_)
-        self.exemplar_of_row_ = np.full(len(self.scored_), -1)
-        self.exemplar_of_row_[self.scored_] = self.exemplars_[groups]
+        self.exemplar_of_row_ = spread_over(self.exemplars_[groups], self.scored_, -1)
         count, needed = len(self.exemplars_), 4 * (int(-math.log(self.alpha)) + 1)
         self.blind_spots_ = []
         if self.variant == "r" and self.alpha < math.exp(-2) and count < needed:

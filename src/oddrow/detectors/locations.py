@@ -2,17 +2,13 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
-from oddrow.arrays import Bools, Floats, Ints
+from oddrow.arrays import Bools, Floats, Ints, spread_over
 from oddrow.neighbors.index import NeighborIndex
 
 
 def by_row(values: Floats | Ints, index: NeighborIndex, scored: Bools) -> Floats:
     """One value for each input row, NaN where the row was not scored."""
-    spread = np.full(len(scored), np.nan)
-    spread[scored] = values[index.locations]
-    return spread
+    return spread_over(values[index.locations], scored)
 
 
 def known_or_scored(

@@ -39,9 +39,7 @@ class Overrides:
                 excess[scores > self.bar] = 0
         for position, column in enumerate(schema.columns):
             if column.valid is not None:
-                values = cells[:, position]
-                is_invalid = (values < column.valid[0]) | (values > column.valid[1])
-                excess = np.maximum(excess, is_invalid)
+                excess = np.maximum(excess, column.is_invalid(cells[:, position]))
         if not excess.any():
             return scores
         lifted = self.ceiling + 0.1 * (abs(self.ceiling) or 1) * np.log1p(excess)

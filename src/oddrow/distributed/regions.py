@@ -125,9 +125,7 @@ class Atlas:
             parcels = [cluster.submit(_parcel, dealt[each], region) for each in senders]
             self.regions.append(cluster.submit(_settle, shared, *parcels, home=home))
         del dealt, parcels
-        surveys = cluster.gather(self.at_home(_survey), "Sorting rows into regions")
-        self.boxes: list[Box] = [box for box, _ in surveys]
-        self.location_counts: list[int] = [count for _, count in surveys]
+        self.boxes: list[Box] = cluster.gather(self.at_home(_box), "Sorting rows into regions")
 
     def at_home(self, work: Callable[..., object], *arguments: object) -> list[Handle]:
         """Call `work` on each region. A list among the `arguments` has an item for each."""
@@ -190,8 +188,8 @@ def _settle(space: Space, *parcels: tuple[Floats, Ints]) -> Region:
     return Region(index, rows[index.first_rows], box)
 
 
-def _survey(region: Region) -> tuple[Box, int]:
-    return region.box, len(region.index)
+def _box(region: Region) -> Box:
+    return region.box
 
 
 def _stretch(region: Region, scores: Floats, start: int, stop: int) -> Floats:

@@ -88,12 +88,8 @@ class Case:
         return outside / (high - low) if high > low else (np.inf if outside else 0.0)
 
     def invalid_columns(self) -> list[int]:
-        return [
-            position
-            for position, column in enumerate(self.schema.columns)
-            if column.valid
-            and (self.cells[position] < column.valid[0] or self.cells[position] > column.valid[1])
-        ]
+        columns = enumerate(self.schema.columns)
+        return [at for at, column in columns if column.valid and column.is_invalid(self.cells[at])]
 
     def coded_columns(self) -> list[int]:
         columns = enumerate(self.schema.columns)

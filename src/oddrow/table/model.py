@@ -1,5 +1,6 @@
 """A table after reading: its cells, what each column is for, and where each row came from."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import polars as pl
 
-from oddrow.arrays import Ints
+from oddrow.arrays import Bools, Floats, Ints
 
 Role: TypeAlias = Literal[
     "numeric", "category", "date", "time", "identifier", "text", "constant", "ignored"
@@ -45,6 +46,11 @@ class Column:
     @property
     def is_scored(self) -> bool:
         return self.role not in ("identifier", "text", "ignored")
+
+    def is_invalid(self, values: Floats) -> Bools:
+        """Which values lie outside the declared range. A gap does not."""
+        low, high = self.valid or (-math.inf, math.inf)
+        return (values < low) | (values > high)
 
     def show(self, value: float, digits: int = 10) -> str:
         """Write a parsed number, date or time as a person would."""

@@ -82,7 +82,7 @@ class CellTests:
         That is so where the test is enough for a flag, or nearly as strong as the row's remoteness.
         """
         codes = group_codes(self.groupings, cells)
-        by_rule = self._by_rule(cells)
+        by_rule = self._by_rule(cells, codes)
         by_category = np.column_stack([*self._judge_categories(cells, codes), np.zeros(len(cells))])
         remote = np.maximum(remote, self.extremes.surprise(cells)) if self.extremes else remote
         tests = self.rarities + self.pairings
@@ -117,7 +117,7 @@ class CellTests:
         return remarks
 
     def _strain(self, cells: Floats) -> Floats:
-        return np.asarray(self._by_rule(cells).sum(axis=1))
+        return np.asarray(self._by_rule(cells, group_codes(self.groupings, cells)).sum(axis=1))
 
     @cached_property
     def _packed(self) -> tuple[Checks, Ints]:
@@ -134,8 +134,8 @@ class CellTests:
             )
         return surprises
 
-    def _by_rule(self, cells: Floats) -> Floats:
-        codes, count = group_codes(self.groupings, cells), len(self.rules)
+    def _by_rule(self, cells: Floats, codes: NDArray[np.uint8]) -> Floats:
+        count = len(self.rules)
         return self._judge_rules(cells, codes, max(count, 1), np.arange(count))
 
     def _judge_categories(self, cells: Floats, codes: NDArray[np.uint8]) -> list[Floats]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from oddrow.arrays import Floats
 from oddrow.detectors.surprise.rules import Rule, pack
-from oddrow.detectors.surprise.tails import fit_whole, surprise_above
-from oddrow.kernels.tails import BASE, Checks, judge_checks
+from oddrow.detectors.surprise.tails import fit_upper, surprise_above
+from oddrow.kernels.tails import Checks, judge_checks
 
 # One wild cell has its own test, so it counts for no more than this here.
 MOST_PER_CELL = 3.0
@@ -26,9 +26,7 @@ class Extremes:
     @classmethod
     def fit(cls, rules: tuple[Rule, ...], sample: Floats) -> "Extremes":
         sums = np.sort(cls(rules, np.empty(0))._sums(sample))
-        tail = fit_whole(sums, floor=0.7, usual_scale=1.0)[0][0, 1]
-        tail[BASE] += np.log10(len(sums))
-        return cls(rules, tail)
+        return cls(rules, fit_upper(sums, floor=0.7, usual_scale=1.0))
 
     def surprise(self, cells: Floats) -> Floats:
         sums = self._sums(cells)

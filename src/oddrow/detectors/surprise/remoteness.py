@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from oddrow.arrays import Floats, Ints, Singles
-from oddrow.detectors.surprise.tails import fit_whole, most_breaches, surprise_above
+from oddrow.detectors.surprise.tails import fit_upper, most_breaches, surprise_above
 from oddrow.kernels.crowds import ABSENT, WIDTH, crowd_distances, rotate
 from oddrow.kernels.lanes import aligned
-from oddrow.kernels.tails import BASE
 from oddrow.table.sampling import skim, spread_evenly
 from oddrow.thresholds.calibrated import detached_ends
 
@@ -194,17 +193,11 @@ def _upper_tail(values: Floats) -> Floats:
     """Fitted without a small crowd that stands far apart, which would pass for a heavy tail."""
     ordered = np.sort(values)
     floor = 0.03 * float(np.median(ordered))
-
-    def fit(kept: Floats) -> Floats:
-        tail: Floats = fit_whole(kept, floor)[0][0, 1]
-        tail[BASE] += np.log10(len(kept))
-        return tail
-
     count = len(ordered)
     for last in detached_ends(ordered, min(1.2 / np.sqrt(count), 0.15)):
         # The fit ignores a smaller crowd anyway.
         if count - 1 - last > 0.6 * most_breaches(count):
-            tail = fit(ordered[: last + 1])
+            tail = fit_upper(ordered[: last + 1], floor)
             if surprise_above(tail, ordered[[last + 1]])[0] > np.log10(count) + 2.5:
                 return tail
-    return fit(ordered)
+    return fit_upper(ordered, floor)

@@ -29,6 +29,13 @@ def fit_whole(
     return fit_tails(ordered, np.zeros(len(ordered), np.uint8), 1, prior, floor)
 
 
+def fit_upper(ordered: Floats, floor: float, usual_scale: float = 0.0) -> Floats:
+    """The upper tail of a statistic that every row has, ready for `surprise_above`."""
+    tail: Floats = fit_whole(ordered, floor, usual_scale=usual_scale)[0][0, 1]
+    tail[BASE] += np.log10(len(ordered))
+    return tail
+
+
 def widest_of_neighbours(tails: Floats) -> Floats:
     """Ranges are cut at arbitrary points, so each allows whatever the next one allows."""
     with np.errstate(invalid="ignore"):
