@@ -110,6 +110,19 @@ def neighbours(data: Path) -> None:
     )
 
 
+def knn_search(data: Path) -> None:
+    """Our KNN against scikit-learn's search alone."""
+    table = []
+    for name, load in neighbour_workloads(data).items():
+        rows, search = load(), neighbors.NearestNeighbors(n_neighbors=K, n_jobs=-1)
+        ours, fitted = timed(partial(oddrow.KNN(K).fit, rows))
+        theirs, found = timed(lambda rows=rows, search=search: search.fit(rows).kneighbors())
+        np.testing.assert_allclose(fitted.scores_, found[0][:, -1], 1e-6, 1e-4)
+        table.append([name, ours, theirs, theirs / ours])
+    table.append(["geometric mean", "", "", float(gmean([row[3] for row in table]))])
+    print_table(["workload", "KNN s", "scikit-learn's search s", "ratio"], table)
+
+
 def alone(data: Path) -> None:
     """Our times only, to set beside a run with other settings; and the wide route's arithmetic."""
     times = {
@@ -367,6 +380,7 @@ def start_up(data: Path) -> None:
 if __name__ == "__main__":
     sections = (
         neighbours,
+        knn_search,
         alone,
         shortcuts,
         detectors,
