@@ -9,70 +9,72 @@ from typing import TYPE_CHECKING, Any
 from oddrow.detectors.registry import METHODS
 
 if TYPE_CHECKING:
-    from oddrow.charting import chart as chart
-    from oddrow.comparing import compare as compare
+    from oddrow.api.chart import chart as chart
+    from oddrow.api.compare import compare as compare
+    from oddrow.api.evaluate import evaluate as evaluate
+    from oddrow.api.scan import scan as scan
+    from oddrow.api.score import score as score
     from oddrow.detectors.auto import Auto as Auto
-    from oddrow.detectors.autoencoder import Autoencoder as Autoencoder
     from oddrow.detectors.base import Detector as Detector
-    from oddrow.detectors.cbod import CBOD as CBOD
-    from oddrow.detectors.conformal import Conformal as Conformal
-    from oddrow.detectors.control_chart import ControlChart as ControlChart
-    from oddrow.detectors.db_outlier import DBOutlier as DBOutlier
-    from oddrow.detectors.dbscan import DBSCAN as DBSCAN
-    from oddrow.detectors.depth import Depth as Depth
-    from oddrow.detectors.deviation import Deviation as Deviation
-    from oddrow.detectors.distance_sum import DistanceSum as DistanceSum
-    from oddrow.detectors.distribution_tail import DistributionTail as DistributionTail
-    from oddrow.detectors.ecod import ECOD as ECOD
+    from oddrow.detectors.clusters.cbod import CBOD as CBOD
+    from oddrow.detectors.clusters.dbscan import DBSCAN as DBSCAN
+    from oddrow.detectors.clusters.tod import TOD as TOD
+    from oddrow.detectors.distance.db_outlier import DBOutlier as DBOutlier
+    from oddrow.detectors.distance.distance_sum import DistanceSum as DistanceSum
+    from oddrow.detectors.distance.hdoutliers import HDOutliers as HDOutliers
+    from oddrow.detectors.distance.knn import KNN as KNN
+    from oddrow.detectors.distance.local_outlier_factor import (
+        LocalOutlierFactor as LocalOutlierFactor,
+    )
+    from oddrow.detectors.distance.lof import LOF as LOF
+    from oddrow.detectors.distance.relative_density import RelativeDensity as RelativeDensity
+    from oddrow.detectors.distance.stray import Stray as Stray
     from oddrow.detectors.grouped import Grouped as Grouped
-    from oddrow.detectors.hbos import HBOS as HBOS
-    from oddrow.detectors.hdoutliers import HDOutliers as HDOutliers
-    from oddrow.detectors.iqr import IQR as IQR
-    from oddrow.detectors.isolation_forest import IsolationForest as IsolationForest
-    from oddrow.detectors.knn import KNN as KNN
-    from oddrow.detectors.local_outlier_factor import LocalOutlierFactor as LocalOutlierFactor
-    from oddrow.detectors.lof import LOF as LOF
-    from oddrow.detectors.mad import MAD as MAD
-    from oddrow.detectors.mcd import MCD as MCD
-    from oddrow.detectors.pca import PCA as PCA
-    from oddrow.detectors.relative_density import RelativeDensity as RelativeDensity
-    from oddrow.detectors.stray import Stray as Stray
-    from oddrow.detectors.supervised import Supervised as Supervised
-    from oddrow.detectors.tod import TOD as TOD
-    from oddrow.detectors.wavelet import Wavelet as Wavelet
-    from oddrow.detectors.zscore import ZScore as ZScore
+    from oddrow.detectors.labelled.conformal import Conformal as Conformal
+    from oddrow.detectors.labelled.supervised import Supervised as Supervised
+    from oddrow.detectors.per_column.control_chart import ControlChart as ControlChart
+    from oddrow.detectors.per_column.distribution_tail import DistributionTail as DistributionTail
+    from oddrow.detectors.per_column.ecod import ECOD as ECOD
+    from oddrow.detectors.per_column.hbos import HBOS as HBOS
+    from oddrow.detectors.per_column.iqr import IQR as IQR
+    from oddrow.detectors.per_column.mad import MAD as MAD
+    from oddrow.detectors.per_column.zscore import ZScore as ZScore
+    from oddrow.detectors.projection.autoencoder import Autoencoder as Autoencoder
+    from oddrow.detectors.projection.depth import Depth as Depth
+    from oddrow.detectors.projection.deviation import Deviation as Deviation
+    from oddrow.detectors.projection.isolation_forest import IsolationForest as IsolationForest
+    from oddrow.detectors.projection.mcd import MCD as MCD
+    from oddrow.detectors.projection.pca import PCA as PCA
+    from oddrow.detectors.wavelet.wavelet import Wavelet as Wavelet
     from oddrow.errors import InputError as InputError
-    from oddrow.evaluating import evaluate as evaluate
     from oddrow.persistence.files import load as load
     from oddrow.persistence.files import save as save
-    from oddrow.result import Result as Result
     from oddrow.review.cleaning import clean as clean
     from oddrow.review.decisions import Decisions as Decisions
     from oddrow.sample import sample_path as sample_path
-    from oddrow.scanning import scan as scan
-    from oddrow.scoring import score as score
+    from oddrow.scans.result import Result as Result
     from oddrow.thresholds.rules import choose_cut as choose_cut
 
 __version__ = "0.1.0"
 
 _MODULES = {method.class_name: f"detectors.{method.module}" for method in METHODS.values()} | {
-    "Conformal": "detectors.conformal",
+    "Conformal": "detectors.labelled.conformal",
     "Decisions": "review.decisions",
     "Detector": "detectors.base",
     "Grouped": "detectors.grouped",
     "InputError": "errors",
-    "LocalOutlierFactor": "detectors.local_outlier_factor",
-    "Result": "result",
-    "chart": "charting",
+    "LocalOutlierFactor": "detectors.distance.local_outlier_factor",
+    "Result": "scans.result",
+    "chart": "api.chart",
     "choose_cut": "thresholds.rules",
     "clean": "review.cleaning",
-    "compare": "comparing",
-    "evaluate": "evaluating",
+    "compare": "api.compare",
+    "evaluate": "api.evaluate",
     "load": "persistence.files",
     "sample_path": "sample",
     "save": "persistence.files",
-    "scan": "scanning",
-    "score": "scoring",
+    "scan": "api.scan",
+    "score": "api.score",
 }
 __all__ = sorted(_MODULES)
 

@@ -11,10 +11,10 @@ from polars.testing import assert_frame_equal
 
 import oddrow
 from oddrow import InputError
-from oddrow.distributed.ranks import select
 from oddrow.large.budget import memory_budget
-from oddrow.large.machine import OneMachine
 from oddrow.large.result import LargeResult
+from oddrow.large.runners.machine import OneMachine
+from oddrow.large.runners.ranks import select
 from oddrow.large.scores import Scores
 
 ROWS, SMALL, PLANTED = 3000, "1MB", [7, 1234, 2999]
@@ -191,7 +191,7 @@ def test_broken_and_changed_files_are_refused(tmp_path, file):
 
 
 def test_a_dask_frame_without_a_client_is_worked_on_here(monkeypatch):
-    monkeypatch.setattr("oddrow.large.parts.active_client", lambda: None)
+    monkeypatch.setattr("oddrow.large.pieces.parts.active_client", lambda: None)
     frame = pytest.importorskip("dask.dataframe").from_pandas(FRAME.to_pandas(), npartitions=3)
     for method, memory in (("knn", None), ("mad", SMALL)):
         scans = [oddrow.scan(data, method, memory=memory) for data in (frame, FRAME)]

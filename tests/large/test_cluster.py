@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 
 import oddrow
 from oddrow import InputError
-from oddrow.distributed import neighbors
+from oddrow.large.exact import neighbors
 
 dask = pytest.importorskip("dask")
 dd = pytest.importorskip("dask.dataframe")

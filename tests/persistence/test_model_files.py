@@ -14,9 +14,9 @@ import pytest
 
 import oddrow
 from oddrow import InputError
+from oddrow.api.score import run_update
 from oddrow.detectors.registry import METHODS
 from oddrow.persistence import classes
-from oddrow.scoring import run_update
 
 UNLABELLED = [name for name, method in METHODS.items() if not method.needs_labels]
 ROWS = np.random.default_rng(0).normal(size=(200, 3))

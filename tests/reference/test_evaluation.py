@@ -1,7 +1,7 @@
 import polars as pl
 from reference_cases import reference
 
-from oddrow.evaluation import Labels, measure
+from oddrow.metrics import Labels, measure
 
 
 @reference("evaluation")

@@ -12,7 +12,7 @@ from oddrow import __version__
 from oddrow.cli.options import with_groups
 from oddrow.cli.terminal import ProgressBar, tell
 from oddrow.errors import InputError
-from oddrow.progress import watching
+from oddrow.support.progress import watching
 
 # What a shell reports for a program that SIGPIPE ended.
 CLOSED_PIPE = 141
@@ -34,7 +34,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for name, module in COMMANDS.items():
-    app.command(name)(with_groups(getattr(import_module(f"oddrow.cli.{module}"), name)))
+    app.command(name)(with_groups(getattr(import_module(f"oddrow.cli.commands.{module}"), name)))
 
 
 def _print_version(wanted: bool) -> None:

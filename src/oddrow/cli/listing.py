@@ -7,7 +7,7 @@ from oddrow.cli.terminal import say
 
 if TYPE_CHECKING:
     from oddrow.explain.finding import Finding
-    from oddrow.result import Result
+    from oddrow.scans.result import Result
 
 VERDICTS = {
     "likely_error": ("likely error", "red"),

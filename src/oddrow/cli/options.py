@@ -15,7 +15,7 @@ from oddrow.errors import InputError
 from oddrow.table.options import ReadOptions
 
 if TYPE_CHECKING:
-    from oddrow.plan import Plan
+    from oddrow.scans.plan import Plan
 
 File = Annotated[
     str,
@@ -111,7 +111,7 @@ MethodName = Annotated[
 
 
 def make_plan(method: str, tuning: Tuning, columns: Columns, reading: Reading) -> "Plan":
-    from oddrow.plan import Plan
+    from oddrow.scans.plan import Plan
 
     roles, valid = pairs("--role", columns.role), pairs("--valid", columns.valid)
     chosen = columns.columns, columns.ignore, columns.by

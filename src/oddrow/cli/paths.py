@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from oddrow.errors import InputError
-from oddrow.files import PathLike, check_output
+from oddrow.support.files import PathLike, check_output
 
 
 def check_paths(outputs: Sequence[Path | None], file: str, *other_inputs: PathLike | None) -> None:
     """Refuse outputs that cannot be written, or would replace an input or each other."""
-    from oddrow.table.sources import expand_paths
+    from oddrow.table.formats.sources import expand_paths
 
     wanted = [path for path in outputs if path is not None]
     if not wanted:

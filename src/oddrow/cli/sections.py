@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from oddrow.cli.terminal import print_table, say, tell
 
 if TYPE_CHECKING:
-    from oddrow.report.page import Section
+    from oddrow.report.pages.page import Section
 
 
 def print_section(section: "Section", drawing: list[str] | None = None) -> None:

@@ -1,1 +1,1 @@
-"""One method a file, over one base class and one registry."""
+"""The contract and the registry, then a folder for each family of methods."""

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.parameters import number
 from oddrow.detectors.surprise.cell_tests import CellTests
 from oddrow.detectors.surprise.remoteness import Remoteness
-from oddrow.kernels.pool import run_blocks
-from oddrow.table.embedding import Embedding
-from oddrow.table.sampling import sample_rows
+from oddrow.space.embedding import Embedding
+from oddrow.space.sampling import sample_rows
+from oddrow.support.arrays import Floats
+from oddrow.support.pool import run_blocks
 from oddrow.thresholds.cut import Cut
 
 SAMPLE_ROWS = 100_000

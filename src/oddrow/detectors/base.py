@@ -8,16 +8,16 @@ import numpy as np
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.exceptions import NotFittedError
 
-from oddrow.arrays import Bools, Floats, Ints, spread_over
 from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.inputs import conform_cells, learn_cells
 from oddrow.detectors.overrides import Overrides
 from oddrow.detectors.parameters import one_of, whole_number
 from oddrow.errors import InputError
-from oddrow.table.embedding import Embedding
-from oddrow.table.envelope import Envelope
+from oddrow.space.embedding import Embedding
+from oddrow.space.envelope import Envelope
+from oddrow.space.profile import Profile
+from oddrow.support.arrays import Bools, Floats, Ints, spread_over
 from oddrow.table.model import Table
-from oddrow.table.profile import Profile
 from oddrow.table.schema import Schema
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.support.arrays import Floats, Ints
 
 
 def column_order(standard: Floats) -> Ints:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from oddrow.arrays import Floats
+from oddrow.support.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from sklearn.base import clone
 
-from oddrow.arrays import Floats, Ints
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Condition
 from oddrow.errors import InputError
 from oddrow.kernels.distinct import distinct_rows
-from oddrow.kernels.pool import Pace
-from oddrow.progress import Watcher, watching
+from oddrow.support.arrays import Floats, Ints
+from oddrow.support.pool import Pace
+from oddrow.support.progress import Watcher, watching
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
 

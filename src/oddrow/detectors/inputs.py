@@ -11,8 +11,8 @@ import psutil
 from scipy import sparse
 from sklearn.utils import check_array
 
-from oddrow.arrays import Floats, for_kernel
 from oddrow.errors import InputError
+from oddrow.support.arrays import Floats, for_kernel
 from oddrow.table.interpret import conform_raw, infer_table
 from oddrow.table.load import conform_table, read_raw
 from oddrow.table.model import Table

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrow.arrays import Floats
-from oddrow.table.envelope import Envelope
+from oddrow.space.envelope import Envelope
+from oddrow.support.arrays import Floats
 from oddrow.table.schema import Schema
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Comparison
-from oddrow.table.profile import Profile
+from oddrow.space.profile import Profile
+from oddrow.support.arrays import Floats, Ints
 
 MOST_TRIED = 8
 MOST_BLAMED = 4

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrow.arrays import Floats
 from oddrow.detectors.comparison import Remark
-from oddrow.table.profile import Profile
+from oddrow.space.profile import Profile
+from oddrow.support.arrays import Floats
 from oddrow.table.schema import Schema
 
 

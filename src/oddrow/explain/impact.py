@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from oddrow.arrays import Bools
+from oddrow.support.arrays import Bools
 from oddrow.table.model import Table
 
 STATISTICS = {"mean": pl.Expr.mean, "median": pl.Expr.median, "std": pl.Expr.std}

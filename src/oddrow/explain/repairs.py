@@ -7,8 +7,8 @@ from datetime import timedelta
 import numpy as np
 
 from oddrow.explain.case import Case
+from oddrow.table.columns.spelling import intended_level
 from oddrow.table.model import EPOCH
-from oddrow.table.spelling import intended_level
 
 UNIT_FACTORS = {
     "inches and centimetres": 2.54,

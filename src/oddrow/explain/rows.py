@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from oddrow.arrays import Floats, Ints
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Condition
 from oddrow.detectors.grouped import Grouped
@@ -15,9 +14,10 @@ from oddrow.explain.finding import Finding, Peers
 from oddrow.explain.reasons import reason_for
 from oddrow.explain.repairs import Repair, propose_repairs
 from oddrow.explain.verdicts import judge
-from oddrow.kernels.pool import Pace
+from oddrow.space.profile import Profile
+from oddrow.support.arrays import Floats, Ints
+from oddrow.support.pool import Pace
 from oddrow.table.model import Table
-from oddrow.table.profile import Profile
 from oddrow.table.schema import Schema
 
 CELLS_AT_ONCE = 100_000

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints, Singles
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import (
     HAS_AVX512,
@@ -23,6 +22,7 @@ from oddrow.kernels.lanes import (
     store,
 )
 from oddrow.kernels.sink import Sink, offer
+from oddrow.support.arrays import Floats, Ints, Singles
 
 # A tile is TILE queries by PANEL points; its sums must fit in the vector registers.
 PANEL = 32 if HAS_AVX512 else 8

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.kernels.jit import kernel
+from oddrow.support.arrays import Floats, Ints
 
 
 @kernel

@@ -6,12 +6,12 @@ location that is not core holds -1.
 
 import numpy as np
 
-from oddrow.arrays import Bools, Floats, Ints
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import at, bits, load, lowest_bit
 from oddrow.kernels.neighborhood import Lists
 from oddrow.kernels.tree_build import LEAF, Tree
 from oddrow.kernels.tree_search import Scratch, box_distances, leaf_distances
+from oddrow.support.arrays import Bools, Floats, Ints
 
 # What a node holds, in place of a member of the one component that all its core points are in.
 NO_CORE, MIXED = -1, -2

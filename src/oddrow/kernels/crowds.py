@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints, Singles
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import (
     HAS_AVX512,
@@ -19,6 +18,7 @@ from oddrow.kernels.lanes import (
     splat,
     store,
 )
+from oddrow.support.arrays import Floats, Ints, Singles
 
 WIDTH = 32 if HAS_AVX512 else 16
 # Stands for "no reference row here": far beyond any real distance, yet finite when squared.

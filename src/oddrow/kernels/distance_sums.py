@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import Lanes, at, load, root, splat, store
 from oddrow.kernels.tree_build import LEAF
 from oddrow.kernels.tree_search import accumulate
+from oddrow.support.arrays import Floats
 
 
 @helper

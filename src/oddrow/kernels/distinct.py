@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.kernels.jit import kernel
+from oddrow.support.arrays import Floats, Ints, for_kernel
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.kernels.jit import kernel
+from oddrow.support.arrays import Floats, Ints
 
 # Jumps this close, relative to their size, are tied: on a grid, rounding must not choose.
 TIED_JUMPS = 1e-5

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints, Singles, for_kernel
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import HAS_AVX512, aligned, at, load, splat, store, where
-from oddrow.kernels.pool import run_blocks
+from oddrow.support.arrays import Floats, Ints, Singles, for_kernel
+from oddrow.support.pool import run_blocks
 
 BLOCK = 128 if HAS_AVX512 else 64
 DEEPEST = 64

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
-from oddrow.kernels.pool import run_blocks
+from oddrow.support.pool import run_blocks
 
 Lanes: TypeAlias = Any
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.arrays import Bools, Floats, Ints
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import at
+from oddrow.support.arrays import Bools, Floats, Ints
 
 Counts = NDArray[np.int32]
 GAP = -1

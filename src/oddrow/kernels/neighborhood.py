@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.kernels.jit import kernel
 from oddrow.kernels.lanes import at, bits, larger, load, smaller, splat, store, where
+from oddrow.support.arrays import Floats, Ints, for_kernel
 
 SIZES = 8
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import Lanes, at, bits, load, lowest_bit, root, splat, store
+from oddrow.support.arrays import Floats, Ints
 
 GROUP = 32
 STRIDE = 8

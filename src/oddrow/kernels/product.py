@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oddrow.arrays import Floats, for_kernel
 from oddrow.kernels.jit import kernel
 from oddrow.kernels.lanes import HAS_AVX512, at, load, multiply_add, splat, store
-from oddrow.kernels.pool import run_blocks
+from oddrow.support.arrays import Floats, for_kernel
+from oddrow.support.pool import run_blocks
 
 PANEL = 16 if HAS_AVX512 else 8
 CELLS_AT_ONCE = 100_000

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import load, shift_in, splat, store, where
+from oddrow.support.arrays import Floats, Ints
 
 NEAREST, COUNT, COLLECT = 0, 1, 2
 STEP = 8

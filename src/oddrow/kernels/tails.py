@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.arrays import Floats, Ints
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import at
+from oddrow.support.arrays import Floats, Ints
 
 # A tail is (2 sides, FIELDS). The low side, first, describes the negated values. SEEN is the shape
 # that the rows suggest, and SHAPE the more cautious one that is used.

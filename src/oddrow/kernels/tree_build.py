@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import at
+from oddrow.support.arrays import Floats, Ints
 
 LEAF = 32
 SAMPLE = 48

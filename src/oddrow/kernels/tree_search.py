@@ -6,7 +6,6 @@ differences; rounding is monotonic, so a box's distance never exceeds that of a 
 
 from typing import NamedTuple
 
-from oddrow.arrays import Floats, Ints
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import (
     Lanes,
@@ -23,6 +22,7 @@ from oddrow.kernels.lanes import (
 )
 from oddrow.kernels.sink import COLLECT, Sink, offer
 from oddrow.kernels.tree_build import LEAF, Tree
+from oddrow.support.arrays import Floats, Ints
 
 
 class Batches(NamedTuple):

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from oddrow.arrays import Floats, Ints
 from oddrow.explain.impact import impact
 from oddrow.large.judge import Judge
 from oddrow.large.scored import Scored
+from oddrow.support.arrays import Floats, Ints
 
 
 def merged_impact(scored: Scored, flagged_rows: Ints, sampled: pl.DataFrame) -> pl.DataFrame:

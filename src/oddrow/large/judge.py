@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from oddrow.arrays import Floats, Ints
 from oddrow.detectors.base import Detector
 from oddrow.detectors.inputs import conform_to
 from oddrow.explain.finding import Finding
-from oddrow.large.pieces import read_piece
+from oddrow.export.typed import typed_frame
+from oddrow.large.pieces.piece import read_piece
+from oddrow.large.pieces.text import with_keys
 from oddrow.large.tally import Tally
-from oddrow.large.text import with_keys
-from oddrow.result import Result
-from oddrow.review.typed import typed_frame
+from oddrow.scans.result import Result
+from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import RawTable, Table
 from oddrow.table.options import ReadOptions
 from oddrow.table.schema import Schema

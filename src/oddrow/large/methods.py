@@ -1,12 +1,12 @@
 """Which methods can work on a table in pieces."""
 
 from oddrow.detectors.base import Detector
-from oddrow.detectors.neighbor_base import NeighborDetector
+from oddrow.detectors.distance.neighbor_base import NeighborDetector
 from oddrow.detectors.registry import method_of
-from oddrow.distributed.cluster import Cluster
 from oddrow.errors import InputError
 from oddrow.large.budget import show_size
-from oddrow.large.parts import Parts
+from oddrow.large.pieces.parts import Parts
+from oddrow.large.runners.cluster import Cluster
 
 
 def is_series(detector: Detector) -> bool:

@@ -10,21 +10,21 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from oddrow.arrays import Floats, Ints
 from oddrow.detectors.base import Detector
 from oddrow.errors import InputError
 from oddrow.explain.finding import Finding
 from oddrow.explain.impact import impact
-from oddrow.files import PathLike
+from oddrow.export.rows import output_format, write_batches, write_rows
 from oddrow.large.impact import merged_impact
 from oddrow.large.judge import Judge, Reader
 from oddrow.large.scored import Scored
 from oddrow.large.tally import common_types, merge_issues
-from oddrow.plan import Plan
-from oddrow.result import Result
 from oddrow.review.decisions import Decisions
-from oddrow.review.export import output_format, write_batches, write_rows
 from oddrow.review.marking import Held
+from oddrow.scans.plan import Plan
+from oddrow.scans.result import Result
+from oddrow.support.arrays import Floats, Ints
+from oddrow.support.files import PathLike
 from oddrow.table.model import Issue, Table
 from oddrow.thresholds.cut import Cut
 

@@ -11,18 +11,18 @@ import polars as pl
 
 from oddrow.detectors.base import Detector, UpdatableDetector
 from oddrow.detectors.inputs import learn_cells
-from oddrow.distributed.cluster import Cluster
-from oddrow.distributed.neighbors import has_exact_scores
 from oddrow.large.budget import show_size
-from oddrow.large.exact import score_exactly
-from oddrow.large.gathering import draw_sample, opening_rows
+from oddrow.large.exact.neighbors import has_exact_scores
+from oddrow.large.exact.scan import score_exactly
 from oddrow.large.judge import Judge, Reader
 from oddrow.large.methods import check_can_fit
-from oddrow.large.parts import Parts
+from oddrow.large.pieces.gathering import draw_sample, opening_rows
+from oddrow.large.pieces.parts import Parts
 from oddrow.large.result import LargeResult
+from oddrow.large.runners.cluster import Cluster
 from oddrow.large.scored import Scored
 from oddrow.large.scores import Scores
-from oddrow.plan import Plan
+from oddrow.scans.plan import Plan
 from oddrow.table.interpret import infer_table
 from oddrow.table.model import Table
 from oddrow.table.schema import Schema

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
-from oddrow.distributed.runner import Handle, Outcome
 from oddrow.errors import InputError
-from oddrow.large.gathering import join_rows, take_rows
 from oddrow.large.judge import Judge
-from oddrow.large.parts import Parts
-from oddrow.large.pieces import read_piece
+from oddrow.large.pieces.gathering import join_rows, take_rows
+from oddrow.large.pieces.parts import Parts
+from oddrow.large.pieces.piece import read_piece
+from oddrow.large.runners.runner import Handle, Outcome
 from oddrow.large.scores import Scores
 from oddrow.large.tally import Tally
+from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import RawTable
 
 

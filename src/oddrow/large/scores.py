@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
-from oddrow.distributed.ranks import select
-from oddrow.distributed.runner import Handle, Outcome, Runner
+from oddrow.large.runners.ranks import select
+from oddrow.large.runners.runner import Handle, Outcome, Runner
+from oddrow.support.arrays import Floats, Ints
 from oddrow.thresholds.cut import TIE, Cut, share_count, share_cut, top_cut
 
 # A rule that reads the shape of the scores sees all of them up to this many, then a random share.

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats
 from oddrow.kernels.block_search import (
     PANEL,
     Panels,
@@ -13,10 +12,11 @@ from oddrow.kernels.block_search import (
     set_gates,
 )
 from oddrow.kernels.lanes import aligned
-from oddrow.kernels.pool import Pace, run_blocks, run_each, thread_count
 from oddrow.kernels.sink import COLLECT, COUNT, Sink
 from oddrow.neighbors.sketch import SAMPLE_ROWS, Sketch
-from oddrow.table.sampling import skim
+from oddrow.space.sampling import skim
+from oddrow.support.arrays import Floats
+from oddrow.support.pool import Pace, run_blocks, run_each, thread_count
 
 TASK = "Finding neighbours"
 # Below this many products of cells, looking for a sketch costs more than it saves.

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrow.arrays import Floats
-from oddrow.kernels.pool import run_blocks
 from oddrow.neighbors.neighborhoods import Neighborhoods
+from oddrow.support.arrays import Floats
+from oddrow.support.pool import run_blocks
 
 
 @dataclass(frozen=True)

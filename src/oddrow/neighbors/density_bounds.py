@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.neighbors.index import NeighborIndex
+from oddrow.support.arrays import Floats, Ints
 
 
 class ClusterBounds(NamedTuple):

@@ -7,12 +7,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints, for_kernel
 from oddrow.errors import InputError
 from oddrow.kernels.distinct import distinct_rows
 from oddrow.kernels.lanes import HAS_AVX512, aligned
 from oddrow.kernels.neighborhood import Lists
-from oddrow.kernels.pool import run_blocks
 from oddrow.kernels.sink import COLLECT, COUNT, NEAREST, STEP, Sink
 from oddrow.kernels.tree_build import Splits
 from oddrow.kernels.tree_search import Batches
@@ -21,6 +19,8 @@ from oddrow.neighbors.block_route import BlockRoute
 from oddrow.neighbors.matrix_route import MatrixRoute
 from oddrow.neighbors.metric import Metric
 from oddrow.neighbors.tree_route import TreeRoute, split_space
+from oddrow.support.arrays import Floats, Ints, for_kernel
+from oddrow.support.pool import run_blocks
 
 RouteName: TypeAlias = Literal["auto", "tree", "blocks"]
 Route: TypeAlias = TreeRoute | BlockRoute | MatrixRoute

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrow.arrays import Bools, Floats, Ints, for_kernel
 from oddrow.kernels.distinct import distinct_rows
 from oddrow.kernels.exemplars import pick_leaders
 from oddrow.neighbors.index import NeighborIndex
+from oddrow.support.arrays import Bools, Floats, Ints, for_kernel
 
 # The plain loop is quickest until it has this many exemplars to go through for each row.
 LOOP_LEADERS = 256

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from oddrow.arrays import Floats, Ints
 from oddrow.kernels.distinct import distinct_rows
 from oddrow.neighbors.index import NeighborIndex
 from oddrow.neighbors.metric import Metric
+from oddrow.support.arrays import Floats, Ints
 
 
 @dataclass(eq=False)

@@ -3,11 +3,11 @@
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
-from oddrow.arrays import Floats, for_kernel
 from oddrow.errors import InputError
-from oddrow.kernels.pool import run_blocks
 from oddrow.kernels.sink import Sink, offer_matrix
 from oddrow.neighbors.metric import Metric
+from oddrow.support.arrays import Floats, for_kernel
+from oddrow.support.pool import run_blocks
 
 BLOCK_CELLS = 1_000_000
 

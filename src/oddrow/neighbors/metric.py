@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from oddrow.arrays import Floats, for_kernel
 from oddrow.errors import InputError
 from oddrow.kernels.distinct import count_untamed, tame
+from oddrow.support.arrays import Floats, for_kernel
 
 POWERS = {
     "euclidean": 2.0,

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.kernels.neighborhood import (
     Lists,
     average_neighbors,
@@ -13,9 +12,10 @@ from oddrow.kernels.neighborhood import (
     for_lanes,
     largest_over_sizes,
 )
-from oddrow.kernels.pool import run_blocks
 from oddrow.kernels.sink import STEP
 from oddrow.neighbors.index import HELD_PAIRS, NeighborIndex
+from oddrow.support.arrays import Floats, Ints
+from oddrow.support.pool import run_blocks
 
 BLOCK = 16_384
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.neighbors.index import NeighborIndex
 from oddrow.neighbors.neighborhoods import Neighborhoods
+from oddrow.support.arrays import Floats, Ints
 
 SAMPLE = 512
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.neighbors.metric import Metric
+from oddrow.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from oddrow.neighbors.index import NeighborIndex

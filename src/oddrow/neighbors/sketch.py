@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.support.arrays import Floats, Ints
 
 WIDTHS = (16, 32, 48, 64, 96, 128, 192)
 SAMPLE_ROWS = 1500

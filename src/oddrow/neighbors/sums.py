@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats
 from oddrow.kernels.distance_sums import sum_distances
 from oddrow.kernels.lanes import aligned
-from oddrow.kernels.pool import Pace, run_blocks, run_each, thread_count
 from oddrow.kernels.tree_build import LEAF
 from oddrow.neighbors.index import NeighborIndex
 from oddrow.neighbors.matrix_route import BLOCK_CELLS, distance_matrix
+from oddrow.support.arrays import Floats
+from oddrow.support.pool import Pace, run_blocks, run_each, thread_count
 
 TASK = "Summing distances"
 STRIP = 2 * LEAF

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.kernels.lanes import aligned
-from oddrow.kernels.pool import run_blocks
 from oddrow.kernels.sink import Sink
 from oddrow.kernels.tree_build import LEAF, Splits, Tree, fill_tree, find_leaves, split_points
 from oddrow.kernels.tree_search import Batches, Scratch, search_tree
+from oddrow.support.arrays import Floats, Ints
+from oddrow.support.pool import run_blocks
 
 
 def split_space(points: Floats, rows: Ints) -> tuple[Ints, Splits]:

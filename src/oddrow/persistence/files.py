@@ -14,9 +14,9 @@ from sklearn.base import BaseEstimator
 
 from oddrow.detectors.base import UpdatableDetector
 from oddrow.errors import InputError
-from oddrow.files import PathLike, atomic_write
 from oddrow.persistence.archive import read_archive, write_archive
 from oddrow.persistence.state import Flattener, rebuild
+from oddrow.support.files import PathLike, atomic_write
 
 _SIGNS_OF_DAMAGE = (
     ArithmeticError,

@@ -1,1 +1,1 @@
-"""From flags to decisions: export rows, record what a reviewer decided, and apply it."""
+"""From flags to decisions: record what a reviewer decided, and apply it to a copy."""

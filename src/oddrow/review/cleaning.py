@@ -17,17 +17,17 @@ import numpy as np
 import polars as pl
 
 from oddrow.errors import InputError
-from oddrow.files import PathLike, atomic_write, check_output
+from oddrow.export.rows import FORMATS, output_format, write_rows
 from oddrow.review.decisions import Decisions
 from oddrow.review.edits import Edits
-from oddrow.review.export import FORMATS, output_format, write_rows
 from oddrow.review.marking import input_paths
 from oddrow.review.sheet_edits import edit_workbook
 from oddrow.review.text_files import edit_delimited, edit_json
+from oddrow.support.files import PathLike, atomic_write, check_output
+from oddrow.table.formats.sources import read_bytes, unpack
 from oddrow.table.interpret import conform_raw, infer_table
 from oddrow.table.load import load_table
 from oddrow.table.model import RawTable, Source, Table
-from oddrow.table.sources import read_bytes, unpack
 
 _PACKERS: dict[str, Callable[[bytes], bytes]] = {
     ".gz": gzip.compress,

@@ -10,10 +10,10 @@ from typing import Any, Literal, Self, TypeAlias, TypeVar, get_args, get_origin
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.errors import InputError
-from oddrow.files import PathLike, atomic_write
 from oddrow.review.identity import Origin, fingerprints
+from oddrow.support.arrays import Floats, Ints
+from oddrow.support.files import PathLike, atomic_write
 from oddrow.table.limits import parse_json
 from oddrow.table.load import load_table
 from oddrow.table.model import Table

@@ -14,7 +14,7 @@ import polars as pl
 from oddrow.errors import InputError
 from oddrow.review.decisions import Decisions
 from oddrow.review.identity import text_cells
-from oddrow.table.dates import DAY_FIRST
+from oddrow.table.columns.dates import DAY_FIRST
 from oddrow.table.model import EPOCH, SECONDS_PER_DAY, Column, Table
 
 LOG_SCHEMA = {"row": pl.Int64(), "line": pl.Int64()} | dict.fromkeys(

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 import polars as pl
 
-from oddrow.arrays import Ints
+from oddrow.support.arrays import Ints
 from oddrow.table.model import Table
 from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
 from oddrow.table.text import as_text

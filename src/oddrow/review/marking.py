@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.errors import InputError
 from oddrow.explain.finding import Finding
 from oddrow.review.decisions import Decision, Decisions
 from oddrow.review.identity import Origin, fingerprints
+from oddrow.support.arrays import Floats, Ints
+from oddrow.table.formats.sources import expand_paths
 from oddrow.table.model import Table
-from oddrow.table.sources import expand_paths
 
 
 @dataclass(frozen=True)

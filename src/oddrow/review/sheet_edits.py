@@ -12,8 +12,8 @@ from xml.sax.saxutils import escape
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
 from oddrow.errors import InputError
+from oddrow.export.typed import CODE_LIKE
 from oddrow.review.edits import PLAIN_NUMBER, Edits
-from oddrow.review.typed import CODE_LIKE
 from oddrow.table.model import Column, Table
 
 BOOK, BOOK_LINKS, CHAIN = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/calcChain.xml"

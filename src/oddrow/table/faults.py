@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from oddrow.arrays import Bools, Floats, Ints
+from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.table.model import Issue, RawTable
 
 _TOTAL_LABEL = (

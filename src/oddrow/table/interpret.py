@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from oddrow.errors import InputError
-from oddrow.kernels.pool import run_each
-from oddrow.table import codes, faults, names, roles, text
-from oddrow.table.cells import Cells
-from oddrow.table.kinds import KindFinder
+from oddrow.support.pool import run_each
+from oddrow.table import faults, names, text
+from oddrow.table.columns import codes, roles
+from oddrow.table.columns.cells import Cells
+from oddrow.table.columns.kinds import KindFinder
 from oddrow.table.model import Column, Issue, Kind, RawTable, Role, Table
 from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from oddrow.errors import InputError
 from oddrow.table.forks import check_not_stranded
-from oddrow.table.frames import raw_from_memory
+from oddrow.table.formats.frames import raw_from_memory
+from oddrow.table.formats.sources import expand_paths, read_source
 from oddrow.table.interpret import conform_raw, infer_table
 from oddrow.table.model import Column, RawTable, Table
 from oddrow.table.names import are_made_up
 from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
-from oddrow.table.sources import expand_paths, read_source
 
 __all__ = ["conform_table", "expand_paths", "load_table", "read_raw"]
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import polars as pl
 
-from oddrow.arrays import Bools, Floats, Ints
+from oddrow.support.arrays import Bools, Floats, Ints
 
 Role: TypeAlias = Literal[
     "numeric", "category", "date", "time", "identifier", "text", "constant", "ignored"

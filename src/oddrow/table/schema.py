@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from oddrow.arrays import Bools, Floats, Ints
-from oddrow.kernels.pool import run_blocks
+from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.support.pool import run_blocks
 from oddrow.table.model import Column, Table
 
 CELLS_AT_ONCE = 200_000

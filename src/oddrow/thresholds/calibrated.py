@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddrow.arrays import Bools, Floats, Ints
+from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.thresholds.cut import NEGLIGIBLE, TIE, Cut, above_all
 
 RATE = 1e-4

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from oddrow.arrays import Floats
+from oddrow.support.arrays import Floats
 
 # Scores this close, relative to their size, differ by rounding alone.
 TIE = 1e-10

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrow.arrays import Floats
+from oddrow.support.arrays import Floats
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.gap import find_steps, gap_cut, is_tied
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrow.arrays import Bools, Floats, Ints
+from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.thresholds.cut import NEGLIGIBLE, Cut, above_all
 
 ALPHA = 0.01

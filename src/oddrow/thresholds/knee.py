@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats
+from oddrow.support.arrays import Floats
 from oddrow.thresholds.cut import Cut, above_all
 from oddrow.thresholds.gap import (
     NEAR_TIE,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddrow.arrays import Floats
+from oddrow.support.arrays import Floats
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
 

@@ -5,8 +5,8 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from oddrow.arrays import Floats
 from oddrow.errors import InputError
+from oddrow.support.arrays import Floats
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut, fixed_cut, share_cut, top_cut
 from oddrow.thresholds.exponential import exponential_cut

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.arrays import Bools, Floats
 from oddrow.detectors.comparison import Condition, Remark
 from oddrow.detectors.surprise.categories import Pairing, Rarity
 from oddrow.detectors.surprise.groupings import Grouping
 from oddrow.detectors.surprise.rules import Rule
 from oddrow.detectors.surprise.wording import describe_link, describe_range, few_have
 from oddrow.kernels.tails import HIGH, LOW, MEDIAN
+from oddrow.support.arrays import Bools, Floats
 from oddrow.table.schema import Schema
 
 # How much each kind of test counts towards blame, the plainest kind first.

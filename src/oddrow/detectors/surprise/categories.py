@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.arrays import Floats, Ints
 from oddrow.detectors.surprise.groupings import Grouping
 from oddrow.detectors.surprise.tails import breach_surprise, most_breaches
 from oddrow.kernels.tails import NO_GROUP
-from oddrow.table.spelling import COMMONER_BY, intended_level
+from oddrow.support.arrays import Floats, Ints
+from oddrow.table.columns.spelling import COMMONER_BY, intended_level
 
 MOST_COLUMNS = 60
 MOST_PAIRS = 100

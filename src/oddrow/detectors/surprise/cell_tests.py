@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.arrays import Bools, Floats, Ints
 from oddrow.detectors.comparison import Remark
 from oddrow.detectors.surprise.accounts import Account
 from oddrow.detectors.surprise.categories import Pairing, Rarity, find_pairings
@@ -15,8 +14,9 @@ from oddrow.detectors.surprise.groupings import Grouping, group_codes
 from oddrow.detectors.surprise.rule_search import WIDEST, RuleSearch
 from oddrow.detectors.surprise.rules import Rule, features_of, logged_columns, pack
 from oddrow.kernels.tails import Checks, judge_checks
-from oddrow.table.sampling import skim
-from oddrow.table.scaling import Scaling
+from oddrow.space.sampling import skim
+from oddrow.space.scaling import Scaling
+from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.table.schema import Schema
 
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from oddrow.arrays import Floats
 from oddrow.detectors.surprise.rules import Rule, pack
 from oddrow.detectors.surprise.tails import fit_upper, surprise_above
 from oddrow.kernels.tails import Checks, judge_checks
+from oddrow.support.arrays import Floats
 
 # One wild cell has its own test, so it counts for no more than this here.
 MOST_PER_CELL = 3.0

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.arrays import Floats
 from oddrow.detectors.comparison import Condition
 from oddrow.kernels.tails import NO_GROUP
+from oddrow.support.arrays import Floats
 from oddrow.table.schema import Schema
 
 MOST_LEVELS = 120

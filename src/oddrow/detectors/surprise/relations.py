@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
+from oddrow.support.arrays import Floats, Ints
 
 CANDIDATES = 20
 MOST_TERMS = 10

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints, Singles
 from oddrow.detectors.surprise.tails import fit_upper, most_breaches, surprise_above
 from oddrow.kernels.crowds import ABSENT, WIDTH, crowd_distances, rotate
 from oddrow.kernels.lanes import aligned
-from oddrow.table.sampling import skim, spread_evenly
+from oddrow.space.sampling import skim, spread_evenly
+from oddrow.support.arrays import Floats, Ints, Singles
 from oddrow.thresholds.calibrated import detached_ends
 
 REFERENCE_ROWS = 1024

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.arrays import Floats, Ints
 from oddrow.detectors.surprise.groupings import Grouping
 from oddrow.detectors.surprise.relations import NEAR_EXACT, Relation, find_relations
 from oddrow.detectors.surprise.rules import Rule, features_of, logged_columns, pack
@@ -18,10 +17,11 @@ from oddrow.detectors.surprise.tails import (
     most_breaches,
     widest_of_neighbours,
 )
-from oddrow.kernels.pool import run_each
 from oddrow.kernels.tails import BASE, FIELDS, SEEN, SHAPE, START, measure_checks
-from oddrow.table.sampling import skim
-from oddrow.table.scaling import Scaling
+from oddrow.space.sampling import skim
+from oddrow.space.scaling import Scaling
+from oddrow.support.arrays import Floats, Ints
+from oddrow.support.pool import run_each
 from oddrow.table.schema import Schema
 
 # Rules between columns are sought among this many columns, and from this many rows.

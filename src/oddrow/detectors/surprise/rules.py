@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from oddrow.arrays import Floats, Ints
 from oddrow.kernels.tails import Checks
+from oddrow.support.arrays import Floats, Ints
 
 WHOLE_TABLE = -1
 

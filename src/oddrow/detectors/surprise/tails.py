@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.arrays import Floats
 from oddrow.kernels.tails import BASE, FIELDS, SCALE, SEEN, SHAPE, START, fit_groups
+from oddrow.support.arrays import Floats
 
 # The shape assumed of a tail until its own rows say otherwise.
 USUAL_SHAPE = 0.15

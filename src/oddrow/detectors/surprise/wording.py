@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from oddrow.arrays import Floats
 from oddrow.detectors.surprise.rules import Rule
 from oddrow.kernels.tails import COUNT, INSIDE
+from oddrow.support.arrays import Floats
 from oddrow.table.schema import Schema
 
 MOST_QUOTED = 4

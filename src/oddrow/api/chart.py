@@ -1,0 +1,193 @@
+"""`oddrow.chart`: control charts of a table's columns of numbers."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from oddrow.detectors.per_column.control_chart import RULE_WORDS, WARNING, ControlChart
+from oddrow.errors import InputError
+from oddrow.report.figures.control import Series, control_figure
+from oddrow.report.figures.plots import to_plotly
+from oddrow.report.pages.page import Block, Grid, Section, name_of, write_page
+from oddrow.review.marking import input_paths
+from oddrow.scans.plan import Names, Plan, find_columns
+from oddrow.scans.result import Result
+from oddrow.support.arrays import Floats, Ints
+from oddrow.support.files import PathLike
+from oddrow.table.load import read_raw
+from oddrow.table.model import show_number
+from oddrow.table.names import list_names
+
+MOST_CHARTS = 20
+MOST_LISTED = 1000
+VIOLATION_SCHEMA = {
+    "column": pl.String(),
+    "row": pl.Int64(),
+    "line": pl.Int64(),
+    "time": pl.String(),
+    "value": pl.Float64(),
+    "sigmas": pl.Float64(),
+    "rule": pl.Int64(),
+    "reason": pl.String(),
+}
+
+
+@dataclass(eq=False, repr=False)
+class Chart:
+    """`result` is the scan behind the chart, and `model` its fitted `ControlChart`."""
+
+    result: Result
+    model: ControlChart
+
+    @cached_property
+    def series(self) -> dict[str, Series]:
+        cells, rows = self.model.cells(self.result.table), np.arange(self.result.row_count)
+        names = self.model.schema_.names
+        judged = np.flatnonzero(self.model.is_judged_).tolist()
+        return {names[at]: Series.of(self.model, cells, at, rows) for at in judged}
+
+    @cached_property
+    def limits(self) -> pl.DataFrame:
+        """Each column's centre, sigma, and warning and control limits."""
+        names = ("center", "sigma", "warning_lower", "warning_upper", "lower", "upper")
+        judged = self.model.is_judged_
+        lines = {
+            name: np.nan_to_num(getattr(self.model, f"{name}_")[judged], nan=np.nan)
+            for name in names
+        }
+        return pl.DataFrame({"column": list(self.series), **lines}).fill_nan(None)
+
+    @cached_property
+    def violations(self) -> pl.DataFrame:
+        """The values that break a rule, in the order of the chart. `sigmas` has a sign."""
+        lines, parts = self.result.table.lines, []
+        for name, series in self.series.items():
+            broken = np.flatnonzero(series.rules)
+            rows, rules = series.rows[broken], series.rules[broken]
+            found = (
+                [name] * len(rows),
+                rows,
+                [None] * len(rows) if lines is None else lines[rows],
+                [series.moment(at) for at in broken.tolist()],
+                series.values[broken],
+                series.sigmas[broken],
+                rules,
+                [RULE_WORDS[rule] for rule in rules.tolist()],
+            )
+            parts.append(
+                pl.DataFrame(dict(zip(VIOLATION_SCHEMA, found, strict=True)), VIOLATION_SCHEMA)
+            )
+        return pl.concat(parts)
+
+    @property
+    def headline(self) -> str:
+        count = len(self.result.flagged_rows)
+        some, verb = f"{count:,}" if count else "None", "are" if count > 1 else "is"
+        return f"{some} of {self.result.row_count:,} rows {verb} out of control"
+
+    def plot(self, column: str | None = None) -> Any:
+        """The chart of a column, by default the first, as a Plotly figure."""
+        name = find_columns(0 if column is None else column, list(self.series))[0]
+        return to_plotly(control_figure(self.series[name]))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, fit for strict JSON."""
+        return {
+            "rows": self.result.row_count,
+            "flagged": len(self.result.flagged_rows),
+            "notes": self.result.notes,
+            "limits": self.limits.to_dicts(),
+            "issues": [issue.to_dict() for issue in self.result.issues],
+            "violations": self.violations.to_dicts(),
+        }
+
+    def sections(self, most_rows: int = MOST_LISTED) -> list[Section]:
+        """One for each column, in the order of `series`, and then the conventions."""
+        charts = [
+            Section(name, [control_figure(series), *self._account(series, limits, most_rows)])
+            for (name, series), limits in zip(self.series.items(), self.limits.rows(), strict=True)
+        ]
+        notes = [*self.result.notes, *(issue.message for issue in self.result.issues)]
+        return [*charts, Section("Notes", notes)]
+
+    def to_html(self, path: PathLike) -> None:
+        table = self.result.table
+        lead = f"{name_of(table)}: a value is flagged if it is {self.result.cut.description}."
+        write_page(path, self.headline, lead, self.sections(), input_paths(table))
+
+    def __repr__(self) -> str:
+        return f"<oddrow.Chart: {self.headline}>"
+
+    def _account(self, series: Series, limits: tuple[Any, ...], most_rows: int) -> list[Block]:
+        if None in limits:
+            return ["The baseline holds no value of this column, so it has no limits."]
+        center, sigma, *ends = (show_number(value, 6) for value in limits[1:])
+        warnings = np.count_nonzero((np.abs(series.sigmas) > WARNING) & (series.rules != 1))
+        words = (
+            f"Centre {center}, sigma {sigma}. Warning limits {ends[0]} and {ends[1]}; control "
+            f"limits {ends[2]} and {ends[3]}. Values in the warning zone: {warnings:,}. "
+            f"Violations: {np.count_nonzero(series.rules):,}."
+        )
+        starts, stops = _stretches(series.rules, series.sigmas)
+        listed = [
+            self._stretch(series, *ends) for ends in zip(starts[:most_rows], stops, strict=False)
+        ]
+        headings = "where", "when", "values", "farthest", "sigmas", "rule"
+        kept = [at for at in range(len(headings)) if series.order or headings[at] != "when"]
+        grid = Grid([headings[at] for at in kept], [[row[at] for at in kept] for row in listed])
+        more = f"{len(listed):,} of {len(starts):,} stretches are shown; --json lists every value."
+        return [words, *[grid] * bool(listed), *[more] * (len(listed) < len(starts))]
+
+    def _stretch(self, series: Series, start: int, stop: int) -> tuple[str, ...]:
+        farthest = start + int(np.abs(series.sigmas[start:stop]).argmax())
+        ends = dict.fromkeys((start, stop - 1))
+        return (
+            " to ".join(self.result.place(int(series.rows[at])) for at in ends),
+            " to ".join(dict.fromkeys(series.moment(at) or "undated" for at in ends)),
+            f"{stop - start:,}",
+            show_number(series.values[farthest], 6),
+            f"{series.sigmas[farthest]:+.3g}",
+            RULE_WORDS[int(series.rules[start])],
+        )
+
+
+def chart(data: Any, columns: Names = None, *, time: str | None = None, **options: Any) -> Chart:
+    """Chart `columns`, by default all those of numbers, in the order of `time`.
+
+    By default that is the first column of dates, if there is one. Other keywords are those of
+    `ControlChart` (`center`, `sigma`, `baseline`, `run_rules`) or say how to read a file.
+    """
+    return run_chart(data, time, Plan.of("controlchart", columns=columns, **options))
+
+
+def run_chart(data: Any, time: str | None, plan: Plan) -> Chart:
+    raw = read_raw(data, plan.reading)
+    order, charted = (find_columns(each, raw.cells.columns) for each in (time, plan.columns))
+    found = replace(plan, columns=None).interpret(raw).columns
+    numbers = [each.name for each in found if each.role == "numeric" and each.name not in order]
+    for name in set(charted) - {each.name for each in found if each.kind == "number"}:
+        raise InputError(f"{name!r} holds no numbers; chart one of {list_names(numbers)}.")
+    charted = charted or numbers or [each.name for each in found if each.role == "constant"]
+    if not 0 < len(charted) <= MOST_CHARTS:
+        raise InputError(
+            f"There are {len(charted):,} columns of numbers; name 1 to {MOST_CHARTS} with --column."
+        )
+    clocks = order or [each.name for each in found if each.role in ("date", "time")]
+    params = {**plan.params, **({"order": order[0]} if order else {})}
+    plan = replace(plan, columns=charted + clocks, params=params)
+    table = plan.interpret(raw)
+    model = plan.detector(table).fit(table)
+    if not isinstance(model, ControlChart):
+        raise InputError("A chart follows one series; split the table instead of grouping it.")
+    return Chart(Result.of_fit(table, model, plan), model)
+
+
+def _stretches(rules: Ints, sigmas: Floats) -> tuple[list[int], list[int]]:
+    """The starts and stops of runs of values that break one rule on one side."""
+    kinds = rules * np.where(sigmas < 0, -1, 1)
+    edges = np.flatnonzero(np.diff(kinds, prepend=0, append=0))
+    is_broken = kinds[edges[:-1]] != 0
+    return edges[:-1][is_broken].tolist(), edges[1:][is_broken].tolist()

@@ -1,1 +1,0 @@
-"""Ways to group rows, on which the cluster detectors are built."""

@@ -1,0 +1,86 @@
+"""Noise under density-based clustering."""
+
+from typing import Literal
+
+import numpy as np
+
+from oddrow.detectors.clusters.connected import connected_clusters
+from oddrow.detectors.distance.neighbor_base import NeighborDetector
+from oddrow.detectors.lengths import length_or_auto
+from oddrow.detectors.parameters import whole_number
+from oddrow.kernels.components import least_reach
+from oddrow.neighbors.neighborhoods import BLOCK, Neighborhoods
+from oddrow.support.arrays import Floats, Ints, for_kernel, spread_over
+from oddrow.support.pool import run_blocks
+from oddrow.thresholds.calibrated import calibrated_cut
+from oddrow.thresholds.cut import Cut
+
+
+class DBSCAN(NeighborDetector):
+    """Scores a row by the smallest `eps` at which it would not be noise, and flags the noise.
+
+    A row is core if `min_samples` rows, itself included, lie within `eps`. That is 5 by default,
+    and fewer on a table of under 12 rows. `eps="auto"` takes the point where the tail of
+    `k_distance_curve_` runs out. `labels_` and `core_sample_indices_` are as in scikit-learn.
+    """
+
+    eps: float | Literal["auto"] = "auto"
+    min_samples: int | None = None
+
+    lengths = ("eps",)
+
+    def _fit(self, X: Floats) -> Floats:
+        eps = length_or_auto("eps", self.eps)
+        index = self._build_index(X)
+        if self.min_samples is None:
+            self.min_samples_ = self._neighbor_count(None, 4, len(X)) + 1
+        else:
+            self.min_samples_ = whole_number("min_samples", self.min_samples)
+        around = Neighborhoods(index, [min(self.min_samples_, len(X)) - 1])
+        self.core_distances_ = around.k_distances[:, 0]
+        if eps is None:
+            eps = calibrated_cut(self.core_distances_[index.locations]).value
+        self.eps_ = eps
+        self.notes_.append(f"eps = {eps:.4g}; min_samples = {self.min_samples_}, counting the row.")
+        if self.min_samples_ > len(X):
+            self.notes_.append(f"{len(X)} rows are too few for any to be core, so all are noise.")
+            self.core_distances_ = self.core_distances_ + np.nextafter(eps, np.inf)
+        labels = connected_clusters(around, self.core_distances_ <= eps, eps)
+        self.labels_ = spread_over(labels[index.locations], self.scored_, -1)
+        self.location_scores_ = self._reach(around, self.core_distances_.copy())
+        return self.location_scores_[index.locations]
+
+    def _score(self, X: Floats) -> Floats:
+        """A new row is no noise if it would be core itself, or a core row reaches it."""
+        rows = len(self.index_.locations)
+        around = Neighborhoods(self.index_, [min(self.min_samples_ - 1, rows)], X)
+        own = around.k_distances[:, 0] if self.min_samples_ <= rows + 1 else np.full(len(X), np.inf)
+        twins = around.twins
+        return np.where(twins < 0, self._reach(around, own), self.location_scores_[twins])
+
+    def _reach(self, around: Neighborhoods, own: Floats) -> Floats:
+        core = for_kernel(self.core_distances_)
+        run_blocks(
+            lambda start, stop: least_reach(
+                around.distances, around.indices, core, start, stop, own
+            ),
+            len(own),
+            4 * BLOCK,
+            self.n_jobs,
+        )
+        return own
+
+    def _default_cut(self, scores: Floats) -> Cut:
+        origin = ", where the tail of the k-distance curve ends" if self.eps == "auto" else ""
+        return Cut(self.eps_, f"noise at eps = {self.eps_:.4g}{origin}")
+
+    @property
+    def core_sample_indices_(self) -> Ints:
+        return np.flatnonzero(self.scored_)[
+            self.core_distances_[self.index_.locations] <= self.eps_
+        ]
+
+    @property
+    def k_distance_curve_(self) -> Floats:
+        """The least `eps` at which each row is core, in descending order."""
+        return np.sort(self.core_distances_[self.index_.locations])[::-1]

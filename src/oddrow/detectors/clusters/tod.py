@@ -1,0 +1,76 @@
+"""Two-stage outlier detection: cluster the rows, then measure each against all the clusters."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from oddrow.detectors.clusters.cluster_base import ClusterDetector
+from oddrow.detectors.clusters.one_pass import Clusters
+from oddrow.detectors.parameters import number
+from oddrow.support.arrays import Floats, Ints
+from oddrow.thresholds.cut import TIE, Cut
+
+
+class Moments(NamedTuple):
+    """For each group of scores: how many, their mean, and their summed squared deviations.
+
+    Scores are multiplied by the space's `unit` here, so that their squares fit a float.
+    """
+
+    sizes: Floats
+    means: Floats
+    squares: Floats
+
+    def pooled(self, labels: Ints) -> "Moments":
+        sizes = np.asarray(np.bincount(labels, self.sizes), np.float64)
+        means = np.bincount(labels, self.sizes * self.means) / sizes
+        squares = self.squares + self.sizes * np.square(self.means - means[labels])
+        return Moments(sizes, means, np.asarray(np.bincount(labels, squares), np.float64))
+
+    def shifted(self, before: Clusters, after: Clusters) -> "Moments":
+        """The rows are gone, so their scores are taken to move as their cluster's own does."""
+        shift = before.mean_distances_to(after) - before.mean_distances_to(before)
+        return self._replace(means=self.means + shift * after.space.unit)
+
+
+class TOD(ClusterDetector):
+    """Scores a row by its mean distance to the clusters, weighted by their sizes.
+
+    Rows more than `beta` standard deviations above the mean score are flagged; `score_mean_` and
+    `score_sd_` hold the two. After an update they are estimates, since earlier rows are not kept.
+    """
+
+    beta: float = 1.0
+
+    def _judge(self, X: Floats, labels: Ints, before: Clusters) -> Floats:
+        scores = self._score(X)
+        each = Moments(np.ones(len(X)), scores * before.space.unit, np.zeros(len(X)))
+        self._pool(each, labels, before)
+        return scores
+
+    def _score(self, X: Floats) -> Floats:
+        return self.clusters_.measure(X, self.n_jobs)[2]
+
+    def _merge_state(self, other: Self, theirs: Clusters, labels: Ints, before: Clusters) -> None:
+        (sizes, means, squares), ratio = (
+            other.moments_,
+            before.space.unit / other.clusters_.space.unit,
+        )
+        added = Moments(sizes, means * ratio, squares * ratio * ratio)
+        self._pool(added.shifted(theirs, self.clusters_), labels, before)
+
+    def _pool(self, added: Moments, labels: Ints, before: Clusters) -> None:
+        if len(before):
+            earlier = self.moments_.shifted(before, self.clusters_)
+            added = Moments(*map(np.append, earlier, added))
+            labels = np.append(np.arange(len(before)), labels)
+        self.moments_: Moments = added.pooled(labels)
+        whole = self.moments_.pooled(np.zeros(len(self.clusters_), np.int64))
+        (rows, mean, squares), unit = np.ravel(whole), self.clusters_.space.unit
+        self.score_mean_ = float(mean / unit)
+        self.score_sd_ = float(np.sqrt(squares / max(rows - 1, 1)) / unit)
+
+    def _default_cut(self, scores: Floats) -> Cut:
+        beta = number("beta", self.beta, inclusive=True)
+        value = self.score_mean_ + max(beta * self.score_sd_, TIE * self.score_mean_)
+        return Cut(value, f"scores above {value:.4g}: their mean plus {beta:g} standard deviations")

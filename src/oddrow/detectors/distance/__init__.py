@@ -1,0 +1,1 @@
+"""Methods that work from distances to other rows."""

@@ -1,0 +1,27 @@
+"""The sum of the distances to all rows."""
+
+from oddrow.detectors.distance.locations import known_or_scored
+from oddrow.detectors.distance.neighbor_base import NeighborDetector
+from oddrow.neighbors.sums import distance_sums
+from oddrow.support.arrays import Floats
+
+
+class DistanceSum(NeighborDetector):
+    """Scores a row by the sum of its distances to all the training rows; `top=M` flags M rows.
+
+    Time grows with the square of the number of distinct rows, and memory with their number.
+    """
+
+    def _fit(self, X: Floats) -> Floats:
+        index = self._build_index(X)
+        if index.metric.unit < 1:
+            self.notes_.append(
+                f"The sums were multiplied by {index.metric.unit:.4g} to fit a float."
+            )
+        self.location_scores_ = distance_sums(index)
+        return self.location_scores_[index.locations]
+
+    def _score(self, X: Floats) -> Floats:
+        return known_or_scored(
+            self.location_scores_, self.index_, X, lambda rows: distance_sums(self.index_, rows)
+        )

@@ -1,0 +1,55 @@
+"""Distance to the nearest neighbours."""
+
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.base import clone
+
+from oddrow.detectors.distance.neighbor_base import NeighborDetector
+from oddrow.detectors.inputs import learn_cells
+from oddrow.detectors.parameters import one_of, whole_number
+from oddrow.neighbors.neighborhoods import Neighborhoods
+from oddrow.neighbors.pruning import most_distant
+from oddrow.support.arrays import Floats, Ints
+
+
+class KNN(NeighborDetector):
+    """Scores a row by its distance to its k-th nearest other row, or its mean distance to them.
+
+    `n_neighbors` is 5 by default, and fewer on a table of under 15 rows. With `aggregate="mean"`,
+    rows tied with the k-th neighbour count too.
+    """
+
+    n_neighbors: int | None = None
+    aggregate: Literal["kth", "mean"] = "kth"
+
+    def _fit(self, X: Floats) -> Floats:
+        one_of("aggregate", self.aggregate, ("kth", "mean"))
+        self.n_neighbors_ = self._neighbor_count(self.n_neighbors, 5, len(X))
+        self.notes_.append(f"k = {self.n_neighbors_}, not counting the row itself.")
+        index = self._build_index(X)
+        self.location_scores_ = self._measure(Neighborhoods(index, [self.n_neighbors_]))
+        return self.location_scores_[index.locations]
+
+    def _score(self, X: Floats) -> Floats:
+        around = Neighborhoods(self.index_, [self.n_neighbors_], X)
+        return np.where(
+            around.twins < 0, self._measure(around), self.location_scores_[around.twins]
+        )
+
+    def strangest(self, X: Any, count: int) -> tuple[Ints, Floats]:
+        """The `count` highest-scoring rows, with ties, and their scores, as `fit` would give them.
+
+        This is quicker than `fit`, since it gives up on a row once it cannot be among them. The
+        detector is not fitted by it.
+        """
+        one_of("aggregate", self.aggregate, ("kth",))
+        worker = clone(self)
+        usable = worker._start(*learn_cells(X))
+        k = worker._neighbor_count(self.n_neighbors, 5, len(usable))
+        index = worker._build_index(worker._encode(usable))
+        rows, scores = most_distant(index, k, whole_number("count", count))
+        return np.flatnonzero(worker.scored_)[rows], scores
+
+    def _measure(self, around: Neighborhoods) -> Floats:
+        return (around.k_distances if self.aggregate == "kth" else around.mean_distance())[:, 0]

@@ -1,0 +1,168 @@
+"""scikit-learn's `LocalOutlierFactor`, on oddrow's engine."""
+
+import warnings
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn import neighbors
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from oddrow.neighbors.density import LocalDensity
+from oddrow.neighbors.index import NeighborIndex
+from oddrow.neighbors.library_index import LibraryIndex
+from oddrow.neighbors.metric import Metric
+from oddrow.neighbors.neighborhoods import Neighborhoods
+from oddrow.support.arrays import Floats, Ints
+
+Base: Any = neighbors.LocalOutlierFactor
+# A sparse matrix is made dense if it has at most this many cells, or is at least this full.
+DENSE_CELLS, DENSE_SHARE = 4_000_000, 0.1
+
+
+class LocalOutlierFactor(Base):  # type: ignore[misc]
+    """A drop-in for `sklearn.neighbors.LocalOutlierFactor`: see there for its parameters.
+
+    The one difference is that a pile of more than `n_neighbors` identical rows gets finite scores,
+    as in `LOF`. `algorithm` and `leaf_size` are checked, but the engine picks its own route, and
+    `n_jobs=None` means all cores.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._index: NeighborIndex | None = None
+        is_graph = self.metric == "precomputed" and sparse.issparse(X)
+        if is_graph or isinstance(X, BaseEstimator):
+            # The search has been done or prepared already.
+            super().fit(X, y)
+            return self
+        self._validate_params()
+        X = self._checked(X, reset=True)
+        self._index = self._build_index(X)
+        self.n_samples_fit_, self._dtype = X.shape[0], _float_type(X)
+        if self.n_neighbors > self.n_samples_fit_:
+            warnings.warn(
+                f"n_neighbors ({self.n_neighbors}) is greater than the total number of samples "
+                f"({self.n_samples_fit_}). n_neighbors will be set to (n_samples - 1) for "
+                "estimation.",
+                stacklevel=2,
+            )
+        self.n_neighbors_ = max(1, min(self.n_neighbors, self.n_samples_fit_ - 1))
+        self._check_count(self.n_neighbors_, None)
+        self._density = LocalDensity.fit(self._neighborhoods(None))
+        factors = self._density.factors[self._index.locations, 0]
+        self.negative_outlier_factor_ = _negated(factors, self._dtype)
+        self.offset_ = (
+            -1.5
+            if self.contamination == "auto"
+            else np.percentile(self.negative_outlier_factor_, 100.0 * self.contamination)
+        )
+        return self
+
+    @available_if(Base._check_novelty_score_samples)  # type: ignore[untyped-decorator]
+    def score_samples(self, X: Any) -> Any:
+        """The opposite of each new row's local outlier factor: lower is stranger."""
+        check_is_fitted(self)
+        if self._index is None:
+            return super().score_samples(X)
+        X = self._queries(check_array(X, accept_sparse="csr"))
+        factors = self._density.factors_of(self._neighborhoods(X))[:, 0]
+        return _negated(factors, np.result_type(self._dtype, _float_type(X)))
+
+    def kneighbors(
+        self, X: Any = None, n_neighbors: Any = None, return_distance: bool = True
+    ) -> Any:
+        """The nearest training rows to each row of `X`, or to each training row but itself."""
+        check_is_fitted(self)
+        if self._index is None:
+            return super().kneighbors(X, n_neighbors, return_distance)
+        count = self.n_neighbors if n_neighbors is None else n_neighbors
+        queries = None if X is None else self._queries(X)
+        self._check_count(count, queries)
+        distances, rows = _nearest_rows(self._index, count, queries)
+        return (distances, rows) if return_distance else rows
+
+    def _build_index(self, X: Any) -> NeighborIndex:
+        names = "n_neighbors", "algorithm", "leaf_size", "metric", "p", "metric_params"
+        search = neighbors.NearestNeighbors(**{name: getattr(self, name) for name in names})
+        # A few rows bring out all of scikit-learn's errors and warnings about the metric.
+        is_matrix = self.metric == "precomputed"
+        search.fit(X if is_matrix else X[: 2 * (self.n_neighbors or 0) + 2])
+        self.effective_metric_ = search.effective_metric_
+        self.effective_metric_params_ = search.effective_metric_params_
+        options = {k: v for k, v in self.effective_metric_params_.items() if v is not None}
+        metric = Metric(self.effective_metric_, options.pop("p", 2), options or None)
+        cells = X.shape[0] * X.shape[1]
+        is_dense = not sparse.issparse(X) or cells <= max(DENSE_CELLS, X.nnz / DENSE_SHARE)
+        if is_matrix or (is_dense and metric.power is not None):
+            return NeighborIndex.build(
+                _dense(X).astype(np.float64, copy=False), metric, self.n_jobs
+            )
+        with warnings.catch_warnings(action="ignore"):
+            return LibraryIndex.around(X, search.set_params(n_jobs=self.n_jobs))
+
+    def _neighborhoods(self, queries: Any) -> Neighborhoods:
+        assert self._index is not None
+        return Neighborhoods(
+            self._index, [self.n_neighbors_], queries, exactly_k=True, widen_piles=True
+        )
+
+    def _checked(self, X: Any, *, reset: bool) -> Any:
+        finite = "allow-nan" if self.metric == "nan_euclidean" else True
+        return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=finite)
+
+    def _queries(self, X: Any) -> Any:
+        X = self._checked(X, reset=False)
+        if self.metric == "precomputed":
+            check_array(X, accept_sparse="csr", ensure_non_negative=True, input_name="X")
+            if sparse.issparse(X):
+                # In a graph of distances, an absent entry is far away and not at zero.
+                graph, X = X.tocoo(), np.full(X.shape, np.finfo(X.dtype).max)
+                X[graph.row, graph.col] = graph.data
+        return X if isinstance(self._index, LibraryIndex) else _dense(X)
+
+    def _check_count(self, count: Any, queries: Any) -> None:
+        if count <= 0:
+            raise ValueError(f"Expected n_neighbors > 0. Got {int(count)}")
+        if not isinstance(count, Integral):
+            raise TypeError(f"n_neighbors does not take {type(count)} value, enter integer value")
+        if int(count) + (queries is None) > self.n_samples_fit_:
+            sign, rows = ("<", self.n_samples_fit_) if queries is None else ("<=", queries.shape[0])
+            raise ValueError(
+                f"Expected n_neighbors {sign} n_samples_fit, but n_neighbors = {count}, "
+                f"n_samples_fit = {self.n_samples_fit_}, n_samples = {rows}"
+            )
+
+
+def _nearest_rows(index: NeighborIndex, count: int, queries: Any) -> tuple[Floats, Ints]:
+    """The nearest rows, where the index gives the nearest locations."""
+    wanted = count + (queries is None)
+    distances, locations = index.nearest(wanted, queries)
+    taken = np.diff(np.minimum(index.counts[locations].cumsum(axis=1), wanted), prepend=0).ravel()
+    member_starts = index.counts.cumsum() - index.counts
+    offsets = np.repeat(member_starts[locations].ravel() - (taken.cumsum() - taken), taken)
+    members = np.argsort(index.locations, kind="stable")
+    rows = members[offsets + np.arange(len(offsets))].reshape(-1, wanted)
+    distances = np.repeat(distances.ravel(), taken).reshape(-1, wanted)
+    if queries is not None:
+        return distances, rows
+    rows, distances = rows[index.locations], distances[index.locations]
+    is_other = rows != np.arange(len(rows))[:, None]
+    # A row deep in a pile is not in its own list, and drops a copy instead.
+    is_other[is_other.all(axis=1), -1] = False
+    return distances[is_other].reshape(-1, count), rows[is_other].reshape(-1, count)
+
+
+def _dense(X: Any) -> Any:
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def _float_type(X: Any) -> Any:
+    return np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
+
+
+def _negated(factors: Floats, dtype: Any) -> Any:
+    return -np.minimum(factors, np.finfo(dtype).max).astype(dtype)

@@ -1,0 +1,51 @@
+"""Relative density, also known as simplified LOF."""
+
+from typing import Literal
+
+import numpy as np
+
+from oddrow.detectors.distance.locations import by_row
+from oddrow.detectors.distance.neighbor_base import NeighborDetector
+from oddrow.detectors.parameters import one_of
+from oddrow.neighbors.density import LocalDensity
+from oddrow.neighbors.neighborhoods import Neighborhoods
+from oddrow.support.arrays import Floats
+
+
+class RelativeDensity(NeighborDetector):
+    """Scores a row by its neighbours' mean density over its own: about 1 inside a cluster.
+
+    A row's density, in `density_`, is one over the mean distance to its neighbours. `n_neighbors`
+    and `ties` are as for `LOF`. A pile of more than k identical rows is taken to be spread out: no
+    distance to it counts as less than its mean distance to the k + 1 nearest locations, its own
+    included. Data without such a pile gives the published formula.
+    """
+
+    n_neighbors: int | None = None
+    ties: Literal["include", "exactly_k"] = "include"
+
+    def _fit(self, X: Floats) -> Floats:
+        one_of("ties", self.ties, ("include", "exactly_k"))
+        index = self._build_index(X)
+        self.n_neighbors_ = k = self._neighbor_count(self.n_neighbors, 20, len(X), len(index))
+        self.notes_.append(f"k = {k}, not counting the row itself.")
+        around, piles = self._neighborhoods(None), index.counts > k
+        spreads = np.zeros((len(index), 1))
+        spreads[piles, 0] = around.distances[piles, : k + 1].mean(axis=1)
+        self.local_density_ = LocalDensity.fit(around, spreads)
+        scores: Floats = self.local_density_.factors[index.locations, 0]
+        return scores
+
+    def _score(self, X: Floats) -> Floats:
+        return self.local_density_.factors_or_twins(self._neighborhoods(X))[:, 0]
+
+    @property
+    def density_(self) -> Floats:
+        densities = self.local_density_.lrd[:, 0] * self.index_.metric.unit
+        return by_row(densities, self.index_, self.scored_)
+
+    def _neighborhoods(self, queries: Floats | None) -> Neighborhoods:
+        exactly_k = self.ties == "exactly_k"
+        return Neighborhoods(
+            self.index_, [self.n_neighbors_], queries, exactly_k=exactly_k, widen_piles=True
+        )

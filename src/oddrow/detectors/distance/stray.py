@@ -1,0 +1,106 @@
+"""Stray: the neighbour distance after the widest jump, and a gap test."""
+
+from typing import Literal
+
+import numpy as np
+
+from oddrow.detectors.distance.gap_base import BULK_NOTE, WHOLE_NOTE, GapDetector
+from oddrow.detectors.distance.unit_space import Measure, bulk_range, quartile_range, whole_range
+from oddrow.detectors.parameters import number, one_of, whole_number
+from oddrow.errors import InputError
+from oddrow.kernels.exemplars import widest_jumps
+from oddrow.neighbors.index import NeighborIndex
+from oddrow.support.arrays import Floats, Ints, for_kernel
+from oddrow.thresholds.gap import Tail, gap_test, plain_gap_test
+
+USUAL_NEIGHBORS = 10
+
+
+class Stray(GapDetector):
+    """Finds isolated rows and groups of up to `n_neighbors` rows (10; fewer in a tiny table).
+
+    The gap test searches the top share `p` of the scores, with a baseline of up to `tn` steps.
+    `normalize` divides each column by its range ("unitize") or its IQR ("standardize").
+    `variant="r"` gives the numbers of the R package, with its floods on tied or tiny data.
+    After `fit`: `tail_`. `recut(alpha=...)` tests again without the data.
+    """
+
+    n_neighbors: int | None = None
+    alpha: float = 0.01
+    normalize: Literal["unitize", "standardize"] = "unitize"
+    p: float = 0.5
+    tn: int = 50
+    variant: Literal["default", "r"] = "default"
+
+    def _measure(self) -> tuple[Measure, str]:
+        one_of("variant", self.variant, ("default", "r"))
+        one_of("normalize", self.normalize, ("unitize", "standardize"))
+        number("p", self.p, 0, 1)
+        whole_number("tn", self.tn, 2)
+        if self.variant == "r" and self.schema_.is_category.any():
+            raise InputError(
+                "R's stray takes no categories; ignore those columns, or use the default variant."
+            )
+        if self.normalize == "standardize":
+            return (
+                _standard_units,
+                "Columns were divided by their IQR (type 7), or else their range.",
+            )
+        return (whole_range, WHOLE_NOTE) if self.variant == "r" else (bulk_range, BULK_NOTE)
+
+    def _fit(self, X: Floats) -> Floats:
+        self.n_neighbors_ = self._neighbor_count(len(X))
+        self.notes_.append(f"k = {self.n_neighbors_}, not counting the row itself.")
+        self.index_ = NeighborIndex.build(X, n_jobs=self.n_jobs)
+        distances, nearest = self.index_.nearest(self.n_neighbors_ + 1)
+        self.location_scores_ = self._jumps(distances, nearest)
+        self.resolution_ = self._resolution(distances, nearest)
+        return self.location_scores_[self.index_.locations]
+
+    def _neighbor_count(self, rows: int) -> int:
+        if self.n_neighbors is None and self.variant == "default":
+            return min(USUAL_NEIGHBORS, max(1, rows // 3))
+        asked = USUAL_NEIGHBORS if self.n_neighbors is None else self.n_neighbors
+        if whole_number("n_neighbors", asked) >= rows:
+            raise InputError(
+                f"{rows} rows cannot have {asked} neighbours each; give a smaller n_neighbors."
+            )
+        return int(asked)
+
+    def _score(self, X: Floats) -> Floats:
+        return self._jumps(*self.index_.nearest(self.n_neighbors_ + 1, X))
+
+    def _jumps(self, distances: Floats, nearest: Ints) -> Floats:
+        scores = np.empty(len(distances))
+        lists = np.ascontiguousarray(distances), np.ascontiguousarray(nearest)
+        counts = for_kernel(self.index_.counts, np.int64)
+        widest_jumps(*lists, counts, self.n_neighbors_, self.variant != "r", scores)
+        return scores
+
+    def _resolution(self, distances: Floats, nearest: Ints) -> float | None:
+        """Piles of copies score zero. The step between two of them is the data's rounding."""
+        is_pile = self.location_scores_ == 0
+        if is_pile.all() or not self._space.varying_numbers:
+            return None
+        steps = distances[is_pile & is_pile[nearest[:, 1]], 1]
+        if not len(steps):
+            return None
+        return float(min(np.median(steps), np.median(self.location_scores_[~is_pile])))
+
+    def _test(self, alpha: float) -> Tail:
+        scores = self.location_scores_[self.index_.locations]
+        if self.variant == "r":
+            return plain_gap_test(scores, alpha, share=self.p, window=self.tn, own_step=False)
+        return gap_test(
+            scores,
+            alpha,
+            share=self.p,
+            window=self.tn,
+            dimensions=self._space.varying_columns,
+            resolution=self.resolution_,
+        )
+
+
+def _standard_units(values: Floats) -> tuple[Floats, Floats]:
+    median, spread = quartile_range(values)
+    return median, spread if spread.all() else np.where(spread > 0, spread, bulk_range(values)[1])

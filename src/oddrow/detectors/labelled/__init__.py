@@ -1,0 +1,1 @@
+"""Methods that learn from rows known to be normal or odd."""

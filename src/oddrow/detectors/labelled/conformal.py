@@ -1,0 +1,138 @@
+"""Conformal p-values for new rows, from training rows that are all normal."""
+
+import math
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from oddrow.detectors.base import Detector
+from oddrow.detectors.comparison import Comparison
+from oddrow.detectors.parameters import number
+from oddrow.errors import InputError
+from oddrow.space.sampling import content_order, spread_evenly
+from oddrow.space.scaling import Scaling
+from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.thresholds.cut import TIE, Cut
+
+USUAL_ALPHA = 0.01
+
+
+class Conformal(Detector):
+    """Fits `detector` to some of the normal rows, and ranks new rows among the others.
+
+    A row's p-value is (1 + the held-out rows that score at least as high) / (1 + all of them), and
+    its score is -log10 of that, carried on past the highest held-out score so that rows there stay
+    ranked. `calibration_share` of the rows are held out.
+
+    A new normal row is flagged with a chance of at most `alpha`: by default 0.01, or the least that
+    the held-out rows allow. `fdr` is the false-discovery rate of `discoveries`.
+    """
+
+    detector: Detector
+    alpha: float | None = None
+    fdr: float | None = None
+    calibration_share: float = 0.5
+
+    takes_cells = True
+    far_rows = "seen"
+    fewest_rows = 4
+
+    def _fit(self, X: Floats) -> Floats:
+        if not isinstance(self.detector, Detector):
+            raise InputError(f"detector is {self.detector!r}; give an oddrow detector.")
+        if getattr(getattr(self.detector, "detector", self.detector), "is_series", False):
+            raise InputError(
+                "Rows of a series depend on each other, so they have no conformal p-values; "
+                "leave out `order`."
+            )
+        if self.fdr is not None:
+            number("fdr", self.fdr, 0, 1)
+        share = number("calibration_share", self.calibration_share, 0, 1)
+        shuffled = _shuffle(X, self._rng())
+        fitted = np.sort(shuffled[math.ceil(share * len(X)) :])
+        self.detector_: Detector = clone(self.detector).set_params(top=None, contamination=None)
+        self.detector_.fit_cells(self.schema_, X[fitted], is_scan=self.is_scan_)
+        raw = self.detector_.score_cells(X)
+        held_out = np.delete(raw, fitted)
+        self.calibration_ = np.sort(held_out[~np.isnan(held_out)])
+        if not len(self.calibration_):
+            raise InputError("None of the held-out rows could be scored; give more normal rows.")
+        self.notes_ += [
+            f"Fitted to {len(fitted):,} normal rows; {len(self.calibration_):,} more give the "
+            "p-values.",
+            *self.detector_.notes_,
+        ]
+        return self._surprise(raw)
+
+    def _score(self, X: Floats) -> Floats:
+        return self._surprise(self.detector_.score_cells(X))
+
+    def _surprise(self, raw: Floats) -> Floats:
+        held, highest = self.calibration_, self.calibration_[-1]
+        as_high = len(held) - np.searchsorted(held, raw - TIE * np.abs(raw))
+        spread = highest - held[len(held) // 2] or abs(highest) or 1.0
+        beyond = np.log10(spread + np.maximum(raw - highest, 0) * (as_high == 0)) - np.log10(spread)
+        surprise: Floats = np.log10((len(held) + 1) / (as_high + 1)) + beyond
+        return surprise
+
+    def _default_cut(self, scores: Floats) -> Cut:
+        places = len(self.calibration_) + 1
+        alpha = max(USUAL_ALPHA, 1 / places) if self.alpha is None else self.alpha
+        rank = math.floor(number("alpha", alpha, 0, 1) * places + 1e-9)
+        if not rank:
+            needed = math.ceil(1 / alpha / self.calibration_share)
+            raise InputError(
+                f"A false-alarm rate of {alpha:g} takes about {needed:,} normal rows; "
+                f"give more, or ask for {1.005 / places:.3g} or above."
+            )
+        description = f"conformal: p-values of at most {alpha:.3g}, the false-alarm rate"
+        return Cut(self._score_below(rank), description, rank / places * len(scores))
+
+    def _score_below(self, rank: int) -> float:
+        """A score between those of this rank among the held-out rows and of the next."""
+        return math.log10((len(self.calibration_) + 1) / (rank + 0.5))
+
+    def _ranks(self, scores: Floats) -> Floats:
+        return np.maximum(np.rint(10.0 ** -np.asarray(scores) * (len(self.calibration_) + 1)), 1)
+
+    def p_values(self, X: Any) -> Floats:
+        """For each new row, the chance that a normal row scores at least as high."""
+        return self.p_values_of(-self.score_samples(X))
+
+    def p_values_of(self, scores: Floats) -> Floats:
+        return self._ranks(scores) / (len(self.calibration_) + 1)
+
+    def discoveries(self, X: Any, fdr: float | None = None) -> Bools:
+        """Flags for a batch, of which a share of at most `fdr` is expected to be false."""
+        scores = -self.score_samples(X)
+        return scores > self.discovery_cut(scores, fdr).value
+
+    def discovery_cut(self, scores: Floats, fdr: float | None = None) -> Cut:
+        """The Benjamini-Hochberg cut for the scores of a whole batch."""
+        rate = number("fdr", self.fdr if fdr is None else fdr, 0, 1)
+        ranks = np.sort(self._ranks(scores[~np.isnan(scores)]))
+        allowed = rate * np.arange(1, len(ranks) + 1) * (len(self.calibration_) + 1)
+        passing = ranks[ranks * len(ranks) <= allowed * (1 + 1e-12)]
+        description = f"conformal: a false-discovery rate of {rate:g} (Benjamini-Hochberg)"
+        if len(passing):
+            return Cut(self._score_below(int(passing[-1])), description, rate * len(passing))
+        fewest = math.ceil(len(ranks) / rate / (len(self.calibration_) + 1))
+        if fewest > 1:
+            description += f"; with so few normal rows it flags none or at least {fewest:,}"
+        return Cut(float(np.nanmax(scores, initial=0)), description, 0.0)
+
+    def compare_cells(self, cells: Floats, rows: Ints) -> Comparison | None:
+        return self.detector_.compare_cells(cells, rows)
+
+
+def _shuffle(cells: Floats, rng: np.random.Generator) -> Ints:
+    """The rows in a random order that does not depend on the order they came in.
+
+    A fixed seed alone would hold out the same ranks of every table, such as always or never its
+    most extreme row, and so bias the p-values. The far digits of the data are mixed into it.
+    """
+    order = content_order(cells)
+    sample = cells[order[spread_evenly(len(order), 1000, rng)]]
+    size = np.nansum(np.arctan(np.abs(Scaling.fit(sample).apply(sample))))
+    return np.random.default_rng([rng.integers(2**63), round(100 * size)]).permutation(order)

@@ -1,0 +1,186 @@
+"""Learning from labelled rows."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+
+from oddrow.detectors.base import Detector
+from oddrow.detectors.comparison import Comparison
+from oddrow.detectors.inputs import learn_cells
+from oddrow.detectors.labelled.boosting import boost
+from oddrow.detectors.labelled.labels import read_labels
+from oddrow.detectors.labelled.likeness import falls_in_log_odds, with_likeness
+from oddrow.detectors.parameters import number, whole_number
+from oddrow.detectors.registry import find_method
+from oddrow.errors import InputError
+from oddrow.kernels.forest import leaf_sums
+from oddrow.space.sampling import content_order, spread_evenly
+from oddrow.support.arrays import Floats, Ints
+from oddrow.table.load import load_table
+from oddrow.table.model import Table
+from oddrow.table.schema import Schema
+from oddrow.thresholds.cut import Cut
+
+# The most outliers, normal rows and unlabelled rows that the trees learn from.
+MOST_LABELLED, MOST_UNLABELLED = 10_000, 2000
+# However few they are, the outliers get at least this share of the weight.
+LEAST_OUTLIER_WEIGHT = 0.2
+# A row marked normal counts for this many unlabelled ones, which may be outliers.
+TRUST = 10.0
+# The rows that the model keeps for its reasons.
+KEPT_OUTLIERS, KEPT_ORDINARY = 200, 12
+# The weight in the log odds of the first method's surprise, minus the log of its rank's share. It
+# is neutral for a row at the edge of the top 5%.
+PRIOR, NEUTRAL_SURPRISE = 0.25, 3.0
+
+
+class Supervised(Detector):
+    """Estimates the chance that a row is an outlier, from labels and unsupervised scores.
+
+    Boosted trees (`n_estimators`, `max_depth`, `learning_rate`) see the columns and the scores of
+    `methods`. Unlabelled rows are taken to be mostly normal. The first method's ranking is added to
+    the log odds, so that a kind of outlier that no label covers still rises.
+    """
+
+    methods: Sequence[str] = ("auto", "isolationforest", "pca", "ecod")
+    n_estimators: int = 100
+    max_depth: int = 3
+    learning_rate: float = 0.05
+
+    takes_cells = True
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """`y` is True or 1 for an outlier, False or 0 for a normal row, and missing for unknown.
+
+        It may also be the `Decisions` from a review of this table.
+        """
+        if y is None:
+            raise _without_labels()
+        if hasattr(y, "labels"):
+            X = load_table(X)
+            y = y.labels(X)
+        schema, cells = learn_cells(X)
+        labels = read_labels(y, len(cells))
+        return self.fit_labelled(schema, cells, labels, is_scan=isinstance(X, Table))
+
+    def fit_labelled(self, schema: Schema, cells: Floats, labels: Floats, **options: Any) -> Self:
+        """As `fit_cells`, with one of 1.0, 0.0 and NaN for each row."""
+        self._labels = labels
+        try:
+            return self.fit_cells(schema, cells, **options)
+        finally:
+            del self._labels
+
+    def _fit(self, X: Floats) -> Floats:
+        if not hasattr(self, "_labels"):
+            raise _without_labels()
+        options = {
+            "n_estimators": whole_number("n_estimators", self.n_estimators),
+            "max_depth": min(whole_number("max_depth", self.max_depth), 32),
+            "learning_rate": number("learning_rate", self.learning_rate, 0, 1),
+        }
+        labels, rng = self._labels[self.scored_], self._rng()
+        rows, weights = _training_rows(labels, content_order(X), rng)
+        self.space_ = self._embed(X)
+        names = self.methods.split(",") if isinstance(self.methods, str) else self.methods
+        if not names:
+            raise InputError("methods is empty; name at least one unsupervised method.")
+        self.members_ = [
+            find_method(name.strip())
+            .load()(scale="robust", random_state=self.random_state, n_jobs=self.n_jobs)
+            .fit_cells(self.schema_, X)
+            for name in names
+        ]
+        member_scores = np.column_stack([member.scores_ for member in self.members_])
+        shares = np.geomspace(1, 1 / len(X), 64)
+        self.landmarks_ = np.quantile(member_scores[:, 0], 1 - shares)
+        self.surprises_ = -np.log(shares)
+        features = np.column_stack([self.space_.apply(X), member_scores])
+        self.trees_ = boost(
+            features[rows],
+            (labels[rows] == 1).astype(float),
+            weights,
+            # Few columns, half the rows and large leaves stop ten labels being learnt by heart.
+            max_features="sqrt",
+            subsample=0.5,
+            min_samples_leaf=min(10, 1 + len(rows) // 100),
+            random_state=int(rng.integers(2**31)),
+            **options,
+        )
+        outliers, others = rows[labels[rows] == 1], rows[labels[rows] != 1]
+        self.outliers_ = X[outliers[spread_evenly(len(outliers), KEPT_OUTLIERS, rng)]]
+        self.ordinary_ = features[others[spread_evenly(len(others), KEPT_ORDINARY, rng)]]
+        self.notes_.append(
+            f"Learnt from {np.sum(labels == 1):,} outliers, {np.sum(labels == 0):,} normal rows "
+            f"and {np.isnan(labels).sum():,} unlabelled rows."
+        )
+        return self._chances(features)
+
+    def _score(self, X: Floats) -> Floats:
+        return self._chances(self._features(X))
+
+    def _features(self, X: Floats) -> Floats:
+        member_scores = [member.score_cells(X) for member in self.members_]
+        return np.column_stack([self.space_.apply(X), *member_scores])
+
+    def _compare(self, X: Floats) -> Comparison | None:
+        unsupervised = self.members_[0].compare_cells(X, np.arange(len(X)))
+        if unsupervised is None:
+            return None
+        groups = np.append(self.space_.column_of_axis, [X.shape[1]] * len(self.members_))
+        features = self._features(X)
+        falls = falls_in_log_odds(self.trees_, features, self.ordinary_, groups)
+        # Trees can also use a score for being low, and an ordinary row has no oddity to describe.
+        falls[self._surprise(features) < NEUTRAL_SURPRISE, -1] = 0
+        return with_likeness(unsupervised, falls, X, self.outliers_, self.schema_)
+
+    def _surprise(self, features: Floats) -> Floats:
+        first = features[:, -len(self.members_)]
+        surprise: Floats = np.interp(first, self.landmarks_, self.surprises_)
+        return surprise
+
+    def _chances(self, features: Floats) -> Floats:
+        surprise = self._surprise(features)
+        chances: Floats = expit(
+            leaf_sums(self.trees_, features, self.n_jobs) + PRIOR * (surprise - NEUTRAL_SURPRISE)
+        )
+        return chances
+
+    def _default_cut(self, scores: Floats) -> Cut:
+        # Unlabelled outliers hold every score down, so even odds are judged against the labelled.
+        value = float(scores[self._labels[self.scored_] == 1].mean()) / 2
+        return Cut(value, f"scores above {value:.3g}, half the mean of the labelled outliers")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def _without_labels() -> InputError:
+    return InputError(
+        "Supervised requires y to be passed, but the target y is None; call fit(X, y), "
+        "or run `oddrow fit` with --label or --decisions."
+    )
+
+
+def _training_rows(labels: Floats, order: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Samples of the outliers, the normal rows and the unlabelled ones, with their weights."""
+    kinds = [order[wanted[order]] for wanted in (labels == 1, labels == 0, np.isnan(labels))]
+    outliers, normal, unlabelled = map(len, kinds)
+    if not outliers:
+        raise InputError("No row is labelled an outlier; label some, or use `fit --normal`.")
+    if not normal + unlabelled:
+        raise InputError("Every row is labelled an outlier; add normal or unlabelled rows.")
+    ordinary = normal + unlabelled / TRUST
+    share = max(outliers / len(labels), LEAST_OUTLIER_WEIGHT)
+    totals = share / (1 - share) * ordinary, normal, unlabelled / TRUST
+    limits = MOST_LABELLED, MOST_LABELLED, MOST_UNLABELLED
+    samples = [
+        rows[spread_evenly(len(rows), limit, rng)]
+        for rows, limit in zip(kinds, limits, strict=True)
+    ]
+    sizes = np.array([len(sample) for sample in samples])
+    return np.concatenate(samples), np.repeat(totals / np.maximum(sizes, 1), sizes)

@@ -1,0 +1,1 @@
+"""Methods that judge each column on its own."""

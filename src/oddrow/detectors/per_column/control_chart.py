@@ -1,0 +1,244 @@
+"""Shewhart's chart for individual values, with the Western Electric run rules."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddrow.detectors.comparison import Comparison, Remark
+from oddrow.detectors.parameters import number, one_of, whole_number
+from oddrow.detectors.per_column.column_rule import MomentRule
+from oddrow.detectors.per_column.fences import Moments, Ruler
+from oddrow.errors import InputError
+from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.thresholds.cut import Cut
+
+PerColumn: TypeAlias = float | Sequence[float] | Mapping[str, float] | None
+
+WARNING, CONTROL = 2.0, 3.0
+ZONES = np.array(["", "in", "warning", "out"])
+# By rule number: so many, of so many values in a row, beyond so many sigmas on one side.
+RUNS = {2: (2, 3, 2.0), 3: (4, 5, 1.0), 4: (8, 8, 0.0)}
+RULE_WORDS = {
+    1: "beyond a control limit",
+    2: "2 of 3 values in a row beyond 2 sigma on one side",
+    3: "4 of 5 values in a row beyond 1 sigma on one side",
+    4: "8 values in a row on one side of the centre line",
+}
+
+
+class ControlChart(MomentRule):
+    """Flags values beyond the control limits, 3 sigma from the centre line.
+
+    - `center`, `sigma`: one number, one for each column of numbers, or a dict by name. What is not
+      given is the mean and the standard deviation of the baseline.
+    - `baseline`: a count of leading rows, the last date, or a pair of dates. By default, all rows.
+    - `order`: the column that orders the rows. "auto" takes the first date and the first time
+      column, if there are any; None keeps the rows as they come. Dates and times are not judged.
+    - `run_rules`: also flag the value that completes a Western Electric run. The rows given in one
+      call are then one series, and such a value scores just above the control limit.
+
+    After `fit`: `center_`, `sigma_`, the control limits `lower_` and `upper_`, `warning_lower_`,
+    `warning_upper_`, `order_columns_`, `masked_`, and `zones_`: "in", "warning" or "out" for each
+    row. `partial_fit` absorbs the rows that belong to the baseline, and `merge` adds two fits.
+    """
+
+    center: PerColumn = None
+    sigma: PerColumn = None
+    baseline: Any = None
+    order: str | None = "auto"
+    run_rules: bool = False
+
+    fence_name = "the control limits"
+
+    @property
+    def warning_lower_(self) -> Floats:
+        return self.fences(WARNING)[0]
+
+    @property
+    def warning_upper_(self) -> Floats:
+        return self.fences(WARNING)[1]
+
+    @property
+    def zones_(self) -> NDArray[np.str_]:
+        return ZONES[self.zone_codes_]
+
+    def sequence(self, cells: Floats) -> Ints:
+        """The rows in the chart's order. Those without a date come last."""
+        if not len(self.order_columns_):
+            return np.arange(len(cells))
+        return np.lexsort(cells[:, self.order_columns_[::-1]].T)
+
+    def broken_rules(self, cells: Floats) -> Ints:
+        """For every cell, the lowest rule of `RULE_WORDS` in force that it breaks, or 0."""
+        sigmas = self.cell_scores(cells)
+        broken = (sigmas > self.ruler_.bar).astype(np.int64)
+        if not self.run_rules:
+            return broken
+        sequence = self.sequence(cells)
+        for position in np.flatnonzero(self.is_judged_):
+            rows = sequence[~np.isnan(sigmas[sequence, position])]
+            signed = np.copysign(
+                sigmas[rows, position], cells[rows, position] - self.center_[position]
+            )
+            for rule, (needed, span, limit) in RUNS.items():
+                ends = _runs(signed > limit, needed, span) | _runs(signed < -limit, needed, span)
+                broken[rows[ends & (broken[rows, position] == 0)], position] = rule
+        return broken
+
+    def compare_cells(self, cells: Floats, rows: Ints) -> Comparison:
+        comparison = self._compare(cells[rows])
+        if not self.run_rules:
+            return comparison
+        broken = self.broken_rules(cells)[rows]
+        remarks: list[Remark | None] = [None] * len(rows)
+        for at in np.flatnonzero(broken.any(axis=1) & ~(broken == 1).any(axis=1)):
+            position = int(np.where(broken[at] > 0, broken[at], len(RULE_WORDS) + 1).argmin())
+            rule = int(broken[at, position])
+            comparison.blame[at] = np.arange(cells.shape[1]) == position
+            remarks[at] = Remark(f"that makes {RULE_WORDS[rule]} (rule {rule})", "run")
+        return replace(comparison, remarks=remarks)
+
+    def _with_moments(self, moments: Moments) -> Self:
+        if isinstance(self.baseline, Integral):
+            raise InputError(
+                "A baseline of leading rows cannot be merged from parts; give it as dates."
+            )
+        other = super()._with_moments(moments)
+        other.zone_codes_ = np.empty(0, np.int8)
+        return other
+
+    def _own_cut(self) -> Cut:
+        runs = ", or completing a Western Electric run" if self.run_rules else ""
+        return Cut(CONTROL, f"beyond the control limits, {CONTROL:g} sigma from the centre{runs}")
+
+    def _learn(self, X: Floats) -> None:
+        one_of("run_rules", self.run_rules, (False, True))
+        self.order_columns_ = self._find_order()
+        self.is_judged_ &= np.array([each.kind == "number" for each in self.schema_.columns])
+        self.is_judged_[self.order_columns_] = False
+        if len(self.order_columns_):
+            names = " and ".join(self.schema_.names[at] for at in self.order_columns_)
+            self.notes_.append(f"Rows are in the order of {names}; dates and times are not judged.")
+        self.baseline_rows_ = 0
+        super()._learn(X)
+        source = "all rows" if self.baseline is None else "the baseline"
+        center = f"the mean of {source}" if self.center is None else "as given"
+        sigma = (
+            f"the standard deviation (ddof = 1) of {source}" if self.sigma is None else "as given"
+        )
+        self.notes_.append(f"The centre is {center}, and sigma is {sigma}.")
+        if self.baseline is not None and self.sigma is None and self.baseline_rows_ < 2:
+            raise InputError(
+                f"The baseline {self.baseline!r} holds fewer than 2 rows; give a longer one."
+            )
+
+    def _find_order(self) -> Ints:
+        kinds, names = [each.kind for each in self.schema_.columns], self.schema_.names
+        if self.order is None:
+            found = []
+        elif self.order in names and kinds[names.index(self.order)] != "text":
+            found = [names.index(self.order)]
+        elif self.order == "auto":
+            found = [kinds.index(kind) for kind in ("date", "time") if kind in kinds]
+        else:
+            raise InputError(
+                f"order is {self.order!r}; name a column of dates, times or numbers that is in "
+                "use (--role NAME=numeric brings in a counter)."
+            )
+        return np.array(found, np.int64)
+
+    def _moments_of(self, X: Floats) -> Moments:
+        if isinstance(self.baseline, Integral):
+            room = whole_number("baseline", self.baseline, 2) - self.baseline_rows_
+            X = X[self.sequence(X)[:room]]
+        elif self.baseline is not None:
+            first, after = self._period()
+            days = X[:, self.order_columns_[0]]
+            X = X[(days >= first) & (days < after)]
+        self.baseline_rows_ += len(X)
+        return super()._moments_of(X)
+
+    def _period(self) -> tuple[float, float]:
+        """The baseline's start and the moment after it, in days. "2024-03" is a whole month."""
+        problem = InputError(
+            f"baseline is {self.baseline!r}; give a count of rows or, if a date column orders the "
+            "rows, a last date or two dates such as 2024-01-01..2024-03-31."
+        )
+        ends = self.baseline.split("..") if isinstance(self.baseline, str) else self.baseline
+        ends = list(ends) if isinstance(ends, list | tuple) else [ends]
+        kinds = [self.schema_.columns[at].kind for at in self.order_columns_]
+        if kinds[:1] != ["date"] or len(ends) not in (1, 2):
+            raise problem
+        try:
+            last = np.datetime64(ends[-1])
+            unit: Any = np.datetime_data(last.dtype)
+            moments = np.datetime64(ends[0]), last + np.timedelta64(1, unit)
+        except (TypeError, ValueError):
+            raise problem from None
+        first, after = (
+            float((each - np.datetime64(0, "D")) / np.timedelta64(1, "D")) for each in moments
+        )
+        return first if len(ends) == 2 else -np.inf, after
+
+    def _settle(self) -> None:
+        self.center_ = self._given("center", self.moments_.center(), -np.inf)
+        self.sigma_ = self._given("sigma", self.moments_.sigma(1), 0.0)
+        self.ruler_ = Ruler.of(self.center_, self.center_, self.sigma_, self._fence_score())
+
+    def _given(self, name: str, estimates: Floats, least: float) -> Floats:
+        given = getattr(self, name)
+        if given is None:
+            return estimates
+        judged = {self.schema_.names[at]: at for at in np.flatnonzero(self.is_judged_)}
+        if not isinstance(given, Mapping):
+            values = list(given) if np.ndim(given) else [given] * len(judged)
+            if len(values) != len(judged):
+                raise InputError(
+                    f"{name} has {len(values)} values; give one, or one for each of "
+                    f"{self._names(self.is_judged_)}."
+                )
+            given = dict(zip(judged, values, strict=True))
+        for column, value in given.items():
+            one_of(f"A column of {name}", column, judged)
+            estimates[judged[column]] = number(name, value, least)
+        return estimates
+
+    def _judge(self, X: Floats) -> Floats:
+        scores = super()._judge(X)
+        self.zone_codes_ = np.zeros(len(self.scored_), np.int8)
+        self.zone_codes_[self.scored_] = _zone_codes(
+            super()._score(X) if self.run_rules else scores
+        )
+        return scores
+
+    def _score(self, X: Floats) -> Floats:
+        scores = super()._score(X)
+        if self.run_rules:
+            is_run = (self.broken_rules(X) > 1).any(axis=1) & (scores <= self.ruler_.bar)
+            scores[is_run] = self.ruler_.bar + (1 + scores[is_run]) / 1000
+        return scores
+
+    def _find_blind_spots(self, X: Floats, scores: Floats) -> None:
+        if self.sigma is None and self.center is None and self.baseline is None:
+            self._find_moment_blind_spots(X, scores, 1)
+        elif self.sigma is None and len(X) >= self.baseline_rows_:
+            self._find_masking(X, scores, self._fence_score(), "sigma")
+        if (is_empty := self.is_judged_ & np.isnan(self.center_ + self.sigma_)).any():
+            self.blind_spots_.append(
+                f"The baseline holds no value of {self._names(is_empty)}, so it was not judged."
+            )
+
+
+def _zone_codes(sigmas: Floats) -> NDArray[np.int8]:
+    return (sigmas >= 0).astype(np.int8) + (sigmas > WARNING) + (sigmas > CONTROL)
+
+
+def _runs(is_beyond: Bools, needed: int, span: int) -> Bools:
+    """The values that are beyond, and make it `needed` among the last `span`."""
+    totals = np.cumsum(is_beyond.astype(np.int64))
+    totals[span:] -= totals[:-span].copy()
+    return is_beyond & (totals >= needed)

@@ -1,0 +1,1 @@
+"""Methods that cut, project or rebuild rows."""

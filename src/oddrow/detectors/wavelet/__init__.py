@@ -1,0 +1,1 @@
+"""Wavelet methods, for a table and for a series."""

@@ -1,0 +1,1 @@
+"""Exact neighbour scores of a table that no worker holds whole."""

@@ -1,0 +1,1 @@
+"""Split a table into pieces that can be read on their own."""

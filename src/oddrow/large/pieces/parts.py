@@ -1,0 +1,171 @@
+"""Decide whether data is worked on whole or in pieces, and lay the pieces out."""
+
+import io
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from oddrow.errors import InputError
+from oddrow.large.budget import Extent
+from oddrow.large.pieces.splitting import TableFile
+from oddrow.large.runners.cluster import Cluster, active_client, is_dask, partitions_of
+from oddrow.large.runners.machine import OneMachine
+from oddrow.large.runners.runner import Runner
+from oddrow.table.formats.sources import expand_paths
+from oddrow.table.model import Source
+from oddrow.table.options import ReadOptions
+
+PIPE_NAME = "standard input"
+# A pipe that holds more than this is copied to disk, to be read in several passes.
+HELD_FROM_PIPE = 2**24
+# No ordinary file needs more memory than this for each of its bytes, so a small one is not probed.
+MOST_PER_BYTE = 10_000
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A table as pieces for `read_piece`. No piece holds more rows than its entry in `spans`.
+
+    `blank_files` are those of `files` that hold no rows.
+    """
+
+    runner: Runner
+    pieces: list[Any]
+    spans: list[int]
+    extent: Extent
+    budget: int
+    name: str | None = None
+    files: Sequence[Path] = ()
+    blank_files: Sequence[Path] = ()
+
+    @property
+    def source_name(self) -> str:
+        return self.name or "The data"
+
+
+class Piped(io.BytesIO):
+    name = PIPE_NAME
+
+
+def whole_or_parts(
+    data: Any,
+    options: ReadOptions,
+    budget: int,
+    scheduler: Any = None,
+    expected: Sequence[str] = (),
+) -> Any:
+    """`Parts` for a cluster or above the budget; otherwise something for the plain readers."""
+    if is_dask(data):
+        return _from_dask(data, budget, scheduler or active_client())
+    if isinstance(data, str) and data == "-":
+        if scheduler is not None:
+            raise InputError("A cluster cannot read standard input; save it to a file first.")
+        return from_pipe(b"", options, budget, expected)
+    if isinstance(data, str | os.PathLike):
+        return _from_files(data, options, budget, scheduler, expected)
+    return _from_memory(data, budget, scheduler)
+
+
+def from_pipe(start: bytes, options: ReadOptions, budget: int, expected: Sequence[str]) -> Any:
+    """Standard input, of which `start` has been read already."""
+    start += sys.stdin.buffer.read(min(budget // MOST_PER_BYTE, HELD_FROM_PIPE))
+    if not (more := sys.stdin.buffer.read(1)):
+        return Piped(start)
+    machine = OneMachine()
+    copy = machine.scratch / "piped"
+    with copy.open("wb") as target:
+        target.write(start + more)
+        shutil.copyfileobj(sys.stdin.buffer, target)
+    file = TableFile(copy, Source(PIPE_NAME, "csv"), options, expected)
+    if file.extent is None or file.extent.cost <= budget:
+        return Piped(copy.read_bytes())
+    return _split([file], file.extent, machine, budget, PIPE_NAME)
+
+
+def _from_dask(data: Any, budget: int, scheduler: Any) -> Any:
+    """Without a client, this machine computes the partitions, one at a time if it must."""
+    pieces, width = partitions_of(data), data.shape[1] if data.ndim > 1 else 1
+    runner = OneMachine() if scheduler is None else Cluster(scheduler)
+    if isinstance(runner, Cluster):
+        pieces = runner.hold(pieces)
+    spans = list(runner.each(_count_rows, [(each,) for each in pieces], "Counting rows"))
+    extent = Extent(sum(spans), width)
+    if scheduler is None and extent.cost <= budget:
+        return data.compute()
+    return Parts(runner, pieces, spans, extent, budget)
+
+
+def _count_rows(piece: Any) -> int:
+    return len(piece.compute() if is_dask(piece) else piece)
+
+
+def _from_files(
+    path: Any, options: ReadOptions, budget: int, scheduler: Any, expected: Sequence[str]
+) -> Any:
+    paths = expand_paths(path)
+    sizes = [each.stat().st_size for each in paths]
+    if scheduler is None and (MOST_PER_BYTE * sum(sizes) < budget or not paths[0].is_file()):
+        return path
+    files = [
+        TableFile(each, Source(str(each), "csv", each), options, expected, len(paths) > 1)
+        for each in paths
+    ]
+    # The largest files speak for the others.
+    probed = np.argsort(sizes)[-8:].tolist()
+    known = [(extent, sizes[at]) for at in probed if (extent := files[at].extent)]
+    if not known:
+        if scheduler is None:
+            return path
+        raise InputError(f"{path} cannot be split for a cluster; save it as Parquet or CSV.")
+    rows = sum(extent.rows for extent, _ in known) * sum(sizes) // sum(size for _, size in known)
+    extent = Extent(rows, known[-1][0].width, known[-1][0].text_per_row)
+    if scheduler is None and extent.cost <= budget:
+        return path
+    runner = OneMachine() if scheduler is None else Cluster(scheduler)
+    return _split(files, extent, runner, budget, str(path))
+
+
+def _split(files: list[TableFile], extent: Extent, runner: Runner, budget: int, name: str) -> Parts:
+    scratch = runner.scratch if isinstance(runner, OneMachine) else None
+    rows, pieces, paths, blank = _piece_rows(extent, runner, budget), [], [], []
+    spans: list[int] = []
+    while files:
+        # Each file is let go once split, since it holds its opening.
+        file, earlier = files.pop(0), len(spans)
+        paths.append(file.file)
+        for piece, span in file.split(rows, scratch):
+            pieces.append(piece)
+            spans.append(span)
+        if not any(spans[earlier:]):
+            blank.append(file.file)
+    exact = Extent(sum(spans), extent.width, extent.text_per_row)
+    return Parts(runner, pieces, spans, exact, budget, name, paths, blank)
+
+
+def _from_memory(data: Any, budget: int, scheduler: Any) -> Any:
+    rows = data.iloc if hasattr(type(data), "iloc") else data
+    is_sliceable = rows is not data or isinstance(data, pl.DataFrame | np.ndarray)
+    if not is_sliceable or len(data.shape) not in (1, 2):
+        if scheduler is None:
+            return data
+        raise InputError("A cluster cannot split this data; give a path, a frame or an array.")
+    extent = Extent(len(data), data.shape[1] if len(data.shape) > 1 else 1)
+    if scheduler is None and extent.cost <= budget:
+        return data
+    runner = OneMachine() if scheduler is None else Cluster(scheduler)
+    step = _piece_rows(extent, runner, budget)
+    pieces = [rows[start : start + step] for start in range(0, len(data), step)]
+    return Parts(runner, [*map(runner.share, pieces)], [*map(len, pieces)], extent, budget)
+
+
+def _piece_rows(extent: Extent, runner: Runner, budget: int) -> int:
+    """On a cluster, every thread should get a piece."""
+    shares = runner.thread_count if isinstance(runner, Cluster) else 1
+    return min(extent.piece_rows(budget), 1 + extent.rows // shares)

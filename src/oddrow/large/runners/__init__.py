@@ -1,0 +1,1 @@
+"""Run the work on pieces here or on Dask."""

@@ -1,0 +1,1 @@
+"""The pictures on the pages, as plain Plotly dictionaries."""

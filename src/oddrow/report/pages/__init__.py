@@ -1,0 +1,1 @@
+"""Whole pages: a scan, a comparison, an evaluation."""

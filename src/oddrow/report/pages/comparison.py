@@ -1,0 +1,189 @@
+"""A comparison of methods as text, tables and figures."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from oddrow.report.figures import plots
+from oddrow.report.figures.distributions import Scale
+from oddrow.report.figures.plots import BLUE, GREY, PALETTE, VERMILION, Figure, plain
+from oddrow.report.pages.page import Block, Grid, Marked, Section, name_of
+from oddrow.table.model import show_number
+
+if TYPE_CHECKING:
+    from oddrow.api.compare import Comparison
+
+ROWS_PER_METHOD = 5
+MOST_VALUES = 6
+
+
+def heading(comparison: "Comparison") -> tuple[str, str]:
+    votes, count, table = comparison.rows["votes"], len(comparison.results), comparison.table
+    most = int((2 * votes > count).sum())
+    title = f"Most of {count} methods agree on {most:,} of {len(table):,} rows"
+    if not most:
+        who = "No majority" if len(votes) else "None"
+        title = f"{who} of {count} methods flags any of {len(table):,} rows"
+    lead = (
+        f"{name_of(table)}: {len(votes):,} flagged by any method, "
+        f"{int((votes == count).sum()):,} by all, and {int((votes == 1).sum()):,} by only one."
+    )
+    return title, lead
+
+
+def figures(comparison: "Comparison") -> dict[str, Figure]:
+    found = {"agreement": _agreement_figure(comparison.agreement)}
+    if comparison.fences is not None:
+        found["fences"] = _fence_figure(comparison, comparison.fences)
+    if comparison.lof_ranks is not None:
+        found["lof"] = _rank_figure(comparison, comparison.lof_ranks)
+    return found
+
+
+def sections(comparison: "Comparison", most_rows: int) -> list[Section]:
+    drawn, rows, names = figures(comparison), comparison.rows, list(comparison.results)
+    counts = [(name, f"{a:,}", f"{b:,}", cut) for name, a, b, cut in comparison.methods.rows()]
+    methods = Grid(("method", "flagged", "only by it", "cut"), counts)
+    found = [
+        Section("Methods", [methods, *comparison.notes, *[drawn["agreement"]] * bool(len(rows))])
+    ]
+    is_shared = rows["votes"] > min(1, len(names) - 1)
+    if is_shared.any():
+        found.append(
+            Section("Where they agree", _listing(comparison, rows.filter(is_shared), most_rows))
+        )
+    if not is_shared.all():
+        alone = rows.filter(~is_shared).with_columns(by=pl.col("flagged_by").list.first())
+        each = max(ROWS_PER_METHOD, most_rows // 20)
+        firsts = [alone.filter(by=name).sort(f"rank_{name}").head(each) for name in names]
+        blocks = _listing(comparison, pl.concat(firsts), most_rows * len(names), alone.height)
+        found.append(Section("Flagged by only one", blocks))
+    if (fences := comparison.fences) is not None:
+        title = f"Fences for {fences['column'][0]}"
+        found.append(Section(title, [_fence_grid(comparison, fences), drawn["fences"]]))
+    if (ranks := comparison.lof_ranks) is not None:
+        listed = [
+            (_place(comparison, row), *(f"{rank:,}" for rank in rest))
+            for row, _, *rest in ranks.head(most_rows).rows()
+        ]
+        words = "Rank 1 is the strangest. A row that stays near the top at every k is a safer flag."
+        grid = Grid(("where", *ranks.columns[2:]), listed)
+        found.append(Section("How LOF's ranking moves with k", [words, drawn["lof"], grid]))
+    return found
+
+
+def _listing(
+    comparison: "Comparison", rows: pl.DataFrame, most: int, total: int | None = None
+) -> list[Block]:
+    """Rows with each method's rank, and the reason that the first method to flag them gives."""
+    shown, results = rows.head(most), comparison.results
+    first = shown["flagged_by"].list.first()
+    reasons = {
+        finding.row: finding.reason
+        for name, result in results.items()
+        for finding in result.explain(shown["row"].filter(first == name).to_numpy())
+    }
+    listed = [
+        (
+            _place(comparison, row["row"]),
+            *(_rank(row[f"rank_{name}"], name in row["flagged_by"]) for name in results),
+            reasons[row["row"]],
+        )
+        for row in shown.iter_rows(named=True)
+    ]
+    words = "Each method's rank of the row, 1 being the strangest; * marks a flag."
+    if len(listed) < (total := total or rows.height):
+        words += f" {len(listed):,} of {total:,} rows are shown; --json lists them all."
+    return [words, Grid(("where", *results, "reason"), listed)]
+
+
+def _rank(rank: int | None, is_flagged: bool) -> str:
+    return "-" if rank is None else Marked(f"{rank:,}*") if is_flagged else f"{rank:,}"
+
+
+def _place(comparison: "Comparison", row: int) -> str:
+    return next(iter(comparison.results.values())).place(row)
+
+
+def _agreement_figure(agreement: pl.DataFrame) -> Figure:
+    """The colour is the share of the rows that either flags."""
+    names, both = list(map(plain, agreement["method"])), agreement.drop("method").to_numpy()
+    either = both.diagonal() + both.diagonal()[:, None] - both
+    trace = {
+        "type": "heatmap",
+        "x": names,
+        "y": names,
+        "z": (both / np.maximum(either, 1)).round(3).tolist(),
+        "text": [[f"{count:,}" for count in row] for row in both.tolist()],
+        "texttemplate": "%{text}",
+        "hovertemplate": "%{x} and %{y} both flag %{text}: %{z:.0%} of either's<extra></extra>",
+        "colorscale": [[0, "#f5f7f9"], [1, BLUE]],
+        "showscale": False,
+        "zmin": 0,
+        "zmax": 1,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    across = plots.axis("rows that both flag", showgrid=False)
+    return plots.figure([trace], across, plots.axis(autorange="reversed", showgrid=False))
+
+
+def _fence_grid(comparison: "Comparison", fences: pl.DataFrame) -> Grid:
+    listed = []
+    for name, rule, lower, upper, count, rows in fences.rows():
+        values = comparison.table.values[name].gather(rows).unique().sort().to_list()
+        shown = [show_number(value, 6) for value in values]
+        if len(shown) > MOST_VALUES:
+            shown[MOST_VALUES // 2 : -MOST_VALUES // 2] = ["..."]
+        listed.append(
+            (rule, show_number(lower, 6), show_number(upper, 6), f"{count:,}", ", ".join(shown))
+        )
+    return Grid(("rule", "lower", "upper", "flagged", "values flagged"), listed)
+
+
+def _fence_figure(comparison: "Comparison", fences: pl.DataFrame) -> Figure:
+    """Each rule's span between its fences, below the distribution of the values."""
+    column = comparison.table.column(fences["column"][0])
+    values = comparison.table.values[column.name].to_numpy()
+    scale = Scale.of(column, values)
+    spans: tuple[list[Any], list[Any]] = [], []
+    marked: tuple[list[Any], list[Any]] = [], []
+    for at, (lower, upper, rows) in enumerate(fences.select("lower", "upper", "rows").rows()):
+        spans[0].extend([*plots.compact(np.array([lower, upper])), None])
+        spans[1].extend([at, at, None])
+        distinct = np.unique(values[rows])
+        distinct = distinct[
+            np.unique(np.linspace(0, len(distinct) - 1, 150).astype(int))[: len(distinct)]
+        ]
+        marked[0].extend(distinct.tolist())
+        marked[1].extend([at] * len(distinct))
+    caps = {"symbol": "line-ns", "size": 8, "line": {"color": BLUE, "width": 2}}
+    traces = [
+        scale.histogram(values, yaxis="y2"),
+        plots.curve(
+            *spans, name="inside the fences", mode="lines+markers", marker=caps, hoverinfo="x"
+        ),
+        plots.flags(*marked, 7, name="flagged", hoverinfo="x"),
+    ]
+    ticks: dict[str, Any] = {
+        "tickvals": list(range(fences.height)),
+        "ticktext": [rule.partition(" (")[0] for rule in fences["rule"]],
+    }
+    rules = plots.axis(range=[fences.height - 0.4, -0.6], domain=[0, 0.8], showgrid=False, **ticks)
+    return plots.figure(traces, scale.axis(), rules, yaxis2={"domain": [0.82, 1], "visible": False})
+
+
+def _rank_figure(comparison: "Comparison", ranks: pl.DataFrame) -> Figure:
+    sizes, traces = list(comparison.lof_scores), []
+    colours = [VERMILION, *(each for each in PALETTE if each != VERMILION)]
+    for at, (row, _, *own) in enumerate(ranks.rows()):
+        place = plain(_place(comparison, row))
+        named = {"name": place} if at < len(colours) else {"opacity": 0.4}
+        hover = f"{place}: rank %{{y:,}} at k = %{{x}}<extra></extra>"
+        colour = colours[at] if at < len(colours) else GREY
+        traces.append(
+            plots.curve(sizes, own, colour, mode="lines+markers", hovertemplate=hover, **named)
+        )
+    up = plots.axis("rank (log scale)", type="log", autorange="reversed", dtick=1, tickformat=",")
+    return plots.figure(traces, plots.axis("k", tickvals=sizes), up)

@@ -1,0 +1,120 @@
+"""The tables and figures of an evaluation, and the page that holds them."""
+
+from collections.abc import Mapping
+from itertools import cycle
+
+from oddrow.metrics import Metrics
+from oddrow.report.figures.plots import (
+    INK,
+    PALE,
+    PALETTE,
+    Figure,
+    Part,
+    axis,
+    compact,
+    curve,
+    figure,
+    flags,
+    plain,
+)
+from oddrow.report.pages.page import Block, Grid, Section
+
+TITLES = {
+    "false_positive_rate": "false-positive rate",
+    "detection_rate": "detection rate",
+    "precision": "precision",
+    "roc_auc": "ROC area",
+    "average_precision": "average precision",
+    "precision_at_n": "precision at n",
+}
+# With the colours, these keep many curves apart.
+DASHES = ("solid", "dash", "dot")
+
+
+def _ranking_grid(methods: Mapping[str, Metrics]) -> Grid:
+    names = ("roc_auc", "average_precision", "precision_at_n")
+    rows = [
+        [method, *(_shown(getattr(metrics, name), ".3f") for name in names)]
+        for method, metrics in methods.items()
+    ]
+    return Grid(["method", *(TITLES[name] for name in names)], rows)
+
+
+def _confusion_grid(methods: Mapping[str, Metrics]) -> Grid:
+    names = ("detection_rate", "false_positive_rate", "precision")
+    rows = [
+        [
+            method,
+            *(f"{count:,}" for count in (each.tp, each.fn, each.fp, each.tn)),
+            *(_shown(getattr(each, name), ".2%") for name in names),
+        ]
+        for method, each in methods.items()
+    ]
+    counts = ("found (TP)", "missed (FN)", "false alarms (FP)", "passed (TN)")
+    return Grid(["method", *counts, *(TITLES[name] for name in names)], rows)
+
+
+def _class_grid(methods: Mapping[str, Metrics]) -> Grid | None:
+    """The share of each class that is flagged; None if the confusion matrix says it all."""
+    rows = [
+        [
+            rates[0].label,
+            "normal" if rates[0].is_normal else "outlier",
+            f"{rates[0].rows:,}",
+            *(f"{each.rate:.1%}" for each in rates),
+        ]
+        for rates in zip(*(each.by_class for each in methods.values()), strict=True)
+    ]
+    return Grid(["label", "counts as", "rows", *methods], rows) if len(rows) > 2 else None
+
+
+def roc_figure(methods: Mapping[str, Metrics]) -> Figure:
+    chance = curve([0, 1], [0, 1], PALE, "dash", hoverinfo="skip")
+    return _figure(methods, "false_positive_rate", "detection_rate", "linear", [chance])
+
+
+def precision_recall_figure(methods: Mapping[str, Metrics]) -> Figure:
+    # Steps, so that the area under the curve is the average precision.
+    return _figure(methods, "detection_rate", "precision", "vh", [])
+
+
+def sections(methods: Mapping[str, Metrics], remarks: list[str]) -> list[Section]:
+    ranking: list[Block] = [_ranking_grid(methods)]
+    if any(each.curves for each in methods.values()):
+        ranking += [roc_figure(methods), precision_recall_figure(methods)]
+    found = [
+        Section("Ranking, whatever the cut", ranking),
+        Section("At each method's cut", [_confusion_grid(methods), *remarks]),
+    ]
+    if classes := _class_grid(methods):
+        found.append(Section("Share flagged, by class", [classes]))
+    return found
+
+
+def _figure(
+    methods: Mapping[str, Metrics], x: str, y: str, shape: str, traces: list[Part]
+) -> Figure:
+    looks = cycle([(colour, dash) for dash in DASHES for colour in PALETTE])
+    for (method, metrics), (colour, dash) in zip(methods.items(), looks, strict=False):
+        if metrics.curves is None:
+            continue
+        points, name = metrics.curves.thinned(), plain(method)
+        along = compact(getattr(points, x)), compact(getattr(points, y))
+        line = curve(*along, colour, dash, name=name, legendgroup=name)
+        cut = flags(
+            [getattr(metrics, x)],
+            [getattr(metrics, y)],
+            legendgroup=name,
+            text=[f"the cut of {name}"],
+        )
+        line["line"]["shape"], cut["marker"]["color"] = shape, colour
+        traces += [line, cut]
+    traces.append(flags([None], [None], name="each method's cut"))
+    traces[-1]["marker"]["color"] = INK
+    return figure(
+        traces, axis(TITLES[x], range=[-0.02, 1.02]), axis(TITLES[y], range=[-0.02, 1.02])
+    )
+
+
+def _shown(value: float | None, style: str) -> str:
+    return "undefined" if value is None else format(value, style)

@@ -1,0 +1,136 @@
+"""The report of a scan: the parts that need no script, and the page around them."""
+
+import math
+import shlex
+from pathlib import PurePath
+from typing import Any
+
+from oddrow.report.figures.scene import Scan
+from oddrow.report.pages.page import fragment, name_of, render
+from oddrow.report.pages.summary import summarise
+from oddrow.table.model import Column, Table, show_number
+
+SCRIPTS = ["dom.js", "decisions.js", "list.js", "detail.js", "report.js"]
+MOST_TABLE_ROWS = 1000
+MOST_ISSUES = 200
+NOTEBOOK_ROWS = 10
+NOTABLE_CHANGE = 0.05
+ROLE_WORDS = {
+    "numeric": "number",
+    "identifier": "identifier, not judged",
+    "text": "free text, not judged",
+    "ignored": "left out",
+}
+
+
+def report_page(scan: Scan, command: str) -> str:
+    summary, table = summarise(scan), scan.held.table
+    name = name_of(table)
+    stem = PurePath(name).stem if table.source and table.source.path else "table"
+    summary["decisionsFile"] = f"{stem}.decisions.json"
+    return render(
+        "report.html",
+        SCRIPTS,
+        summary,
+        title=name,
+        headline=headline(scan),
+        scan=scan,
+        summary=summary,
+        table=table,
+        false_flags=_false_flags(scan),
+        issues=scan.issues[:MOST_ISSUES],
+        readings=_readings(table),
+        statistics=_statistics(scan),
+        command=command,
+        clean_command=_clean_command(table, summary["decisionsFile"]),
+    )
+
+
+def notebook_view(scan: Scan) -> str:
+    findings = scan.explain(scan.flagged_rows[:NOTEBOOK_ROWS])
+    return fragment("notebook.html", scan=scan, headline=headline(scan), findings=findings)
+
+
+def headline(scan: Scan) -> str:
+    count, rows = len(scan.flagged_rows), f"{scan.row_count:,} rows"
+    if count:
+        return f"{count:,} of {rows} {'deserves' if count == 1 else 'deserve'} a look"
+    if scan.detector.blind_spots_:
+        return f"None of {rows} is flagged, but the method may have missed some"
+    return f"None of {rows} {'is newly flagged' if len(scan.accepted_rows) else 'stands out'}"
+
+
+def _false_flags(scan: Scan) -> str:
+    expected = scan.cut.expected_false_flags
+    if expected is None:
+        return f"The cut: {scan.cut.description}."
+    count = "less than one flag" if expected < 1 else f"about {expected:,.0f}"
+    return (
+        f"On clean data of this size, chance alone should give {count} (expected: {expected:.2g})."
+    )
+
+
+def _readings(table: Table) -> list[dict[str, str]]:
+    readings = []
+    for column in table.columns[:MOST_TABLE_ROWS]:
+        values = table.values[column.name]
+        gaps = values.null_count() / max(len(values), 1)
+        readings.append(
+            {
+                "name": column.name,
+                "role": ROLE_WORDS.get(column.role, column.role),
+                "gaps": "" if not gaps else f"{gaps:.1%}" if gaps >= 0.001 else "<0.1%",
+                "details": "; ".join(_details(column, values)),
+            }
+        )
+    return readings
+
+
+def _details(column: Column, values: Any) -> list[str]:
+    details: list[str] = []
+    if column.role == "ignored":
+        return details
+    if column.kind != "text" and values.count():
+        ends = dict.fromkeys(column.show(end, 6) for end in (values.min(), values.max()))
+        details.append(" to ".join(ends))
+    elif column.role == "category":
+        details.append(f"{values.drop_nulls().n_unique():,} levels")
+    if column.unit:
+        details.append(f"in {column.unit}")
+    if column.kind == "number" and column.spelling == ",":
+        details.append("decimal comma")
+    if column.kind == "date" and column.spelling and not column.spelling.startswith("%Y"):
+        details.append("day first" if column.spelling.startswith("%d") else "month first")
+    if column.missing_codes:
+        details.append(f"{', '.join(map(column.show, column.missing_codes))} read as a gap")
+    return details
+
+
+def _statistics(scan: Scan) -> list[dict[str, Any]]:
+    """Each column's statistics with and without the flagged rows, the most changed first."""
+    rows = []
+    for each in scan.impact().iter_rows(named=True):
+        spread = abs(each["std_without"] or 0)
+        pairs, largest = [], 0.0
+        for name in ("mean", "median", "std"):
+            before, after = each[f"{name}_with"], each[f"{name}_without"]
+            change = 0.0
+            if before is not None and after is not None and before != after:
+                # A mean near zero moves by a large share of itself, and by nothing that matters.
+                change = (after - before) / max(abs(before), spread, math.ulp(0))
+            largest = max(largest, abs(change))
+            shown = ["" if value is None else show_number(value) for value in (before, after)]
+            pairs.append((*shown, abs(change) >= NOTABLE_CHANGE))
+        rows.append({"name": each["column"], "pairs": pairs, "change": largest})
+    return sorted(rows, key=lambda row: -row["change"])[:MOST_TABLE_ROWS]
+
+
+def _clean_command(table: Table, decisions: str) -> str:
+    if table.source is None:
+        return f"oddrow.clean(table, {decisions!r}).frame"
+    file = PurePath(table.source.path.name if table.source.path else "FILE.csv")
+    names = file.name, decisions, f"{file.stem}.clean{file.suffix}"
+    if file.suffix.lower() in (".gz", ".bz2", ".xz", ".zip"):
+        names = file.name, decisions, f"clean.{file.name}"
+    given, made, output = (f"./{name}" if name.startswith("-") else name for name in names)
+    return shlex.join(["oddrow", "clean", given, "--decisions", made, "--output", output])

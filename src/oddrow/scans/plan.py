@@ -1,0 +1,226 @@
+"""What to scan and how: a user's choices, checked and applied to a table and a detector."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from sklearn.base import clone
+
+from oddrow.detectors.base import Detector
+from oddrow.detectors.grouped import Grouped
+from oddrow.detectors.labelled.conformal import Conformal
+from oddrow.detectors.registry import find_method, method_of
+from oddrow.errors import InputError
+from oddrow.table.interpret import infer_table
+from oddrow.table.load import read_raw
+from oddrow.table.model import Column, RawTable, Table
+from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
+
+if TYPE_CHECKING:
+    from oddrow.review.decisions import Decisions
+
+Names: TypeAlias = str | int | Sequence[str | int] | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The arguments of `oddrow.scan`. `params` go to the detector.
+
+    `label` names the column that `Supervised` learns from. `normal` says that all rows are known to
+    be normal, and holds the parameters of the `Conformal` that then wraps the detector.
+    """
+
+    method: str | Detector = "auto"
+    params: Mapping[str, Any] = field(default_factory=dict)
+    columns: Names = None
+    ignore: Names = None
+    by: Names = None
+    roles: Mapping[str, str] = field(default_factory=dict)
+    valid: Mapping[str, Any] = field(default_factory=dict)
+    reading: ReadOptions = DEFAULT_OPTIONS
+    label: str | int | None = None
+    normal: Mapping[str, Any] | None = None
+
+    @classmethod
+    def of(cls, method: str | Detector = "auto", **options: Any) -> "Plan":
+        """From the keywords of `oddrow.scan`. Those that are not known here go to the detector."""
+
+        def given(names: Collection[str]) -> dict[str, Any]:
+            taken = {name: options.pop(name, None) for name in names}
+            return {name: value for name, value in taken.items() if value is not None}
+
+        reading = ReadOptions(**given([each.name for each in fields(ReadOptions)]))
+        chosen = given(("columns", "ignore", "by", "roles", "valid", "label"))
+        quotas = given(("top", "contamination"))
+        return cls(method, options | quotas, reading=reading, **chosen)
+
+    def load(self, data: Any) -> Table:
+        """Read the data, with the chosen columns in play and the others set aside."""
+        if isinstance(data, Table):
+            return self._narrow(data)
+        return self.interpret(read_raw(data, self.reading))
+
+    def interpret(self, raw: RawTable, counters: Collection[str] = ()) -> Table:
+        """`counters` are columns known to number the rows, which a sample would not show."""
+        names = raw.cells.columns
+        roles = {find_columns(name, names)[0]: role for name, role in self.roles.items()}
+        roles |= dict.fromkeys(find_columns(self.label, names), "ignored")
+        # Naming a column says that it is to be used, even if it looks like an identifier.
+        asked = (
+            find_columns(self.columns, names)
+            + find_columns(self.by, names)
+            + find_columns(list(self.valid), names)
+            + self._order(names)
+        )
+        # A column that is left out must not stop the reading by being ambiguous.
+        roles |= dict.fromkeys(set(find_columns(self.ignore, names)) - set(asked), "ignored")
+        table = infer_table(raw, self.reading, roles, True)
+        idle = [each for each in table.columns if each.name in asked and not each.is_scored]
+        promoted = {
+            each.name: {"number": "numeric", "text": "category"}.get(each.kind, each.kind)
+            for each in idle
+            if each.name not in roles
+        }
+        if promoted:
+            table = infer_table(raw, self.reading, roles | promoted, True)
+        return self._narrow(_with_counters(table, set(counters) - {*asked, *roles}))
+
+    def fit(self, table: Table, decisions: "Decisions | None" = None) -> Detector:
+        """A method that learns from labels takes them from `label`, or else from `decisions`."""
+        detector = self.detector(table)
+        labels: Any = None
+        if self.label is not None:
+            labels = table.raw[find_columns(self.label, table.raw.columns)[0]]
+        elif method_of(detector).needs_labels:
+            if decisions is None:
+                raise InputError("Supervised learns from labels; give --label or --decisions.")
+            labels = decisions.labels(table)
+        return self.remember_in(detector.fit(table, labels))
+
+    def remember_in(self, detector: Detector) -> Detector:
+        """Spellings of a gap mean the same in whatever the model scores later."""
+        if self.reading.missing:
+            detector.gap_spellings_ = self.reading.missing
+        return detector
+
+    def detector(self, table: Table | None = None) -> Detector:
+        """A new, unfitted detector. Grouping needs the table, to resolve column names."""
+        if not isinstance(self.method, str | Detector):
+            raise InputError(
+                f"method is {self.method!r}; give a method's name or an oddrow detector."
+            )
+        is_named = isinstance(self.method, str)
+        detector: Detector = find_method(self.method).load()() if is_named else clone(self.method)
+        known = detector.get_params(deep=False)
+        for name in set(self.params) - set(known):
+            raise InputError(
+                f"{type(detector).__name__} has no parameter {name!r}; it takes {', '.join(known)}."
+            )
+        if {"top", "contamination", "threshold"} & set(self.params):
+            detector.set_params(top=None, contamination=None)
+        detector.set_params(**self.params)
+        self._check_wrapping(detector)
+        if table is not None and self.is_grouped:
+            by = find_columns(self.by, table.raw.columns)
+            detector = Grouped(detector, by, top=detector.top, contamination=detector.contamination)
+        if self.normal is None:
+            return detector
+        return Conformal(detector, **self.normal)
+
+    @property
+    def is_grouped(self) -> bool:
+        return self.by is not None and self.by != []
+
+    def _order(self, names: Sequence[str]) -> list[str]:
+        """The column that orders a series, which is often a counter."""
+        order = self.params.get("order", getattr(self.method, "order", None))
+        return [] if isinstance(order, bool) or order == "auto" else find_columns(order, names)
+
+    def _check_wrapping(self, detector: Detector) -> None:
+        needs_labels = method_of(detector).needs_labels
+        if self.label is not None and not needs_labels:
+            raise InputError("Only the method supervised takes --label; to drop it, use --ignore.")
+        if needs_labels and (self.is_grouped or self.normal is not None):
+            raise InputError("Supervised cannot be combined with --by or --normal; drop that.")
+        cuts = detector.top, detector.contamination, detector.threshold
+        if self.normal is not None and any(each is not None for each in cuts):
+            raise InputError("--normal sets the cut by --false-alarm-rate; drop the other cut.")
+
+    def _narrow(self, table: Table) -> Table:
+        names = table.raw.columns
+        ignored = set(find_columns(self.ignore, names))
+        kept = set(find_columns(self.columns, names) or names) - ignored
+        kept |= {*find_columns(self.by, names), *self._order(names)}
+        valid = {find_columns(name, names)[0]: ends for name, ends in self.valid.items()}
+        columns = []
+        for column in table.columns:
+            if column.name in valid:
+                column = replace(column, valid=_valid_range(column, valid[column.name]))
+            is_dropped = column.name not in kept and (column.is_scored or column.name in ignored)
+            columns.append(replace(column, role="ignored") if is_dropped else column)
+        issues = tuple(each for each in table.issues if each.column is None or each.column in kept)
+        return replace(table, columns=tuple(columns), issues=issues)
+
+
+def _with_counters(table: Table, counters: Collection[str]) -> Table:
+    """A counter stays a number if its values repeat, or if nothing else is left to judge."""
+    if not counters:
+        return table
+    columns = tuple(
+        replace(each, role="identifier")
+        if each.name in counters and table.values[each.name].n_unique() > 0.9 * len(table)
+        else each
+        for each in table.columns
+    )
+    return replace(table, columns=columns) if any(each.is_scored for each in columns) else table
+
+
+def find_columns(wanted: Names, names: Sequence[str]) -> list[str]:
+    """Resolve names, comma-separated lists of names, and positions counted from 0."""
+    if wanted is None:
+        return []
+    if isinstance(wanted, int | np.integer):
+        if not 0 <= wanted < len(names):
+            raise InputError(
+                f"There is no column {wanted}; positions run from 0 to {len(names) - 1}."
+            )
+        return [names[wanted]]
+    if not isinstance(wanted, str):
+        return list(dict.fromkeys(name for each in wanted for name in find_columns(each, names)))
+    if wanted in names:
+        return [wanted]
+    alike = [name for name in names if name.casefold() == wanted.strip().casefold()]
+    if len(alike) == 1:
+        return alike
+    if "," in wanted:
+        return find_columns([part.strip() for part in wanted.split(",") if part.strip()], names)
+    close = get_close_matches(wanted, names, n=1)
+    listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+    remedy = f"did you mean {close[0]!r}?" if close else f"choose from {listed}."
+    raise InputError(f"There is no column {wanted!r}; {remedy}")
+
+
+def _valid_range(column: Column, ends: Any) -> tuple[float, float]:
+    """From (low, high) or "low:high", where either end may be left open."""
+    problem = InputError(
+        f"The valid range of {column.name!r} is {ends!r}; give LOW:HIGH for a column of numbers or "
+        "dates, such as 0:120, 0: or 2020-01-01:2024-12-31."
+    )
+    try:
+        low, high = ends.split(":") if isinstance(ends, str) else ends
+        low, high = _end(column, low, -np.inf), _end(column, high, np.inf)
+    except (TypeError, ValueError):
+        raise problem from None
+    if column.kind not in ("number", "date") or not low <= high:
+        raise problem
+    return low, high
+
+
+def _end(column: Column, end: Any, open_end: float) -> float:
+    if end is None or end == "":
+        return open_end
+    if column.kind == "date":
+        return float((np.datetime64(end) - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
+    return float(end)

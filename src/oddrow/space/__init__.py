@@ -1,0 +1,1 @@
+"""From cells to coordinates: scaling, gap filling, embedding and samples."""

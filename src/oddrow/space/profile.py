@@ -1,0 +1,56 @@
+"""What ordinary rows look like, column by column: the backdrop of every explanation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddrow.space.gaps import Associations
+from oddrow.space.sampling import skim
+from oddrow.support.arrays import Floats, Ints
+from oddrow.table.schema import Schema
+
+LEVELS = np.array([0, 0.001, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 0.999, 1])
+MOST_DECIMALS = 6
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`quantiles` is (columns, LEVELS); `level_counts` is empty for a column of numbers."""
+
+    rows: int
+    quantiles: Floats
+    decimals: Ints
+    level_counts: tuple[Ints, ...]
+    associations: Associations
+
+    @classmethod
+    def of(cls, cells: Floats, schema: Schema) -> "Profile":
+        width = cells.shape[1]
+        quantiles, decimals = np.full((width, len(LEVELS)), np.nan), np.zeros(width, np.int64)
+        level_counts = []
+        for position, levels in enumerate(schema.levels):
+            present = cells[:, position].copy()
+            is_code = np.isin(present, schema.columns[position].rare_codes)
+            present = present[~np.isnan(present) & ~is_code]
+            codes = present.astype(np.int64) if levels else np.empty(0, np.int64)
+            level_counts.append(np.bincount(codes, minlength=len(levels)))
+            if len(present) and not levels:
+                present.sort()
+                quantiles[position] = present[np.rint(LEVELS * (len(present) - 1)).astype(int)]
+                decimals[position] = _decimals(skim(present, 200))
+        associations = Associations.fit(skim(cells, 4096)[:, ~schema.is_category])
+        return cls(len(cells), quantiles, decimals, tuple(level_counts), associations)
+
+    def quantile(self, position: int, level: float) -> float:
+        """One of the LEVELS of a column."""
+        return float(self.quantiles[position, np.searchsorted(LEVELS, level)])
+
+    def span(self, position: int) -> tuple[float, float]:
+        return self.quantile(position, 0), self.quantile(position, 1)
+
+
+def _decimals(values: Floats) -> int:
+    """How many decimals nearly all of the values are written with."""
+    shifted = np.clip(values, -1e15, 1e15) * 10.0 ** np.arange(MOST_DECIMALS)[:, None]
+    is_whole = (np.abs(shifted - np.rint(shifted)) <= 1e-9 * np.abs(shifted)).mean(axis=1) > 0.97
+    return int(is_whole.argmax()) if is_whole.any() else MOST_DECIMALS

@@ -1,0 +1,1 @@
+"""What every layer needs: array types, atomic writes, progress and the thread pool."""

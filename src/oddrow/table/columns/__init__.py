@@ -1,0 +1,1 @@
+"""From raw cells to kinds, roles and missing-value codes."""

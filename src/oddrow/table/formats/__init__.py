@@ -1,0 +1,1 @@
+"""From bytes to raw cells, one format a file."""
