@@ -17,13 +17,62 @@ class Peers:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """`row` counts data rows from 0; `line` is where a person finds it; `label` is its identifier.
+class CellFinding:
+    """One suspect cell of a row.
 
-    `columns` are the cells to blame, most to blame first, and `values` their contents. `expected`
-    is the range expected of the first, and `peers` the rows that it was compared with.
-    `suggestions` maps columns to the values that would fit, where "" means an empty cell. Rows with
-    the same `cause` belong together.
+    Attributes
+    ----------
+    column, value : str
+    check : str
+        The check, or the method, that raised it.
+    verdict : {"likely_error", "possible_finding", "unclear"}
+    reason : str
+        What the cell holds, and what was expected of it.
+    suggestion : str or None
+        The true value, where the evidence leaves only one. "" stands for an empty cell.
+    """
+
+    column: str
+    value: str
+    check: str
+    verdict: Verdict
+    reason: str
+    suggestion: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Why one row stands out, and whether it looks like an error.
+
+    Attributes
+    ----------
+    row : int
+        The data row, counted from 0.
+    line : int or None
+        Its line in the file, or its row in the sheet.
+    label : str or None
+        Its identifier, or its entity and time.
+    score : float
+    columns, values : tuple of str
+        The suspect cells, then those that they were compared with.
+    reason, verdict
+        These sum up `cells`.
+    evidence : str
+        What the verdict rests on.
+    cause : str
+        Rows with the same cause belong together.
+    suggestions : dict
+        The suggestions of all `cells`, by column.
+    cells : tuple of CellFinding
+        The cells that are themselves suspect, the worst first.
+    twin : int or None
+        The row that this one repeats.
+    event : str or None
+        The stretch of time that the row is part of. All its rows have the same text.
+    expected : (float, float) or None
+        The range expected of the first cell.
+    peers : tuple of Peers
+        The rows that the first cell was compared with.
     """
 
     row: int
@@ -37,11 +86,16 @@ class Finding:
     evidence: str
     cause: str
     suggestions: dict[str, str]
+    cells: tuple[CellFinding, ...] = ()
+    twin: int | None = None
+    event: str | None = None
     expected: tuple[float, float] | None = None
     peers: tuple[Peers, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain data, fit for JSON."""
         plain = {
             name: value for name, value in vars(self).items() if name not in ("expected", "peers")
         }
-        return plain | {"columns": list(self.columns), "values": list(self.values)}
+        cells = [dict(vars(cell)) for cell in self.cells]
+        return plain | {"columns": list(self.columns), "values": list(self.values), "cells": cells}

@@ -128,6 +128,11 @@ class Result:
         rows = tuple(unscored[:100].tolist())
         return [*issues, Issue("unscored", message, count=len(unscored), rows=rows)]
 
+    @property
+    def faults(self) -> list[Issue]:
+        """The issues that say that the data is wrong."""
+        return [issue for issue in self.issues if issue.severity == "fault"]
+
     def place(self, row: int) -> str:
         """Where a person finds a row."""
         return f"row {row}" if self.table.lines is None else f"line {self.table.lines[row]}"

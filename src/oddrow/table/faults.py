@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from oddrow.support.arrays import Bools, Floats, Ints
-from oddrow.table.model import Issue, RawTable
+from oddrow.table.model import Issue, RawTable, Remedy
 
 _TOTAL_LABEL = (
     r"(?i)^\W*(?:\S+ ){0,2}(?:(?:sub-?)?totals?|totale|totaal|sum|summe|suma|gesamt\w*|итого)\b"
@@ -138,8 +138,9 @@ def find_repeated_blocks(table: RawTable, values: pl.DataFrame) -> list[Issue]:
             f"The {stop - start:,} rows from {table.place(start)} repeat those from "
             f"{table.place(start - shift)}; they may have been loaded twice."
         )
+        rows, remedy = (*range(start, stop),), Remedy(f"drop these {stop - start:,} repeats")
         issues.append(
-            Issue("duplicate_load", message, count=stop - start, rows=(*range(start, stop),))
+            Issue("duplicate_load", message, None, None, len(rows), rows, "fault", remedy)
         )
     # Where rows repeat as a matter of course, runs of them do too.
     if is_copy[~in_block].mean() > 0.5:

@@ -14,7 +14,7 @@ from oddrow.table import faults, names, text
 from oddrow.table.columns import codes, roles
 from oddrow.table.columns.cells import Cells
 from oddrow.table.columns.kinds import KindFinder
-from oddrow.table.model import Column, Issue, Kind, RawTable, Role, Table
+from oddrow.table.model import Column, Issue, Kind, RawTable, Remedy, Role, Severity, Table
 from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
 
 # From this many rows on, columns are worth sharing among threads.
@@ -80,7 +80,7 @@ def conform_raw(
         else:
             declared = _declared_codes(options) if column.kind == "number" else ()
             missing = {*declared, *(() if options.keep_codes else column.missing_codes)}
-            parsed.append(_apply_codes(_parse(raw, cells, column), sorted(missing)))
+            parsed.append(_apply_codes(_parse(raw, cells, column), sorted(missing), declared))
     return _assemble(raw, parsed)
 
 
@@ -186,7 +186,7 @@ def _cell_issue(kind: str, problem: str, raw: RawTable, cells: Cells, rows: list
     else:
         more = f" and {count - 3:,} more" if count > 3 else ""
         message = f"{name}: {count:,} cells are {problem}, and are treated as gaps: {shown}{more}."
-    return Issue(kind, message, name, written[0], count, tuple(rows))
+    return Issue(kind, message, name, written[0], count, tuple(rows), "fault")
 
 
 def _declared_codes(options: ReadOptions) -> tuple[float, ...]:
@@ -228,10 +228,12 @@ def _infer_role(
             (rare if codes.is_rare(count, len(parsed.values)) else missing).append(code)
     if missing or rare:
         column = replace(column, missing_codes=tuple(sorted(missing)), rare_codes=tuple(rare))
-    return _apply_codes(parsed._replace(column=column), column.missing_codes)
+    return _apply_codes(
+        parsed._replace(column=column), column.missing_codes, _declared_codes(options)
+    )
 
 
-def _apply_codes(parsed: _Parsed, missing: Sequence[float]) -> _Parsed:
+def _apply_codes(parsed: _Parsed, missing: Sequence[float], declared: Sequence[float]) -> _Parsed:
     column, values, issues = parsed
     for code in (*missing, *column.rare_codes):
         holds = (values == code).fill_null(False)
@@ -245,7 +247,12 @@ def _apply_codes(parsed: _Parsed, missing: Sequence[float]) -> _Parsed:
         if code in missing:
             values = values.set(holds, None)
             message += ", and is treated as a gap"
-        issues += (Issue("sentinel", f"{message}.", column.name, value, len(rows), rows),)
+        remedy = Remedy(f"empty this cell in {where}", ("",) * len(rows))
+        # A code that the user declared is no news.
+        severity: Severity = "note" if code in declared else "fault"
+        issues += (
+            Issue("sentinel", f"{message}.", column.name, value, len(rows), rows, severity, remedy),
+        )
     return _Parsed(column, values, issues)
 
 

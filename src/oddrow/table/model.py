@@ -14,6 +14,7 @@ Role: TypeAlias = Literal[
     "numeric", "category", "date", "time", "identifier", "text", "constant", "ignored"
 ]
 Kind: TypeAlias = Literal["number", "date", "time", "text"]
+Severity: TypeAlias = Literal["fault", "note"]
 Format: TypeAlias = Literal["csv", "excel", "parquet", "json", "jsonl", "npy"]
 
 EPOCH = datetime(1970, 1, 1)
@@ -76,8 +77,39 @@ def show_number(value: float, digits: int = 4) -> str:
 
 
 @dataclass(frozen=True)
+class Remedy:
+    """The one certain way to mend all the rows of an issue.
+
+    Attributes
+    ----------
+    description : str
+        What it does, such as "divide these 200 values by 1,000".
+    values : tuple of str, or None
+        The new cell of each of the issue's rows, where "" empties it. None drops the rows.
+    """
+
+    description: str
+    values: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
 class Issue:
-    """A problem of the table as a whole. `rows` count data rows from 0."""
+    """A problem of the table as a whole, or one that many rows share.
+
+    Attributes
+    ----------
+    kind, message : str
+        A name for programs, and a sentence for people.
+    column : str or None
+    value : float, str or None
+        The cell at fault, where the rows share one.
+    count : int
+    rows : tuple of int
+        Data rows, counted from 0.
+    severity : {"fault", "note"}
+        A fault says that the data is wrong; a note, that a choice was made or something changed.
+    remedy : Remedy or None
+    """
 
     kind: str
     message: str
@@ -85,9 +117,13 @@ class Issue:
     value: float | str | None = None
     count: int = 0
     rows: tuple[int, ...] = ()
+    severity: Severity = "note"
+    remedy: Remedy | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "rows": list(self.rows)}
+        """Plain data, fit for JSON."""
+        remedy = self.remedy and self.remedy.description
+        return {**vars(self), "rows": list(self.rows), "remedy": remedy}
 
 
 @dataclass(frozen=True)

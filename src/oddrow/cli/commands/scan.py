@@ -36,7 +36,7 @@ class Outputs:
     ] = None
     as_json: AsJson = False
     fail_on_outliers: Annotated[
-        bool, Option("--fail-on-outliers", help="Exit with 1 if a row is flagged.")
+        bool, Option("--fail-on-outliers", help="Exit with 1 on a flagged row or a fault.")
     ] = False
 
     def check(self, file: str, *other_inputs: PathLike | None) -> None:
@@ -62,7 +62,7 @@ class Outputs:
             print_result(result)
         for path in filter(None, (self.output, self.report)):
             tell(f"Wrote {path}")
-        if self.fail_on_outliers and len(result.flagged_rows):
+        if self.fail_on_outliers and (len(result.flagged_rows) or result.faults):
             raise Exit(1)
 
 

@@ -118,7 +118,11 @@ def read_records(content: bytes, dialect: Dialect, source: Source, first_line: i
             "their last cells are taken to be gaps."
         )
         return replace(
-            table, issues=(*table.issues, Issue("short_lines", message, count=len(rows)))
+            table,
+            issues=(
+                *table.issues,
+                Issue("short_lines", message, count=len(rows), severity="fault"),
+            ),
         )
     return table
 

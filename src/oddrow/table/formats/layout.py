@@ -10,7 +10,7 @@ import polars as pl
 from oddrow.support.arrays import Ints
 from oddrow.table import names
 from oddrow.table.formats.header import Layout, Rows, shape_of
-from oddrow.table.model import Issue, RawTable, Source
+from oddrow.table.model import Issue, RawTable, Severity, Source
 
 
 def cut_table(
@@ -52,7 +52,8 @@ def void(table: RawTable, rows: Sequence[int], kind: str, what: str) -> RawTable
         return table
     more = f", as are {len(rows) - 1:,} more" if len(rows) > 1 else ""
     message = f"{table.place(rows[0]).capitalize()} is {what}{more}; such rows are not scored."
-    issue = Issue(kind, message, count=len(rows), rows=tuple(rows))
+    severity: Severity = "note" if kind == "footer" else "fault"
+    issue = Issue(kind, message, count=len(rows), rows=tuple(rows), severity=severity)
     return replace(table, issues=(*table.issues, issue), void_rows=(*table.void_rows, *rows))
 
 
