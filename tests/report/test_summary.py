@@ -9,6 +9,7 @@ import pytest
 import oddrow
 from oddrow.report.figures.distributions import Scale
 from oddrow.report.figures.plots import to_plotly
+from oddrow.report.pages import summary as module
 from oddrow.report.pages.page import to_json
 from oddrow.report.pages.summary import summarise
 from oddrow.table.model import Column
@@ -88,7 +89,7 @@ def test_methods_bring_their_own_picture(method, words):
 
 
 def test_a_long_list_is_capped_and_the_page_says_so(monkeypatch):
-    monkeypatch.setattr(summary, "FINDING_BYTES", 30_000)
+    monkeypatch.setattr(module, "FINDING_BYTES", 30_000)
     result = oddrow.scan(RNG.normal(size=(100_000, 3)), "mad", top=500)
     summary = summarise(result)
     assert 0 < summary["listed"] == len(summary["findings"]) < 500

@@ -52,7 +52,7 @@ def void(table: RawTable, rows: Sequence[int], kind: str, what: str) -> RawTable
         return table
     more = f", as are {len(rows) - 1:,} more" if len(rows) > 1 else ""
     message = f"{table.place(rows[0]).capitalize()} is {what}{more}; such rows are not scored."
-    severity: Severity = "note" if kind == "footer" else "fault"
+    severity: Severity = "note" if kind in ("footnote", "repeated_header") else "fault"
     issue = Issue(kind, message, count=len(rows), rows=tuple(rows), severity=severity)
     return replace(table, issues=(*table.issues, issue), void_rows=(*table.void_rows, *rows))
 
