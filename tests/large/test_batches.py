@@ -12,7 +12,6 @@ from polars.testing import assert_frame_equal
 import oddrow
 from oddrow import InputError
 from oddrow.large.budget import memory_budget
-from oddrow.large.result import LargeResult
 from oddrow.large.runners.machine import OneMachine
 from oddrow.large.runners.ranks import select
 from oddrow.large.scores import Scores
@@ -70,7 +69,7 @@ def test_scoring_in_batches_equals_scoring_whole(name, tmp_path):
     WRITERS[name](path := tmp_path / name)
     whole = oddrow.scan(path, "mad")
     batched = oddrow.score(path, whole.detector, memory=SMALL)
-    assert isinstance(batched, LargeResult)
+    assert "batches" in batched.notes[-1]
     np.testing.assert_array_equal(batched.scores, whole.scores)
     assert batched.explain() == whole.explain()
     assert_frame_equal(batched.to_frame(), whole.to_frame())
@@ -212,6 +211,6 @@ def test_decisions_on_a_folder_with_an_empty_file_can_be_applied(tmp_path, suffi
     for at, (start, stop) in enumerate(pairwise(cuts)):
         getattr(FRAME[start:stop], f"write_{suffix}")(tmp_path / f"{at}.{suffix}")
     result = oddrow.scan(tmp_path, "zscore", memory=SMALL)
-    assert isinstance(result, LargeResult)
+    assert "To stay within" in result.notes[-1]
     cleaned = oddrow.clean(tmp_path, result.review().drop(PLANTED))
     assert cleaned.frame.height == ROWS - len(PLANTED)

@@ -13,12 +13,12 @@ from oddrow.detectors.labelled.conformal import Conformal
 from oddrow.errors import InputError
 from oddrow.large.budget import memory_budget
 from oddrow.large.judge import Judge, Reader
-from oddrow.large.methods import check_can_score, is_series
+from oddrow.large.methods import check_can_score
 from oddrow.large.pieces.gathering import join_rows, opening_rows
 from oddrow.large.pieces.live import arriving_rows
 from oddrow.large.pieces.parts import Parts, whole_or_parts
 from oddrow.large.pieces.piece import read_piece
-from oddrow.large.result import LargeResult
+from oddrow.large.rows import RowsInPieces
 from oddrow.large.scored import Scored
 from oddrow.persistence.files import load, updating
 from oddrow.review.decisions import Decisions
@@ -75,19 +75,19 @@ def run_score(
     scheduler: Any = None,
 ) -> Result:
     reader = _reader(detector, options)
-    is_read_whole = is_series(detector) and memory is None
+    is_read_whole = detector.is_series and memory is None
     data = _laid_out(data, reader, memory_budget(None) if is_read_whole else memory, scheduler)
     if not isinstance(data, Parts):
         table = _whole_table(data, reader, detector.is_scan_)
         scores = detector.score_cells(detector.schema_.cells(table))
-        return Result(table, _with_batch_cut(detector, lambda: scores), scores)
+        return Result.of_scores(table, _with_batch_cut(detector, lambda: scores), scores)
     check_can_score(detector, data)
     opening = _opening_table(data, reader)
     scored = Scored.by(Judge(detector, reader), data)
     detector = _with_batch_cut(detector, scored.scores.whole)
     remark = f"The rows were scored in {len(data.pieces):,} batches."
-    plan = Plan(detector, reading=reader.options)
-    return LargeResult(opening, detector, scored, detector.cut_, plan, [remark])
+    rows = RowsInPieces(opening, detector, detector.cut_, scored, reader, remarks=(remark,))
+    return Result(rows, Plan(detector, reading=reader.options))
 
 
 def score_arrivals(detector: Detector, options: ReadOptions) -> Iterator[Result]:
@@ -95,7 +95,7 @@ def score_arrivals(detector: Detector, options: ReadOptions) -> Iterator[Result]
 
     A series is judged as a whole, so its one result comes when the input ends.
     """
-    if is_series(detector):
+    if detector.is_series:
         yield run_score("-", detector, options)
         return
     reader = _reader(detector, options)
@@ -103,7 +103,7 @@ def score_arrivals(detector: Detector, options: ReadOptions) -> Iterator[Result]
     for number, raw in enumerate(batches):
         # Later records of JSON Lines may leave keys out, but the first ones show that they fit.
         table = reader.conform(raw) if number else conform_to(raw, reader.schema, reader.options)
-        yield Result(table, detector, detector.score_cells(reader.schema.cells(table)))
+        yield Result.of_scores(table, detector, detector.score_cells(reader.schema.cells(table)))
 
 
 def run_update(

@@ -68,6 +68,12 @@ class Detector(_Parameters):
     far_rows: ClassVar[Literal["seen", "may be missed", "saturates"]] = "may be missed"
     fewest_rows: ClassVar[int] = 2
 
+    @property
+    def is_series(self) -> bool:
+        """Whether a row's score depends on the rows before and after it."""
+        wrapped = getattr(self, "detector", None)
+        return isinstance(wrapped, Detector) and wrapped.is_series
+
     def _fit(self, X: Floats) -> Floats:
         """Learn from the rows, which may not be changed, and return their scores."""
         raise NotImplementedError

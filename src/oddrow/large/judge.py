@@ -13,7 +13,7 @@ from oddrow.export.typed import typed_frame
 from oddrow.large.pieces.piece import read_piece
 from oddrow.large.pieces.text import with_keys
 from oddrow.large.tally import Tally
-from oddrow.scans.result import Result
+from oddrow.scans.rows import RowsInMemory
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import RawTable, Table
 from oddrow.table.options import ReadOptions
@@ -67,7 +67,7 @@ class Judge:
         return self.detector.score_cells(cells), tally
 
     def explain(self, piece: Any, scores: Floats, rows: Ints, start: int) -> list[Finding]:
-        found = Result(self.reader.table(piece), self.detector, scores).explain(rows)
+        found = RowsInMemory.of(self.reader.table(piece), self.detector, scores).explain(rows)
         return [replace(each, row=each.row + start) for each in found]
 
     def frame(self, piece: Any, scores: Floats, flagged: Ints, types: pl.Schema) -> pl.DataFrame:
@@ -84,9 +84,4 @@ class Judge:
                 for cells, (name, kind) in zip(columns, types.items(), strict=True)
             ]
         )
-        result = Result(table, self.detector, scores)
-        result.flagged = np.zeros(len(table), bool)
-        result.flagged[flagged] = True
-        result.explain()
-        result.table = replace(table, raw=raw)
-        return result.to_frame()
+        return RowsInMemory.of(table, self.detector, scores).annotated(raw, flagged)

@@ -9,14 +9,8 @@ from oddrow.large.pieces.parts import Parts
 from oddrow.large.runners.cluster import Cluster
 
 
-def is_series(detector: Detector) -> bool:
-    """Whether a row's score depends on the rows before and after it."""
-    detector = _innermost(detector)
-    return bool(getattr(detector, "is_series", False) or getattr(detector, "run_rules", False))
-
-
 def check_can_score(detector: Detector, parts: Parts) -> None:
-    if is_series(detector):
+    if detector.is_series:
         raise _needs_all_rows(parts, "A method over a series", "split the series by time")
 
 

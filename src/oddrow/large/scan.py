@@ -18,20 +18,18 @@ from oddrow.large.judge import Judge, Reader
 from oddrow.large.methods import check_can_fit
 from oddrow.large.pieces.gathering import draw_sample, opening_rows
 from oddrow.large.pieces.parts import Parts
-from oddrow.large.result import LargeResult
+from oddrow.large.rows import RowsInPieces
 from oddrow.large.runners.cluster import Cluster
 from oddrow.large.scored import Scored
-from oddrow.large.scores import Scores
 from oddrow.scans.plan import Plan
+from oddrow.scans.result import Result
 from oddrow.table.interpret import infer_table
 from oddrow.table.model import Table
 from oddrow.table.schema import Schema
-from oddrow.thresholds.calibrated import calibrated_cut
-from oddrow.thresholds.cut import Cut
-from oddrow.thresholds.rules import check_request, choose_cut
+from oddrow.thresholds.rules import check_request
 
 
-def scan_parts(parts: Parts, plan: Plan) -> LargeResult:
+def scan_parts(parts: Parts, plan: Plan) -> Result:
     asked = plan.detector()
     is_exact = isinstance(parts.runner, Cluster) and not plan.is_grouped and has_exact_scores(asked)
     if not is_exact:
@@ -57,15 +55,16 @@ def scan_parts(parts: Parts, plan: Plan) -> LargeResult:
             f"Scores are exact over all {rows:,} rows; {sent:,} were sent between regions. "
             f"Reasons, and the fitted detector, rest on {drawn}."
         )
-        chosen = _asked_cut(detector, scored.scores) or own_cut
-        return LargeResult(sample, detector, scored, chosen, plan, [remark], sent)
+        cut = scored.scores.asked_cut(detector) or own_cut
+        found = RowsInPieces(sample, detector, cut, scored, Reader(schema, plan.reading), own_cut)
+        return Result(replace(found, remarks=(remark,), exchanged_rows=sent), plan)
     if is_merged:
         detector = _merged(parts, Judge.of(detector, plan.reading))
         drawn = f"summaries merged from {len(parts.pieces):,} pieces"
     judge = Judge.of(detector, plan.reading)
     scored = Scored.by(judge, parts)
-    if cut := _asked_cut(detector, scored.scores):
-        detector.adopt_cut(cut)
+    if asked_cut := scored.scores.asked_cut(detector):
+        detector.adopt_cut(asked_cut)
         scored = replace(scored, judge=parts.runner.share(judge))
     where = (
         "On the cluster"
@@ -73,7 +72,9 @@ def scan_parts(parts: Parts, plan: Plan) -> LargeResult:
         else f"To stay within {show_size(parts.budget)}"
     )
     remark = f"{where}, the model was fitted on {drawn}; then all {rows:,} rows were scored."
-    return LargeResult(sample, detector, scored, detector.cut_, plan, [remark])
+    cut, own_cut = detector.cut_, detector.default_cut_
+    found = RowsInPieces(sample, detector, cut, scored, judge.reader, own_cut, remarks=(remark,))
+    return Result(found, plan)
 
 
 def _counters(parts: Parts, plan: Plan) -> list[str]:
@@ -112,14 +113,3 @@ def _merged(parts: Parts, judge: Judge) -> Detector:
 def _summary(judge: Judge, piece: Any) -> Any:
     cells = judge.reader.cells(piece)[0]
     return None if np.isnan(cells).all() else judge.detector.summary_of(cells)
-
-
-def _asked_cut(detector: Detector, scores: Scores) -> Cut | None:
-    """A quota or a named rule is applied to the scores of all rows, and not of the sample."""
-    if detector.top is not None or detector.contamination is not None:
-        return scores.quota_cut(detector.top, detector.contamination)
-    if detector.threshold == "calibrated":
-        return calibrated_cut(scores.typical(), scores.scored_count)
-    if detector.threshold is not None:
-        return choose_cut(scores.typical(), threshold=detector.threshold)
-    return None

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from oddrow.detectors.base import Detector
 from oddrow.large.runners.ranks import select
 from oddrow.large.runners.runner import Handle, Outcome, Runner
 from oddrow.support.arrays import Floats, Ints
+from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import TIE, Cut, share_count, share_cut, top_cut
+from oddrow.thresholds.rules import choose_cut
 
 # A rule that reads the shape of the scores sees all of them up to this many, then a random share.
 MOST_SEEN = 2_000_000
@@ -58,6 +61,16 @@ class Scores:
     def typical(self) -> Floats:
         """Scores without NaN that stand for all."""
         return np.concatenate(list(self._each(_thin, MOST_SEEN / len(self))))
+
+    def asked_cut(self, detector: Detector) -> Cut | None:
+        """A quota or a named rule is applied to the scores of all rows, and not of the sample."""
+        if detector.top is not None or detector.contamination is not None:
+            return self.quota_cut(detector.top, detector.contamination)
+        if detector.threshold == "calibrated":
+            return calibrated_cut(self.typical(), self.scored_count)
+        if detector.threshold is not None:
+            return choose_cut(self.typical(), threshold=detector.threshold)
+        return None
 
     def quota_cut(self, top: int | None, contamination: float | None) -> Cut:
         """The cut that one machine would make, from only the scores at or above it and the next."""

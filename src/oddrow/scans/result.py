@@ -1,31 +1,30 @@
 """What a scan found."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
 
 from oddrow.detectors.base import Detector
 from oddrow.detectors.registry import Method, method_of
+from oddrow.errors import InputError
 from oddrow.explain.finding import Finding
-from oddrow.explain.impact import impact
-from oddrow.explain.rows import explain_rows
-from oddrow.export.rows import annotate, output_format, write_rows
+from oddrow.export.rows import output_format
 from oddrow.review.decisions import Decisions
 from oddrow.review.identity import Origin
-from oddrow.review.marking import Held, Review, input_paths
+from oddrow.review.marking import Held, Review
+from oddrow.scans.plan import Plan
+from oddrow.scans.rows import RowsInMemory, ScoredRows
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.files import PathLike, atomic_write
 from oddrow.table.model import Issue, Table
 from oddrow.table.options import DEFAULT_OPTIONS
 from oddrow.thresholds.cut import Cut
 
-if TYPE_CHECKING:
-    from oddrow.scans.plan import Plan
+Answer = TypeVar("Answer")
 
 FINDING_SCHEMA = {
     "row": pl.Int64(),
@@ -42,37 +41,108 @@ FINDING_SCHEMA = {
 }
 
 
-@dataclass(eq=False, repr=False)
-class Result:
-    """`scores` and `flagged` have one entry per input row, in input order; higher is stranger.
+def _kept_until_recut(work: Callable[["Result"], Answer]) -> Callable[["Result"], Answer]:
+    @wraps(work)
+    def kept(result: "Result") -> Answer:
+        result._follow_cut()
+        if work.__name__ not in result._answers:
+            result._answers[work.__name__] = work(result)
+        answer: Answer = result._answers[work.__name__]
+        return answer
 
-    A row with nothing to score has NaN and is not flagged. Reasons are worked out when first asked
-    for. `detector` is fitted, and can score new rows or be saved. A row that `decisions` accept
-    keeps its score and is not flagged.
+    return kept
+
+
+class Result:
+    """What `scan` or `score` found in a table.
+
+    Reasons are worked out when first asked for, and everything follows `detector.recut`. For a
+    table that was read in batches, `scores`, `flagged` and `to_frame` bring every row into
+    memory, while `flagged_rows`, `frames` and `write` do not.
+
+    Attributes
+    ----------
+    scores : ndarray of shape (n_rows,)
+        In input order; higher is stranger. A row with nothing to score has NaN.
+    flagged : ndarray of bool of shape (n_rows,)
+        The rows above the cut, but for those that `decisions` accept.
+    flagged_rows : ndarray of int
+        Their numbers, counted from 0, strangest first.
+    findings : polars.DataFrame
+        The flagged rows, strangest first, each with its reason and verdict.
+    issues, faults : list of Issue
+        Problems of the table as a whole, and those of them that say that the data is wrong.
+    notes : list of str
+        The conventions that the method used, and what it could not see.
+    cut : Cut
+        The `threshold` above which rows are flagged, and how it was chosen.
+    detector : Detector
+        Fitted; it can score new rows or be saved.
+    table : Table
+        The data as it was understood; only a sample, if it was read in batches.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> result = oddrow.scan({"size": [10, 11, 12, 11, 10, 95]}, "mad")
+    >>> result.flagged_rows.tolist(), result.explain()[0].columns
+    ([5], ('size',))
     """
 
-    table: Table
-    detector: Detector
-    scores: Floats
-    plan: "Plan | None" = field(default=None, kw_only=True)
-    decisions: Decisions | None = field(default=None, kw_only=True)
-    _explained: dict[int, Finding] = field(default_factory=dict, init=False)
+    def __init__(
+        self, rows: ScoredRows, plan: Plan | None = None, decisions: Decisions | None = None
+    ) -> None:
+        self.plan, self.decisions = plan, decisions
+        self._scored_rows = rows
+        self._answers: dict[str, Any] = {}
 
     @classmethod
-    def of_fit(cls, table: Table, detector: Detector, plan: "Plan | None" = None) -> "Result":
-        return cls(table, detector, detector.scores_, plan=plan)
+    def of_fit(cls, table: Table, detector: Detector, plan: Plan | None = None) -> Self:
+        """The result for the table that a detector was fitted on."""
+        return cls(RowsInMemory.of(table, detector, detector.scores_), plan)
+
+    @classmethod
+    def of_scores(cls, table: Table, detector: Detector, scores: Floats) -> Self:
+        """The result for another table, which the detector gave these scores."""
+        return cls(RowsInMemory.of(table, detector, scores))
+
+    @property
+    def table(self) -> Table:
+        return self._scored_rows.table
+
+    @property
+    def detector(self) -> Detector:
+        return self._scored_rows.detector
 
     @property
     def row_count(self) -> int:
-        return len(self.scores)
+        return len(self._scored_rows)
 
-    @cached_property
+    @property
+    def exchanged_rows(self) -> int:
+        """How many rows an exact neighbour search on a cluster sent between regions."""
+        return self._scored_rows.exchanged_rows
+
+    @property
+    @_kept_until_recut
+    def scores(self) -> Floats:
+        return self._rows.all_scores()
+
+    @property
+    @_kept_until_recut
     def flagged(self) -> Bools:
-        flagged = self.scores > self.threshold
-        flagged[self.accepted_rows] = False
-        return flagged
+        return self._rows.mask(self.flagged_rows)
 
-    @cached_property
+    @property
+    @_kept_until_recut
+    def flagged_rows(self) -> Ints:
+        """Row numbers, strangest first; tied rows are in row order."""
+        rows, scores = self._rows.above_cut()
+        ranked = rows[np.argsort(-scores, kind="stable")]
+        return ranked[~np.isin(ranked, self.accepted_rows)]
+
+    @property
+    @_kept_until_recut
     def accepted_rows(self) -> Ints:
         """The rows above the cut that an earlier review accepted."""
         if self.decisions is None:
@@ -82,15 +152,11 @@ class Result:
         decided = self.decisions.about(held.table, above, held.rows[above])
         return np.array([row for row, each in decided.items() if each.accepts], np.int64)
 
-    @cached_property
+    @property
+    @_kept_until_recut
     def held(self) -> Held:
-        return Held(self.table, self.scores, np.arange(self.row_count))
-
-    @cached_property
-    def flagged_rows(self) -> Ints:
-        """Row numbers, strangest first; tied rows are in row order."""
-        rows = np.flatnonzero(self.flagged)
-        return rows[np.argsort(-self.scores[rows], kind="stable")]
+        """The rows that are in memory: all, or the flagged ones and a sample."""
+        return self._rows.held()
 
     @property
     def method(self) -> Method:
@@ -98,7 +164,7 @@ class Result:
 
     @property
     def cut(self) -> Cut:
-        return self.detector.cut_
+        return self._rows.cut
 
     @property
     def threshold(self) -> float:
@@ -111,22 +177,24 @@ class Result:
         if self.decisions is not None:
             count = len(self.accepted_rows)
             notes.append(f"An earlier review accepted {count:,} of the rows above the cut.")
-        return notes
+        return [*notes, *self._rows.remarks]
 
-    @cached_property
+    @property
+    @_kept_until_recut
     def issues(self) -> list[Issue]:
         """Problems of the table as a whole."""
-        issues = self._of_columns_in_play(self.table.issues)
-        explained = [row for issue in issues if issue.column is None for row in issue.rows]
-        unscored = np.setdiff1d(np.flatnonzero(np.isnan(self.scores)), explained)
-        if not len(unscored):
+        # An issue quotes cells, which a column that was left out must not show.
+        left_out = {each.name for each in self.detector.schema_.inputs if each.role == "ignored"}
+        issues = [issue for issue in self._rows.issues() if issue.column not in left_out]
+        count, rows = self._rows.unscored(issues)
+        if not count:
             return issues
+        where = f" (first: {self.place(int(rows[0]))})" if len(rows) else ""
         message = (
-            f"{len(unscored):,} of the rows could not be scored, for want of values or of rows to "
-            f"compare with (first: {self.place(int(unscored[0]))})."
+            f"{count:,} of the rows could not be scored, for want of values or of rows to "
+            f"compare with{where}."
         )
-        rows = tuple(unscored[:100].tolist())
-        return [*issues, Issue("unscored", message, count=len(unscored), rows=rows)]
+        return [*issues, Issue("unscored", message, count=count, rows=tuple(rows.tolist()))]
 
     @property
     def faults(self) -> list[Issue]:
@@ -134,23 +202,18 @@ class Result:
         return [issue for issue in self.issues if issue.severity == "fault"]
 
     def place(self, row: int) -> str:
-        """Where a person finds a row."""
-        return f"row {row}" if self.table.lines is None else f"line {self.table.lines[row]}"
+        """Where a person finds a row: its line in a file, or else its number."""
+        return self._rows.place(int(self._row_numbers(row)[0]))
 
     def explain(self, rows: Any = None) -> list[Finding]:
-        """Findings for any scored rows, flagged or not; by default, for all the flagged ones."""
-        wanted = (
-            self.flagged_rows
-            if rows is None
-            else np.arange(self.row_count)[np.atleast_1d(np.asarray(rows, int))]
-        )
-        new = np.setdiff1d(wanted[~np.isnan(self.scores[wanted])], list(self._explained))
-        if len(new):
-            found = explain_rows(self.detector, self.table, self._cells, self.scores, new)
-            self._explained.update((finding.row, finding) for finding in found)
-        return [self._explained[row] for row in wanted.tolist() if row in self._explained]
+        """Findings for any scored rows, flagged or not; by default, for all the flagged ones.
 
-    @cached_property
+        `rows` is a row number counted from 0, several of them, or a mask.
+        """
+        return self._rows.explain(self.flagged_rows if rows is None else self._row_numbers(rows))
+
+    @property
+    @_kept_until_recut
     def findings(self) -> pl.DataFrame:
         """The flagged rows, strangest first, each with its reason and verdict."""
         records = [
@@ -162,19 +225,20 @@ class Result:
 
     def impact(self) -> pl.DataFrame:
         """Each numeric column's mean, median and spread, with and without the flagged rows."""
-        return impact(self.table, self.flagged)
+        return self._rows.impact(self.flagged_rows)
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        """`to_frame()`, a batch at a time."""
+        return self._rows.frames(self.flagged_rows)
 
     def to_frame(self) -> pl.DataFrame:
         """Every input row as it came, with its score, flag, verdict and reason."""
-        calibrate = getattr(self.detector, "p_values_of", None)
-        p_values = calibrate and calibrate(self.scores)
-        return annotate(self.table.raw, self.scores, self.flagged, self.explain(), p_values)
+        return pl.concat(self.frames())
 
     def write(self, path: PathLike) -> None:
         """Save `to_frame()` as .csv, .tsv, .parquet, .jsonl, .json, or .xlsx with blame marked."""
         output_format(path)
-        blamed = {finding.row: finding.columns for finding in self.explain()}
-        write_rows(self.to_frame(), path, self.table, self._inputs(), blamed)
+        self._rows.write(path, self.flagged_rows, self._inputs())
 
     def to_html(self, path: PathLike | None = None, *, command: str | None = None) -> str:
         """The report, as one page that works offline. It is also written to `path`, if given."""
@@ -201,7 +265,7 @@ class Result:
 
     def with_decisions(self, decisions: Decisions | PathLike) -> Self:
         """This result, without flags on the rows that a review kept or dismissed."""
-        return replace(self, decisions=Decisions.of(decisions))
+        return type(self)(self._rows, self.plan, Decisions.of(decisions))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for strict JSON."""
@@ -233,10 +297,24 @@ class Result:
 
         return notebook_view(self)
 
-    def _of_columns_in_play(self, issues: Iterable[Issue]) -> list[Issue]:
-        """An issue quotes cells, which a column that was left out must not show."""
-        left_out = {each.name for each in self.detector.schema_.inputs if each.role == "ignored"}
-        return [issue for issue in issues if issue.column not in left_out]
+    @property
+    def _rows(self) -> ScoredRows:
+        self._follow_cut()
+        return self._scored_rows
+
+    def _follow_cut(self) -> None:
+        if (current := self._scored_rows.current()) is not self._scored_rows:
+            self._scored_rows, self._answers = current, {}
+
+    def _row_numbers(self, rows: Any) -> Ints:
+        given, count = np.atleast_1d(np.asarray(rows)), self.row_count
+        if given.dtype == bool and given.shape == (count,):
+            return np.flatnonzero(given)
+        if given.ndim > 1 or (given.size and given.dtype.kind not in "iu"):
+            raise InputError("Rows are given by their numbers, or by a mask over all of them.")
+        if ((given >= count) | (given < -count)).any():
+            raise InputError(f"The table has {count:,} rows; rows are counted from 0.")
+        return given.astype(np.int64) % count
 
     def _call(self) -> str:
         """The Python that gives this result."""
@@ -253,11 +331,7 @@ class Result:
         return f"oddrow.scan({', '.join([data, *keywords])})"
 
     def _inputs(self) -> list[Path | None]:
-        return [*input_paths(self.table), None if self.decisions is None else self.decisions.path]
-
-    @cached_property
-    def _cells(self) -> Floats:
-        return self.detector.cells(self.table)
+        return [*self._rows.files(), None if self.decisions is None else self.decisions.path]
 
 
 def _suggestion_text(finding: Finding) -> str | None:

@@ -41,10 +41,10 @@ class Conformal(Detector):
     def _fit(self, X: Floats) -> Floats:
         if not isinstance(self.detector, Detector):
             raise InputError(f"detector is {self.detector!r}; give an oddrow detector.")
-        if getattr(getattr(self.detector, "detector", self.detector), "is_series", False):
+        if self.is_series:
             raise InputError(
                 "Rows of a series depend on each other, so they have no conformal p-values; "
-                "leave out `order`."
+                "leave out `order` or `run_rules`."
             )
         if self.fdr is not None:
             number("fdr", self.fdr, 0, 1)

@@ -55,6 +55,10 @@ class ControlChart(MomentRule):
     fence_name = "the control limits"
 
     @property
+    def is_series(self) -> bool:
+        return bool(self.run_rules)
+
+    @property
     def warning_lower_(self) -> Floats:
         return self.fences(WARNING)[0]
 
