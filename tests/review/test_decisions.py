@@ -81,7 +81,10 @@ def test_bad_marks_are_refused(result, mark, words):
     ("change", "words"),
     [
         ({"format": "other"}, "not a decisions file"),
-        ({"version": 2}, "upgrade"),
+        ({"version": 3}, "upgrade"),
+        ({"fixes": [{"action": "drop", "rows": []}]}, "no rows"),
+        ({"fixes": [{"action": "blank", "rows": [1]}]}, "no column"),
+        ({"fixes": [{"action": "set", "column": "a", "rows": [1]}]}, "wrong values"),
         ({"source": {}}, "no 'sha256'"),
         ({"decisions": {}}, "no list"),
         ({"decisions": [7]}, "no 'action'"),

@@ -1,70 +1,69 @@
 """What a reviewer decided about rows, and the file that records it."""
 
 import json
-import operator
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from types import UnionType
-from typing import Any, Literal, Self, TypeAlias, TypeVar, get_args, get_origin
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from oddrow.errors import InputError
 from oddrow.review.identity import Origin, fingerprints
+from oddrow.review.records import Action, Decision, Fix, checked_decision, checked_fix, record_of
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.files import PathLike, atomic_write
 from oddrow.table.limits import parse_json
 from oddrow.table.load import load_table
-from oddrow.table.model import Table
+from oddrow.table.model import Issue, Table
 
 FORMAT = "oddrow-decisions"
-VERSION = 1
+# Version 2 only adds to version 1: fixes, kept cells and the action "undecided".
+VERSION = 2
 MAX_BYTES = 64 * 2**20
 
-Action: TypeAlias = Literal["keep", "dismiss", "drop", "blank", "set"]
 Rows: TypeAlias = int | Iterable[int]
-Record = TypeVar("Record", "Decision", Origin)
-
-
-@dataclass(frozen=True)
-class Decision:
-    """`cells` maps columns to their new text, "" for an empty cell.
-
-    `row` counts from 0. It is None for a row accepted in an earlier file, which only its
-    `fingerprint` identifies. `reason` is why the row was raised and `note` what the reviewer wrote.
-    """
-
-    action: str
-    row: int | None = None
-    line: int | None = None
-    fingerprint: str | None = None
-    cells: dict[str, str] = field(default_factory=dict)
-    reason: str = ""
-    note: str = ""
-
-    @property
-    def accepts(self) -> bool:
-        return self.action in ("keep", "dismiss")
 
 
 class Decisions:
-    """Decisions about the rows of one table; a later decision about a row replaces an earlier one.
+    """Decisions about the rows of one table, for `oddrow.clean` and later scans.
 
     Get them from `result.review()` or `Decisions.load(path)`. Each marking method takes one row
-    number or several, and returns the same object, so that calls can be chained.
+    number or several, and a note for the audit log. It replaces any earlier decision about those
+    rows, and returns the same object. Iterating gives the `Decision` of each row.
+
+    Attributes
+    ----------
+    origin : Origin
+        The data that the decisions were made on, and how it was read.
+    fixes : list of Fix
+        The decisions about faults that many rows share.
+    path : Path or None
+        The file that they were loaded from.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> table = {"weight": [70.5, 68.0, 705.0, 71.5, 69.0, 140.0]}
+    >>> decisions = oddrow.scan(table, "mad").review()
+    >>> decisions = decisions.set(2, {"weight": 70.5}, "asked the clinic").drop(5)
+    >>> oddrow.clean(table, decisions).frame["weight"].to_list()
+    [70.5, 68.0, 70.5, 71.5, 69.0]
     """
 
-    def __init__(self, origin: Origin, entries: Iterable[Decision] = ()) -> None:
+    def __init__(
+        self, origin: Origin, entries: Iterable[Decision] = (), fixes: Iterable[Fix] = ()
+    ) -> None:
         self.origin = origin
         self.path: Path | None = None
-        self._entries = {_key(entry): entry for entry in entries}
+        self.fixes = list(fixes)
+        self._entries = {entry.key: entry for entry in entries}
 
     def __iter__(self) -> Iterator[Decision]:
         return iter(self._entries.values())
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._entries) + len(self.fixes)
 
     def __repr__(self) -> str:
         return f"<oddrow.Decisions: {len(self):,} on {self.origin.name or 'a table in memory'}>"
@@ -75,6 +74,7 @@ class Decisions:
 
     @classmethod
     def load(cls, path: PathLike) -> "Decisions":
+        """Read a file that a report, or `save`, wrote."""
         try:
             with Path(path).open("rb") as stream:
                 content = stream.read(MAX_BYTES + 1)
@@ -85,23 +85,28 @@ class Decisions:
         document = parse_json(content, str(path))
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise InputError(f"{path} is not a decisions file; download one from a report.")
-        if document.get("version") != VERSION:
-            raise InputError(f"{path} is not in version {VERSION} of the format; upgrade oddrow.")
-        if not isinstance(entries := document.get("decisions"), list):
+        if document.get("version") not in range(1, VERSION + 1):
+            raise InputError(f"{path} is in an unknown version of the format; upgrade oddrow.")
+        entries, fixes = document.get("decisions"), document.get("fixes", [])
+        if not isinstance(entries, list) or not isinstance(fixes, list):
             raise InputError(f"{path} has no list of decisions; download it again.")
-        loaded = Decisions(_record(Origin, document.get("source"), f"The source in {path}"))
+        loaded = Decisions(record_of(Origin, document.get("source"), f"The source in {path}"))
         for number, entry in enumerate(entries, 1):
-            decision = _checked(entry, f"Decision {number} in {path}")
-            if loaded._entries.setdefault(_key(decision), decision) != decision:
+            decision = checked_decision(entry, f"Decision {number} in {path}")
+            if loaded._entries.setdefault(decision.key, decision) != decision:
                 raise InputError(f"{path} decides row {decision.row} twice; keep one decision.")
+        loaded.fixes = [checked_fix(fix, f"Fix {at} in {path}") for at, fix in enumerate(fixes, 1)]
         loaded.path = Path(path)
         return loaded
 
     def to_dict(self) -> dict[str, Any]:
+        """The content of the decisions file."""
         header = {"format": FORMAT, "version": VERSION, "source": asdict(self.origin)}
-        return header | {"decisions": [asdict(each) for each in self]}
+        fixes = [dict(vars(each)) for each in self.fixes]
+        return header | {"decisions": [asdict(each) for each in self], "fixes": fixes}
 
     def save(self, path: PathLike) -> None:
+        """Write the decisions file."""
         content = json.dumps(self.to_dict(), indent=1).encode()
         if len(content) > MAX_BYTES:
             raise InputError(f"The decisions take over {MAX_BYTES // 2**20} MB; save fewer.")
@@ -126,9 +131,20 @@ class Decisions:
         return self._mark("blank", rows, dict.fromkeys(names, ""), note)
 
     def set(self, rows: Rows, values: Mapping[str, Any], note: str = "") -> Self:
-        """An error: put these values in their columns."""
+        """An error: put these values, given as 1234.5 or 2024-05-18, in their columns."""
         cells = {name: "" if value is None else str(value) for name, value in values.items()}
         return self._mark("set", rows, cells, note)
+
+    def fix(self, issue: Issue, note: str = "") -> Self:
+        """Apply the remedy of one of `result.issues` to all its rows.
+
+        A row's own decision about a cell outranks the remedy, and a row that is kept stays.
+        """
+        if (fix := remedy_of(issue)) is None:
+            raise InputError(f"This issue ({issue.kind}) has no remedy; decide its rows instead.")
+        fix = checked_fix(vars(fix) | {"note": note}, "This fix")
+        self.fixes = [*(each for each in self.fixes if each.key != fix.key), fix]
+        return self
 
     def check(self, table: Table) -> None:
         """Refuse a table other than the one that was reviewed."""
@@ -137,9 +153,13 @@ class Decisions:
         self.check_origin(found)
         placed = [each for each in self if each.row is not None]
         rows = np.array([each.row for each in placed], np.int64)
-        if len(rows) and rows.max() >= len(table):
-            raise InputError(f"{name} has no row {rows.max()}; rows are counted from 0.")
+        if (last := max([rows.max(initial=0), *(max(f.rows) for f in self.fixes)])) >= len(table):
+            raise InputError(f"{name} has no row {last}; rows are counted from 0.")
         names = self.origin.own_names(table)
+        named = {column for each in placed for column in (*each.cells, *each.kept)}
+        named |= {each.column for each in self.fixes if each.column is not None}
+        for column in named - names.keys():
+            raise InputError(f"{name} has no column {column!r}; correct the decisions.")
         reviewed = table.raw.rename({own: seen for seen, own in names.items()})
         for each, fingerprint in zip(placed, fingerprints(reviewed, rows), strict=True):
             line = None if table.lines is None else int(table.lines[each.row])
@@ -147,8 +167,6 @@ class Decisions:
                 raise InputError(
                     f"Row {each.row} of {name} is not the row that was reviewed; scan it again."
                 )
-            for column in each.cells.keys() - names.keys():
-                raise InputError(f"{name} has no column {column!r}; correct the decisions.")
 
     def check_origin(self, found: Origin) -> None:
         if not self.origin.is_same(found):
@@ -162,8 +180,9 @@ class Decisions:
         table = load_table(data, self.origin.reading())
         self.check(table)
         labels = np.full(len(table), np.nan)
+        labels[[row for each in self.fixes if each.mends for row in each.rows]] = 1
         for each in self:
-            if each.row is not None:
+            if each.row is not None and each.action != "undecided":
                 labels[each.row] = each.action != "dismiss"
         return labels
 
@@ -188,7 +207,7 @@ class Decisions:
     def carried_to(self, origin: Origin) -> "Decisions":
         """What still holds for other data: the acceptances, known by their fingerprints."""
         if self.origin.is_same(origin):
-            return Decisions(origin, self)
+            return Decisions(origin, self, self.fixes)
         accepted = [each for each in self if each.accepts and each.fingerprint]
         return Decisions(origin, (replace(each, row=None, line=None) for each in accepted))
 
@@ -196,11 +215,9 @@ class Decisions:
         given = list(rows) if isinstance(rows, Iterable) else [rows]
         if any(isinstance(row, bool) or not isinstance(row, int | np.integer) for row in given):
             raise InputError("Rows are given by their numbers, counted from 0, not by a mask.")
-        marks = [
-            _checked({"action": action, "row": row, "cells": cells, "note": note}, "This decision")
-            for row in map(operator.index, given)
-        ]
-        self._entries.update((_key(each), each) for each in self._described(marks))
+        entry = {"action": action, "cells": cells, "note": note}
+        marks = [checked_decision(entry | {"row": int(row)}, "This decision") for row in given]
+        self._entries.update((each.key, each) for each in self._described(marks))
         return self
 
     def _described(self, marks: list[Decision]) -> list[Decision]:
@@ -211,45 +228,11 @@ class Decisions:
         return []
 
 
-def _key(decision: Decision) -> int | str | None:
-    return decision.fingerprint if decision.row is None else decision.row
-
-
-def _record(kind: type[Record], entry: Any, what: str) -> Record:
-    """A dataclass from a JSON object, whose keys and types are held to its fields."""
-    types: dict[str, Any] = {each.name: each.type for each in fields(kind)}
-    required = next(iter(types))
-    if not isinstance(entry, dict) or required not in entry:
-        raise InputError(f"{what} has no {required!r}; correct it, or download the file again.")
-    for name, value in entry.items():
-        if name not in types:
-            raise InputError(f"{what} has the unknown key {name[:40]!r}; remove it.")
-        allowed = get_args(types[name]) if isinstance(types[name], UnionType) else [types[name]]
-        if type(value) not in [get_origin(each) or each for each in allowed]:
-            raise InputError(f"{what} has the wrong type of value for {name!r}; correct it.")
-    return kind(**entry)
-
-
-def _checked(entry: Any, what: str) -> Decision:
-    decision = _record(Decision, entry, what)
-    texts = [*decision.cells, *decision.cells.values(), decision.reason, decision.note]
-    if decision.action not in get_args(Action):
-        problem = f"an unknown action; use {', '.join(get_args(Action))}"
-    elif decision.row is None and not (decision.accepts and decision.fingerprint):
-        problem = "no row; give its number"
-    elif not 0 <= (decision.row or 0) < 2**62:
-        problem = "an impossible row; rows are counted from 0"
-    elif bool(decision.cells) != (decision.action in ("blank", "set")):
-        problem = "the wrong cells; blank and set need some, and other actions take none"
-    elif not all(isinstance(text, str) and _is_unicode(text) for text in texts):
-        problem = "a value that is not text; write it as a JSON string"
-    elif decision.action == "blank" and any(decision.cells.values()):
-        problem = "a value for a blanked cell; use the action set"
-    else:
-        return decision
-    raise InputError(f"{what} has {problem}.")
-
-
-def _is_unicode(text: str) -> bool:
-    """JSON can spell half of a surrogate pair, which no file can hold."""
-    return text.encode(errors="replace").decode() == text
+def remedy_of(issue: Issue) -> Fix | None:
+    """The decision that carries out an issue's remedy, if it has one and lists all its rows."""
+    if issue.remedy is None or not 0 < len(issue.rows) == issue.count:
+        return None
+    values = issue.remedy.values
+    action = "drop" if values is None else "set" if any(values) else "blank"
+    new = list(values or ()) if action == "set" else []
+    return Fix(action, issue.kind, issue.column, list(map(int, issue.rows)), new, issue.message)

@@ -1,12 +1,8 @@
 """From decisions to edits: the rows to remove, and the text that each changed cell gets."""
 
 import json
-import re
 from collections import defaultdict
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from itertools import product
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -14,16 +10,29 @@ import polars as pl
 from oddrow.errors import InputError
 from oddrow.review.decisions import Decisions
 from oddrow.review.identity import text_cells
-from oddrow.table.columns.dates import DAY_FIRST
-from oddrow.table.model import EPOCH, SECONDS_PER_DAY, Column, Table
+from oddrow.review.notation import PLAIN_NUMBER as PLAIN_NUMBER
+from oddrow.review.notation import Notation
+from oddrow.review.records import Decision, Fix
+from oddrow.table.model import Table
+from oddrow.table.options import ReadOptions
+from oddrow.table.text import as_text
 
 LOG_SCHEMA = {"row": pl.Int64(), "line": pl.Int64()} | dict.fromkeys(
     ("action", "column", "old", "new", "reason", "note"), pl.String()
 )
-PLAIN_NUMBER = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
-_DAY_PATTERNS = ["%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"]
-_TIME_PATTERNS = ["", " %H:%M:%S", " %H:%M", "T%H:%M:%S", "T%H:%M:%SZ"]
+EXAMPLES = {"number": "1234.5", "date": "2024-05-18", "time": "17:25:00"}
+
+
+@dataclass(frozen=True)
+class _Step:
+    """A line of the log: about a cell if it has a `column`, and otherwise about the whole row."""
+
+    row: int
+    action: str
+    why: Decision | Fix
+    column: str | None = None
+    old: str | None = None
+    new: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,27 +45,23 @@ class Edits:
 
     @classmethod
     def of(cls, decisions: Decisions, table: Table) -> "Edits":
-        placed = {each.row: each for each in decisions if each.row is not None}
-        rows, names = sorted(placed), decisions.origin.own_names(table)
-        before = text_cells(table.raw[np.array(rows, np.int64)]).iter_rows(named=True)
+        names, options = decisions.origin.own_names(table), decisions.origin.reading()
+        by_column: dict[str | None, list[_Step]] = defaultdict(list)
+        for step in _steps(decisions):
+            by_column[None if step.column is None else names[step.column]].append(step)
+        steps = _row_steps(table, by_column.pop(None, []))
+        for name, own in by_column.items():
+            assert name is not None
+            steps += _cell_steps(table, name, own, options)
         cells: dict[int, dict[str, str]] = defaultdict(dict)
-        log: list[tuple[object, ...]] = []
-        for row, old in zip(rows, before, strict=True):
-            decision = placed[row]
-            place = row, None if table.lines is None else int(table.lines[row]), decision.action
-            why = decision.reason or None, decision.note or None
-            if not decision.cells:
-                whole = json.dumps(old, ensure_ascii=False) if decision.action == "drop" else None
-                log.append((*place, None, whole, None, *why))
-            for seen, value in decision.cells.items():
-                name = names[seen]
-                if table.raw.schema[name] == pl.String and value != old[name]:
-                    meaning = table.values[name][row]
-                    value = respelled(value, table.column(name), old[name] or "", meaning)
-                if value != (old[name] or ""):
-                    cells[row][name] = value
-                    log.append((*place, name, old[name], value or None, *why))
-        dropped = frozenset(row for row in rows if placed[row].action == "drop")
+        log = []
+        for step in sorted(steps, key=lambda step: step.row):
+            if step.column is not None and step.action != "keep":
+                cells[step.row][step.column] = step.new
+            line = None if table.lines is None else int(table.lines[step.row])
+            texts = (each or None for each in (step.new, step.why.reason, step.why.note))
+            log.append((step.row, line, step.action, step.column, step.old, *texts))
+        dropped = frozenset(step.row for step in steps if step.action == "drop")
         return cls(dropped, dict(cells), pl.DataFrame(log, LOG_SCHEMA, orient="row"))
 
     def applied_to(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -70,47 +75,92 @@ class Edits:
         return frame.with_columns(changed).filter(is_kept)
 
 
-def respelled(value: str, column: Column, old: str, meaning: float | str | None) -> str:
-    """A plain number or an ISO date, in the notation of the cell that it replaces."""
-    if column.kind == "number" and PLAIN_NUMBER.fullmatch(value):
-        number = value.replace(".", ",") if column.spelling == "," else value
-        unit = re.escape(column.unit or "\0")
-        if before := re.match(rf"[-+( ]*({unit} ?)", old):
-            return re.sub("^-?", lambda sign: sign[0] + before[1], number)
-        after = re.search(rf"( ?{unit})[) ]*$", old)
-        return number + after[1] if after else number
-    if column.kind == "date" and isinstance(meaning, float) and _ISO_DATE.fullmatch(value):
-        with suppress(ValueError, OverflowError):
-            was = EPOCH + timedelta(seconds=round(meaning * SECONDS_PER_DAY))
-            return _date_like(datetime.fromisoformat(value), was, old.strip(), column) or value
-    return value
+def _steps(decisions: Decisions) -> list[_Step]:
+    """A row's own decision about a cell outranks a fix, and a row that is kept is not dropped."""
+    placed = {each.row: each for each in decisions if each.row is not None}
+    steps: dict[tuple[int, str | None], _Step] = {}
+    for fix in (each for each in decisions.fixes if each.mends):
+        column = None if fix.action == "drop" else fix.column
+        for row, new in zip(fix.rows, fix.values or [""] * len(fix.rows), strict=True):
+            steps[row, column] = _Step(row, fix.action, fix, column, new=new)
+    for row, own in placed.items():
+        for column in own.kept:
+            steps.pop((row, column), None)
+        kept = [] if own.accepts else own.kept
+        steps |= {(row, name): _Step(row, "keep", own, name) for name in kept}
+        steps |= {(row, name): _Step(row, "set", own, name, new=v) for name, v in own.cells.items()}
+        if own.action in ("drop", "keep"):
+            steps[row, None] = _Step(row, own.action, own)
+        elif own.action == "dismiss" or (own.action == "undecided" and own.note):
+            steps.setdefault((row, None), _Step(row, own.action, own))
+    dropped = {step.row for step in steps.values() if step.action == "drop"}
+    return [step for step in steps.values() if step.action == "drop" or step.row not in dropped]
 
 
-def _date_like(moment: datetime, was: datetime, old: str, column: Column) -> str | None:
-    order = ("%d", "%m") if column.spelling == DAY_FIRST else ("%m", "%d")
-    numeric = [mark.join((*order, "%Y")) for mark in "/.-"]
-    for day, time in product(_DAY_PATTERNS + numeric, _TIME_PATTERNS):
-        if was.strftime(day + time).replace("0", "") == old.replace("0", ""):
-            text = moment.strftime(day + time)
-            return text if datetime.strptime(text, day + time) == moment else None
-    return None
+def _row_steps(table: Table, steps: list[_Step]) -> list[_Step]:
+    """The log keeps all the cells of a dropped row."""
+    rows = text_cells(table.raw[np.array([step.row for step in steps], np.int64)])
+    return [
+        replace(step, old=json.dumps(cells, ensure_ascii=False)) if step.action == "drop" else step
+        for step, cells in zip(steps, rows.iter_rows(named=True), strict=True)
+    ]
+
+
+def _cell_steps(table: Table, name: str, steps: list[_Step], options: ReadOptions) -> list[_Step]:
+    """The steps in one column with their old and new text, less those that change nothing."""
+    filled = {step.row: step.new for step in steps if step.new}
+    written = _written(table, name, filled, options) if filled else {}
+    done = []
+    for step, old in zip(steps, as_text(table.raw[name][[s.row for s in steps]]), strict=True):
+        new = written.get(step.row, "")
+        action = step.action if step.action == "keep" else "set" if new else "blank"
+        if action == "keep" or new != (old or ""):
+            done.append(_Step(step.row, action, step.why, name, old, new))
+    return done
+
+
+def _written(table: Table, name: str, new: dict[int, str], options: ReadOptions) -> dict[int, str]:
+    """New values as their column writes them. One that it cannot hold is refused."""
+    raw, column, texts = table.raw[name], table.column(name), list(new.values())
+    if raw.dtype == pl.String:
+        written = Notation(column, raw, table.values[name], options).written(list(new), texts)
+        holds = f"{column.kind}s, such as {EXAMPLES.get(column.kind)}"
+    else:
+        all_fit = _fits(raw, new)
+        written = [
+            text if all_fit or _fits(raw, {row: text}) else None for row, text in new.items()
+        ]
+        holds = f"{raw.dtype} values"
+    cells = {}
+    for (row, text), cell in zip(new.items(), written, strict=True):
+        if cell is None or text.isspace():
+            place = f"Row {row}" + ("" if table.lines is None else f" (line {table.lines[row]})")
+            problem = "is only spaces" if text.isspace() else f"does not fit: it holds {holds}"
+            raise InputError(
+                f"{place}: the new value {text[:40]!r} for the column {name!r} {problem}. "
+                "Correct the decision, or blank the cell."
+            )
+        cells[row] = cell
+    return cells
+
+
+def _fits(column: pl.Series, cells: dict[int, str]) -> bool:
+    try:
+        new = _with_cells(column, cells).gather(list(cells))
+    except pl.exceptions.PolarsError:
+        return False
+    return not new.dtype.is_float() or bool(new.is_finite().all())
 
 
 def _with_cells(column: pl.Series, cells: dict[int, str]) -> pl.Series:
     """A typed column keeps its type, except that a fraction turns integers into floats."""
     text = pl.Series([each or None for each in cells.values()], dtype=pl.String)
-    try:
-        if column.dtype.is_integer() and text.str.contains(r"\.[0-9]*[1-9]").any():
-            widened = column.cast(pl.Float64)
-            column = widened if widened.cast(column.dtype).equals(column) else column
-        if not text.count() or column.dtype in (pl.Categorical, pl.Enum):
-            return _replaced(column, list(cells), text.cast(column.dtype))
-        return _replaced(column, list(cells), _parsed(text, column.dtype))
-    except pl.exceptions.PolarsError:
-        raise InputError(
-            f"The column {column.name!r} holds {column.dtype} values, and a new value is not one "
-            f"(among {text.drop_nulls().head(3).to_list()}); correct the decision."
-        ) from None
+    if column.dtype.is_integer() and text.str.contains(r"\.[0-9]*[1-9]").any():
+        widened = column.cast(pl.Float64)
+        column = widened if widened.cast(column.dtype).equals(column) else column
+    if not text.count() or column.dtype in (pl.Categorical, pl.Enum):
+        return _replaced(column, list(cells), text.cast(column.dtype))
+    return _replaced(column, list(cells), _parsed(text, column.dtype))
 
 
 def _replaced(column: pl.Series, rows: list[int], values: pl.Series) -> pl.Series:
@@ -122,7 +172,8 @@ def _replaced(column: pl.Series, rows: list[int], values: pl.Series) -> pl.Serie
 def _parsed(text: pl.Series, dtype: pl.DataType) -> pl.Series:
     if isinstance(dtype, pl.Datetime):
         # A time without an offset is in UTC, as findings show it.
-        return text.str.to_datetime(time_unit=dtype.time_unit).cast(dtype)
+        moments = text.str.replace(r"^([0-9-]{10})$", "${1} 00:00:00")
+        return moments.str.to_datetime(time_unit=dtype.time_unit).cast(dtype)
     if dtype == pl.Date:
         return text.str.to_date("%Y-%m-%d")
     if dtype == pl.Time:

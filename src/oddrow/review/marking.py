@@ -1,6 +1,6 @@
 """Decisions in the making, beside the rows that they are about."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from oddrow.errors import InputError
 from oddrow.explain.finding import Finding
-from oddrow.review.decisions import Decision, Decisions
+from oddrow.review.decisions import Decisions
 from oddrow.review.identity import Origin, fingerprints
+from oddrow.review.records import Decision
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.formats.sources import expand_paths
 from oddrow.table.model import Table
@@ -43,8 +44,8 @@ class Review(Decisions):
         explain: Callable[[Ints], list[Finding]],
         earlier: Decisions | None,
     ) -> None:
-        carried: Iterable[Decision] = earlier.carried_to(origin) if earlier else ()
-        super().__init__(origin, carried)
+        carried = earlier.carried_to(origin) if earlier else Decisions(origin)
+        super().__init__(origin, carried, carried.fixes)
         self._held, self._explain = held, explain
 
     def _described(self, marks: list[Decision]) -> list[Decision]:

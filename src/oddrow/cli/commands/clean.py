@@ -25,12 +25,13 @@ def clean(
     check_paths([output, log], file, decisions)
     cleaned = cleaning.clean(file, decisions, output, log=log)
     actions = cleaned.changes["action"].to_list()
+    whole_rows = cleaned.changes.filter(cleaned.changes["column"].is_null())["action"].to_list()
     counts = {
         "rows": cleaned.frame.height,
         "dropped_rows": actions.count("drop"),
         "blanked_cells": actions.count("blank"),
         "set_cells": actions.count("set"),
-        "accepted_rows": actions.count("keep") + actions.count("dismiss"),
+        "accepted_rows": whole_rows.count("keep") + whole_rows.count("dismiss"),
     }
     if as_json:
         paths = {"output": str(output), "log": str(cleaned.log)}

@@ -1,0 +1,178 @@
+"""New values in the notation of their column: its decimal mark, its unit, its pattern of dates.
+
+A decision gives a value in machine form, as 1234.5, 2024-05-18 or 17:25. Anything else is written
+as it was typed, provided that the column's reader understands it.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from oddrow.table.columns.cells import Cells
+from oddrow.table.model import EPOCH, SECONDS_PER_DAY, Column
+from oddrow.table.options import ReadOptions
+
+PLAIN_NUMBER = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_CLOCK = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2})?"
+_ISO_DATE = re.compile(rf"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?:[ T]{_CLOCK})?")
+_TOKEN = re.compile(r"[0-9]+|[A-Za-z]+|[^0-9A-Za-z]+")
+EXAMPLE_CELLS = 300
+
+Field = Callable[[datetime], str]
+
+
+def _numbers(code: str) -> list[Field]:
+    return [lambda at: at.strftime(code), lambda at: str(int(at.strftime(code)))]
+
+
+def _words(*codes: str) -> list[Field]:
+    def field(code: str, case: Callable[[str], str]) -> Field:
+        return lambda at: case(at.strftime(code))
+
+    return [field(code, case) for code in codes for case in (str, str.upper, str.lower)]
+
+
+# The ways of writing each part of a moment. The order settles a tie, as among the 00s of midnight.
+_CLOCK_PARTS = {
+    "hour": [*_numbers("%H"), *_numbers("%I")],
+    "minute": _numbers("%M"),
+    "second": _numbers("%S"),
+    "half": _words("%p"),
+}
+_DATE_PARTS: dict[str, list[Field]] = {
+    "year": [lambda at: f"{at.year:04}", lambda at: at.strftime("%y")],
+    "month": [*_numbers("%m"), *_words("%b", "%B")],
+    "day": _numbers("%d"),
+    "date": [lambda at: f"{at.year:04}{at:%m%d}"],
+    "weekday": _words("%a", "%A"),
+    **_CLOCK_PARTS,
+}
+
+
+class Notation:
+    """How one column of text is written. `raw` holds its cells and `values` their meaning."""
+
+    def __init__(
+        self, column: Column, raw: pl.Series, values: pl.Series, options: ReadOptions
+    ) -> None:
+        self.column, self.raw, self.values, self.options = column, raw, values, options
+
+    def written(self, rows: Sequence[int], texts: Sequence[str]) -> list[str | None]:
+        """What each row's cell becomes, or None where the column cannot hold the text."""
+        olds = self.raw.gather(rows).fill_null("").to_list()
+        if self.column.kind == "text":
+            return list(texts)
+        if self.column.kind == "number":
+            return self._checked(list(map(self._number, texts, olds)))
+        cells: list[str | None] = [*self._checked(texts)]
+        moments = {at: moment for at, text in enumerate(texts) if (moment := self._moment(text))}
+        patterns = self._patterns(rows)
+        commonest = next(iter(patterns.values()), [])
+        # A pattern can lose part of a moment, such as its century; then the ISO form stands.
+        for pattern_at in (lambda _: commonest, lambda at: patterns.get(_shape(olds[at]), [])):
+            tried = ["".join(each(moments[at]) for each in pattern_at(at)) for at in moments]
+            for at, text, days in zip(moments, tried, self._read(tried)[0], strict=True):
+                if days is not None and _moment_of(days) == moments[at]:
+                    cells[at] = text
+        return cells
+
+    def _number(self, text: str, old: str) -> str:
+        if not PLAIN_NUMBER.fullmatch(text):
+            return text
+        number = text.replace(".", ",") if self.column.spelling == "," else text
+        unit = re.escape(self.column.unit or "\0")
+        example = old if re.search(unit, old) else self._usual_cell
+        if before := re.match(rf"[-+( ]*({unit} ?)", example):
+            return re.sub("^-?", lambda sign: sign[0] + before[1], number)
+        after = re.search(rf"( ?{unit})[) ]*$", example)
+        return number + after[1] if after else number
+
+    @cached_property
+    def _usual_cell(self) -> str:
+        has_unit = self.raw.str.contains(self.column.unit or "\0", literal=True)
+        return str(self.raw.filter(has_unit & self.values.is_not_null()).first() or "")
+
+    def _checked(self, texts: Sequence[str]) -> list[str | None]:
+        """A spelling of a gap passes. Among dates, a bare number would be read as a day count."""
+        is_number = self.column.kind == "number"
+        values, unreadable = self._read(texts)
+        return [
+            None
+            if is_unreadable
+            or not math.isfinite(value or 0)
+            or (not is_number and PLAIN_NUMBER.fullmatch(text) and len(text) != len("20240518"))
+            else text
+            for text, value, is_unreadable in zip(texts, values, unreadable, strict=True)
+        ]
+
+    def _read(self, texts: Sequence[str]) -> tuple[list[float | None], list[bool]]:
+        if not texts:
+            return [], []
+        cells = Cells(pl.Series(self.column.name, texts, pl.String), self.options)
+        values, unreadable = cells.parse(self.column)
+        return values.to_list(), [False] * len(texts) if unreadable is None else list(unreadable)
+
+    def _moment(self, text: str) -> datetime | None:
+        whole = f"{EPOCH.date()} {text}" if self.column.kind == "time" else text
+        try:
+            return datetime.fromisoformat(whole) if _ISO_DATE.fullmatch(whole) else None
+        except ValueError:
+            return None
+
+    def _patterns(self, rows: Sequence[int]) -> dict[str, list[Field]]:
+        """A pattern for each shape of cell, the commonest first."""
+        spread = np.linspace(0, len(self.raw) - 1, EXAMPLE_CELLS).astype(np.int64)
+        chosen = np.union1d(spread, np.array(rows[:EXAMPLE_CELLS], np.int64))
+        examples: dict[str, list[tuple[list[str], datetime]]] = defaultdict(list)
+        for cell, days in zip(self.raw[chosen], self.values[chosen], strict=True):
+            if days is not None and (moment := _moment_of(days)):
+                examples[_shape(cell)].append((_TOKEN.findall(cell.strip()), moment))
+        parts = _CLOCK_PARTS if self.column.kind == "time" else _DATE_PARTS
+        shapes = sorted(examples, key=lambda shape: -len(examples[shape]))
+        return {shape: _pattern(examples[shape], parts) for shape in shapes}
+
+
+def _pattern(
+    examples: list[tuple[list[str], datetime]], parts: dict[str, list[Field]]
+) -> list[Field]:
+    """For each token, the part of the moment that it most often spells, or else its fixed text."""
+    moments, unused = [moment for _, moment in examples], dict(parts)
+    pattern: list[Field] = []
+    for tokens in zip(*(tokens for tokens, _ in examples), strict=True):
+        matches = [
+            (sum(map(str.__eq__, map(field, moments), tokens)), part, field)
+            for part, fields in unused.items()
+            for field in fields
+            if tokens[0].isalnum()
+        ]
+        count, part, field = max(matches, key=lambda match: match[0], default=(0, "", str))
+        if 2 * count > len(tokens):
+            pattern.append(field)
+            del unused[part]
+        elif len(set(tokens)) == 1:
+            pattern.append(_fixed(tokens[0]))
+        else:
+            return []
+    return pattern
+
+
+def _fixed(text: str) -> Field:
+    return lambda _: text
+
+
+def _shape(cell: str) -> str:
+    """Cells of one shape have their tokens in the same places."""
+    return re.sub("[A-Za-z]+", "a", re.sub("[0-9]{1,2}", "0", cell.strip()))
+
+
+def _moment_of(days: float) -> datetime | None:
+    try:
+        return EPOCH + timedelta(seconds=round(days * SECONDS_PER_DAY))
+    except OverflowError:
+        return None
