@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -122,14 +123,13 @@ def _cell_steps(table: Table, name: str, steps: list[_Step], options: ReadOption
 def _written(table: Table, name: str, new: dict[int, str], options: ReadOptions) -> dict[int, str]:
     """New values as their column writes them. One that it cannot hold is refused."""
     raw, column, texts = table.raw[name], table.column(name), list(new.values())
+    written: Iterable[str | None]
     if raw.dtype == pl.String:
         written = Notation(column, raw, table.values[name], options).written(list(new), texts)
         holds = f"{column.kind}s, such as {EXAMPLES.get(column.kind)}"
     else:
         all_fit = _fits(raw, new)
-        written = [
-            text if all_fit or _fits(raw, {row: text}) else None for row, text in new.items()
-        ]
+        written = (v if all_fit or _fits(raw, {row: v}) else None for row, v in new.items())
         holds = f"{raw.dtype} values"
     cells = {}
     for (row, text), cell in zip(new.items(), written, strict=True):
@@ -172,7 +172,8 @@ def _replaced(column: pl.Series, rows: list[int], values: pl.Series) -> pl.Serie
 def _parsed(text: pl.Series, dtype: pl.DataType) -> pl.Series:
     if isinstance(dtype, pl.Datetime):
         # A time without an offset is in UTC, as findings show it.
-        moments = text.str.replace(r"^([0-9-]{10})$", "${1} 00:00:00")
+        moments = text.str.replace(r"^([0-9-]{10})$", "${1} 00:00")
+        moments = moments.str.replace(r"^([0-9-]{10})[ T]([0-9:]{5})$", "${1} ${2}:00")
         return moments.str.to_datetime(time_unit=dtype.time_unit).cast(dtype)
     if dtype == pl.Date:
         return text.str.to_date("%Y-%m-%d")
