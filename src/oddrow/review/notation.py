@@ -63,7 +63,7 @@ class Notation:
     ) -> None:
         self.column, self.raw, self.values, self.options = column, raw, values, options
 
-    def written(self, rows: Sequence[int], texts: Sequence[str]) -> list[str | None]:
+    def written(self, rows: list[int], texts: Sequence[str]) -> list[str | None]:
         """What each row's cell becomes, or None where the column cannot hold the text."""
         olds = self.raw.gather(rows).fill_null("").to_list()
         if self.column.kind == "text":
@@ -75,8 +75,10 @@ class Notation:
         patterns = self._patterns(rows)
         commonest = next(iter(patterns.values()), [])
         # A pattern can lose part of a moment, such as its century; then the ISO form stands.
-        for pattern_at in (lambda _: commonest, lambda at: patterns.get(_shape(olds[at]), [])):
-            tried = ["".join(each(moments[at]) for each in pattern_at(at)) for at in moments]
+        own = [patterns.get(_shape(olds[at]), []) for at in moments]
+        for chosen in ([commonest] * len(moments), own):
+            pairs = zip(chosen, moments.values(), strict=True)
+            tried = ["".join(field(moment) for field in pattern) for pattern, moment in pairs]
             for at, text, days in zip(moments, tried, self._read(tried)[0], strict=True):
                 if days is not None and _moment_of(days) == moments[at]:
                     cells[at] = text
@@ -125,7 +127,7 @@ class Notation:
         except ValueError:
             return None
 
-    def _patterns(self, rows: Sequence[int]) -> dict[str, list[Field]]:
+    def _patterns(self, rows: list[int]) -> dict[str, list[Field]]:
         """A pattern for each shape of cell, the commonest first."""
         spread = np.linspace(0, len(self.raw) - 1, EXAMPLE_CELLS).astype(np.int64)
         chosen = np.union1d(spread, np.array(rows[:EXAMPLE_CELLS], np.int64))
