@@ -6,7 +6,7 @@ Names are imported on first use, so that `oddrow --help` does not wait for sciki
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from oddrow.detectors.registry import METHODS
+from oddrow.detectors.registry import DETECTOR_MODULES
 
 if TYPE_CHECKING:
     from oddrow.api.chart import chart as chart
@@ -57,13 +57,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_MODULES = {method.class_name: f"detectors.{method.module}" for method in METHODS.values()} | {
-    "Conformal": "detectors.labelled.conformal",
+_MODULES = {name: f"detectors.{module}" for name, module in DETECTOR_MODULES.items()} | {
     "Decisions": "review.decisions",
     "Detector": "detectors.base",
-    "Grouped": "detectors.grouped",
     "InputError": "errors",
-    "LocalOutlierFactor": "detectors.distance.local_outlier_factor",
     "Result": "scans.result",
     "chart": "api.chart",
     "choose_cut": "thresholds.rules",

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import oddrow
-from oddrow.detectors.registry import METHODS
+from oddrow.detectors.registry import DETECTOR_MODULES
+from oddrow.persistence.migrations import VERSION
 
 FOLDER = Path(__file__).parent / "fixtures"
 MODELS = sorted(FOLDER.rglob("*.oddrow"))
@@ -31,9 +32,10 @@ def assert_scores(model, rows, scores):
     np.testing.assert_allclose(model.score_samples(rows), expected, rtol=1e-9, atol=1e-12)
 
 
+@pytest.mark.skipif(not (FOLDER / f"v{VERSION}").exists(), reason="no release has this format yet")
 def test_every_detector_has_a_fixture():
-    wanted = {*METHODS, "grouped", "conformal", "localoutlierfactor"}
-    assert not wanted - {path.stem for path in MODELS}, "run scripts/make_model_fixtures.py"
+    missing = {name.lower() for name in DETECTOR_MODULES} - {path.stem for path in MODELS}
+    assert not missing, f"run scripts/make_model_fixtures.py v{VERSION}"
 
 
 @pytest.mark.parametrize("path", CLASSICAL, ids=name_of)

@@ -16,7 +16,7 @@ import oddrow
 from oddrow import InputError
 from oddrow.api.score import run_update
 from oddrow.detectors.registry import METHODS
-from oddrow.persistence import classes
+from oddrow.persistence.migrations import VERSION
 
 UNLABELLED = [name for name, method in METHODS.items() if not method.needs_labels]
 ROWS = np.random.default_rng(0).normal(size=(200, 3))
@@ -107,11 +107,6 @@ def test_the_same_model_gives_the_same_bytes(saved, tmp_path):
     assert (tmp_path / "again").read_bytes() == saved.read_bytes()
 
 
-def test_every_listed_class_exists():
-    for name in classes._PLACES:
-        assert classes.stored_name(classes.stored_class(name)) == name
-
-
 def test_what_cannot_be_stored_is_refused_and_leaves_no_file(path):
     class Own(oddrow.KNN):
         pass
@@ -149,7 +144,8 @@ def test_a_repacked_file_with_a_changed_array_is_refused(saved):
 
 
 def test_a_newer_file_is_refused(saved):
-    rewrite(saved, "oddrow.json", lambda text: json.dumps(json.loads(text) | {"version": 2}))
+    newer = {"version": VERSION + 1}
+    rewrite(saved, "oddrow.json", lambda text: json.dumps(json.loads(text) | newer))
     with pytest.raises(InputError, match="upgrade oddrow"):
         oddrow.load(saved)
 

@@ -134,7 +134,7 @@ def _tables(data: Any, reader: Reader, finds_totals: bool) -> Iterator[Table]:
 
 
 def _reader(detector: Detector, options: ReadOptions) -> Reader:
-    missing = (*getattr(detector, "gap_spellings_", ()), *options.missing)
+    missing = (*detector.gap_spellings_, *options.missing)
     return Reader(detector.schema_, replace(options, missing=missing))
 
 

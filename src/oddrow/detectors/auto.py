@@ -11,6 +11,7 @@ from oddrow.space.embedding import Embedding
 from oddrow.space.sampling import sample_rows
 from oddrow.support.arrays import Floats
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import fitted
 from oddrow.thresholds.cut import Cut
 
 SAMPLE_ROWS = 100_000
@@ -30,6 +31,10 @@ class Auto(Detector):
     """
 
     alpha: float = 0.1
+
+    space_: Embedding = fitted()
+    tests_: CellTests = fitted()
+    remoteness_: Remoteness = fitted()
 
     takes_cells = True
 

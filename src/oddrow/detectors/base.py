@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.exceptions import NotFittedError
 
@@ -17,6 +18,7 @@ from oddrow.space.embedding import Embedding
 from oddrow.space.envelope import Envelope
 from oddrow.space.profile import Profile
 from oddrow.support.arrays import Bools, Floats, Ints, spread_over
+from oddrow.support.stored import fitted, require, require_shape
 from oddrow.table.model import Table
 from oddrow.table.schema import Schema
 from oddrow.thresholds.calibrated import calibrated_cut
@@ -26,7 +28,7 @@ from oddrow.thresholds.rules import check_request, choose_cut
 LARGEST_SCORE = 1e305
 
 
-@dataclass_transform(eq_default=False)
+@dataclass_transform(eq_default=False, field_specifiers=(fitted,))
 class _Parameters(OutlierMixin, BaseEstimator):  # type: ignore[misc]
     """Annotated class attributes become constructor parameters, as in a dataclass."""
 
@@ -58,6 +60,25 @@ class Detector(_Parameters):
     scale: Literal["auto", "robust", "none"] | None = "auto"
     random_state: Any = 0
     n_jobs: int | None = None
+
+    schema_: Schema = fitted()
+    is_scan_: bool = fitted()
+    n_features_in_: int = fitted()
+    feature_names_in_: NDArray[np.object_] = fitted(optional=True)
+    gap_spellings_: tuple[str, ...] = fitted(default=())
+    embedding_: Embedding | None = fitted()
+    population_: int = fitted()
+    scored_: Bools = fitted()
+    scores_: Floats = fitted()
+    flagged_: Bools = fitted()
+    default_cut_: Cut = fitted()
+    cut_: Cut = fitted()
+    threshold_: float = fitted()
+    offset_: float = fitted()
+    overrides_: Overrides = fitted()
+    profile_: Profile | None = fitted()
+    notes_: list[str] = fitted()
+    blind_spots_: list[str] = fitted()
 
     # A formula gets rows without gaps, in the space of `embedding_`, unless it asks for the cells.
     takes_cells: ClassVar[bool] = False
@@ -183,9 +204,9 @@ class Detector(_Parameters):
         self.__dict__.pop("feature_names_in_", None)
         if self.schema_.is_named:
             self.feature_names_in_ = np.array([each.name for each in self.schema_.inputs], object)
-        self.notes_: list[str] = []
-        self.blind_spots_: list[str] = []
-        self.scored_: Bools = _has_cells(cells)
+        self.notes_ = []
+        self.blind_spots_ = []
+        self.scored_ = _has_cells(cells)
         usable = _select(cells, self.scored_)
         if len(usable) < self.fewest_rows:
             raise InputError(
@@ -199,7 +220,7 @@ class Detector(_Parameters):
     def adopt_cut(self, cut: Cut) -> Self:
         """Use a cut that was chosen elsewhere, such as over more rows than were fitted."""
         self.cut_, self.threshold_, self.offset_ = cut, cut.value, -cut.value
-        self.flagged_: Bools = self.scores_ > cut.value
+        self.flagged_ = self.scores_ > cut.value
         return self
 
     def _bar(self) -> float:
@@ -256,6 +277,18 @@ class Detector(_Parameters):
     def _check_fitted(self) -> None:
         if not hasattr(self, "scores_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+
+    def _validate_stored(self, width: int) -> None:
+        require_shape((len(self.scores_),), self.scores_, self.scored_, self.flagged_)
+        require(self.population_ > 0 and (self.embedding_ is None) == self.takes_cells)
+        for part in (self.embedding_, self.profile_):
+            if part is not None:
+                part.require_columns_of(self.schema_)
+
+    @property
+    def _axes(self) -> int:
+        """The width of the rows that the formula gets."""
+        return len(self.embedding_.column_of_axis if self.embedding_ else self.schema_.columns)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -12,6 +12,7 @@ from oddrow.kernels.distinct import distinct_rows
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.pool import Pace
 from oddrow.support.progress import Watcher, watching
+from oddrow.support.stored import fitted, require, require_indices, require_shape
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
 
@@ -28,6 +29,13 @@ class Grouped(Detector):
     detector: Detector
     by: Sequence[str]
 
+    keys_: Ints = fitted()
+    judged_: Ints = fitted()
+    groups_: list[tuple[float, ...]] = fitted()
+    members_: list[Detector] = fitted()
+    is_pooled_: bool = fitted()
+    is_relative_: bool = fitted()
+
     takes_cells = True
     far_rows = "seen"
 
@@ -41,8 +49,8 @@ class Grouped(Detector):
             raise InputError("Grouping uses every column; leave at least one to be judged.")
         schema = self.schema_.select(self.judged_)
         groups, scores = list(self._groups(X)), np.full(len(X), np.nan)
-        self.groups_: list[tuple[float, ...]] = []
-        self.members_: list[Detector] = []
+        self.groups_ = []
+        self.members_ = []
         pace = Pace("Judging each group", len(groups))
         for done, (key, rows) in enumerate(groups, 1):
             cells = self._judged(X, rows)
@@ -140,3 +148,11 @@ class Grouped(Detector):
         firsts, labels = distinct_rows(keys)
         members = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
         return zip(map(tuple, keys[firsts].tolist()), members, strict=True)
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape((len(self.by),), self.keys_)
+        require_indices(np.concatenate([self.keys_, self.judged_]), width)
+        require(len(self.groups_) == len(self.members_) > 0)
+        schema = self.schema_.select(self.judged_)
+        require([member.schema_.has_codes_of(schema) for member in self.members_])

@@ -6,6 +6,7 @@ import numpy as np
 
 from oddrow.space.envelope import Envelope
 from oddrow.support.arrays import Floats
+from oddrow.support.stored import require_shape
 from oddrow.table.schema import Schema
 
 
@@ -44,3 +45,7 @@ class Overrides:
             return scores
         lifted = self.ceiling + 0.1 * (abs(self.ceiling) or 1) * np.log1p(excess)
         return np.where(excess > 0, np.fmax(scores, lifted), scores)
+
+    def _validate_stored(self, width: int) -> None:
+        if self.envelope is not None:
+            require_shape((width,), self.envelope.low, self.envelope.high)

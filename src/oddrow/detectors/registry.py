@@ -229,6 +229,12 @@ _ENTRIES = (
     ),
 )
 METHODS = {method.name: method for method in _ENTRIES}
+# Every public detector's module, with those that wrap a method or stand in for scikit-learn's.
+DETECTOR_MODULES = {method.class_name: method.module for method in _ENTRIES} | {
+    "Conformal": "labelled.conformal",
+    "Grouped": "grouped",
+    "LocalOutlierFactor": "distance.local_outlier_factor",
+}
 
 
 def find_method(name: str) -> Method:

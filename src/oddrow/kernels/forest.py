@@ -12,6 +12,7 @@ from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import HAS_AVX512, aligned, at, load, splat, store, where
 from oddrow.support.arrays import Floats, Ints, Singles, for_kernel
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import require, require_indices, require_shape
 
 BLOCK = 128 if HAS_AVX512 else 64
 DEEPEST = 64
@@ -36,6 +37,22 @@ class Trees(NamedTuple):
     cuts: Singles
     steps: Ints
     values: Singles
+
+    def _validate_stored(self, width: int) -> None:
+        nodes = len(self.cuts)
+        require_shape((len(self.center),), self.center, self.unit)
+        require_shape((nodes,), self.cuts, self.columns)
+        require_shape((nodes, 2), self.steps, self.values)
+        require_shape((None,), self.starts)
+        require_indices(self.starts, nodes + 1)
+        require_indices(self.columns, len(self.center))
+        sizes = np.diff(self.starts)
+        require(len(sizes) and self.starts[0] == 0 and self.starts[-1] == nodes and sizes.min() > 0)
+        ends = np.repeat(self.starts[1:], sizes)
+        require((self.steps >= 0) & (self.steps < (ends - np.arange(nodes))[:, None]))
+        # A sweep runs backwards: a node with two leaves pushes, and one with none pops.
+        pushed = np.append(np.cumsum((self.steps[::-1] == 0).sum(axis=1) - 1)[::-1], 0)
+        require_indices(pushed[:-1] - pushed[ends], DEEPEST + 1)
 
 
 @helper
@@ -102,6 +119,7 @@ def _add_leaves(
 def leaf_sums(trees: Trees, rows: Floats, n_jobs: int | None) -> Floats:
     """For each row, the sum over the trees of the leaf that it reaches."""
     rows = for_kernel(rows)
+    require_shape((None, len(trees.center)), rows)
     sums, width = np.empty(len(rows)), rows.shape[1]
 
     def add(start: int, stop: int) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from oddrow.kernels.jit import helper, kernel
 from oddrow.kernels.lanes import at
 from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.support.stored import require, require_shape
 
 Counts = NDArray[np.int32]
 GAP = -1
@@ -129,6 +130,10 @@ class Bins(NamedTuple):
     low: Floats
     width: Floats
     inner: int
+
+    def _validate_stored(self, width: int) -> None:
+        require_shape((width,), self.low, self.width)
+        require(self.inner > 0)
 
 
 @kernel

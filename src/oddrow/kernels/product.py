@@ -8,6 +8,7 @@ from oddrow.kernels.jit import kernel
 from oddrow.kernels.lanes import HAS_AVX512, at, load, multiply_add, splat, store
 from oddrow.support.arrays import Floats, for_kernel
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import require_shape
 
 PANEL = 16 if HAS_AVX512 else 8
 CELLS_AT_ONCE = 100_000
@@ -36,6 +37,7 @@ def _multiply(rows: Floats, matrix: Floats, out: Floats) -> None:
 def product(rows: Floats, matrix: Floats) -> Floats:
     """`rows @ matrix`."""
     inner, outer = matrix.shape
+    require_shape((None, inner), rows)
     padded = np.zeros((inner, -(-outer // PANEL) * PANEL))
     padded[:, :outer] = matrix
     out = np.empty((len(rows), padded.shape[1]))

@@ -1,5 +1,6 @@
 """The local outlier factor's formula, for one neighbourhood size or several."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from oddrow.neighbors.neighborhoods import Neighborhoods
 from oddrow.support.arrays import Floats
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import require, require_shape
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,11 @@ class LocalDensity:
         """The same, but a row equal to a training row takes that row's factors."""
         twins = around.twins
         return np.where(twins[:, None] < 0, self.factors_of(around), self.factors[twins])
+
+    def require_fit(self, locations: int, sizes: Sequence[int]) -> None:
+        """For a stored model: that these are the densities of an index, for these sizes."""
+        require_shape((locations, len(sizes)), self.floors, self.lrd, self.factors)
+        require(len(sizes) and min(sizes) > 0)
 
 
 def density(mean_distances: Floats) -> Floats:

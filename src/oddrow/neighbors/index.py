@@ -17,10 +17,11 @@ from oddrow.kernels.tree_search import Batches
 from oddrow.neighbors import sharing
 from oddrow.neighbors.block_route import BlockRoute
 from oddrow.neighbors.matrix_route import MatrixRoute
-from oddrow.neighbors.metric import Metric
+from oddrow.neighbors.metric import HUGE, Metric
 from oddrow.neighbors.tree_route import TreeRoute, split_space
 from oddrow.support.arrays import Floats, Ints, for_kernel
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import require, require_indices, require_shape
 
 RouteName: TypeAlias = Literal["auto", "tree", "blocks"]
 Route: TypeAlias = TreeRoute | BlockRoute | MatrixRoute
@@ -28,6 +29,7 @@ Route: TypeAlias = TreeRoute | BlockRoute | MatrixRoute
 # The most neighbours that a radius search holds at once, and its first guess for each query.
 HELD_PAIRS = 4_000_000
 FIRST_GUESS = 64
+ROUTES = ("route", "tree_route")
 
 
 @dataclass(eq=False)
@@ -45,7 +47,6 @@ class NeighborIndex:
     locations: Ints
     first_rows: Ints
     metric: Metric
-    splits: Splits | None
     n_jobs: int | None = None
     route_name: RouteName = "auto"
 
@@ -76,14 +77,16 @@ class NeighborIndex:
         if metric.name == "precomputed":
             points = points.take(firsts, axis=1)
         counts = np.bincount(locations)
-        index = cls(points, counts, locations, firsts, metric, splits, n_jobs, route)
+        index = cls(points, counts, locations, firsts, metric, n_jobs, route)
+        if splits is not None:
+            index.splits = splits
         return sharing.share(rows, index)
 
     def __len__(self) -> int:
         return len(self.points)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return {name: value for name, value in vars(self).items() if name not in ROUTES}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -104,7 +107,10 @@ class NeighborIndex:
         self.route.search(asking, sink, self.n_jobs)
         shape = count, -(-k // STEP) * STEP
         self._expand(sink.distances)
-        return sink.distances.reshape(shape)[:, :k], sink.indices.reshape(shape)[:, :k]
+        indices = sink.indices.reshape(shape)[:, :k]
+        # The kernels that read these lists check no bounds.
+        require(indices[:, -1] < len(self), "a distance is not a number")
+        return sink.distances.reshape(shape)[:, :k], indices
 
     def count_within(
         self, radius: float | Floats, queries: Floats | Ints | None = None, limit: int | None = None
@@ -152,12 +158,29 @@ class NeighborIndex:
         if queries.ndim == 1:
             return self.points[queries.astype(np.int64)]
         prepared = self.metric.prepare(np.asarray(queries, np.float64))
-        is_matrix = self.metric.name == "precomputed"
-        return prepared.take(self.first_rows, axis=1) if is_matrix else prepared
+        if self.metric.name == "precomputed":
+            return prepared.take(self.first_rows, axis=1)
+        require_shape((None, self.points.shape[1]), prepared)
+        return prepared
+
+    def require_fit(self, axes: int, *by_location: Floats) -> None:
+        """For a stored model: that rows of this width can be sought, and values looked up."""
+        is_matrix, extra = self.metric.name == "precomputed", self.metric.name == "cosine"
+        require(axes == (len(self.locations) if is_matrix else self.points.shape[1] - extra))
+        require_shape((len(self),), *by_location)
+
+    @cached_property
+    def splits(self) -> Splits:
+        """The tree of a loaded index. Building it as at first gives the order of `points` again."""
+        order, splits = split_space(for_kernel(self.points), np.argsort(self.first_rows))
+        if np.array_equal(order, np.arange(len(self))):
+            return splits
+        # Locations must keep their numbers. Halving their run is as exact, though slower to search.
+        return split_space(np.zeros((len(self), 1)), np.arange(len(self)))[1]
 
     @cached_property
     def tree_route(self) -> TreeRoute:
-        assert self.splits is not None and self.metric.power is not None
+        assert self.metric.power is not None
         return TreeRoute(for_kernel(self.points), self.splits, self.metric.power)
 
     @cached_property
@@ -213,3 +236,15 @@ class NeighborIndex:
             self.n_jobs,
         )
         return distances
+
+    def _validate_stored(self, width: int) -> None:
+        require_shape((None, len(self) if self.metric.name == "precomputed" else None), self.points)
+        require_shape((len(self),), self.counts, self.first_rows)
+        require_shape((None,), self.locations)
+        require_indices(self.locations, len(self))
+        require_indices(self.first_rows, len(self.locations))
+        require(self.locations[self.first_rows] == np.arange(len(self)))
+        require(self.points.size and np.array_equal(self.counts, np.bincount(self.locations)))
+        if self.metric.power is not None:
+            require(self.points.min() >= -HUGE and self.points.max() <= HUGE)
+            require(0 < self.metric.unit < np.inf)

@@ -18,7 +18,7 @@ SHADOW_AXES = 12
 
 
 @dataclass(frozen=True)
-class Grouping:
+class ExemplarGroups:
     """`exemplars` are rising row numbers, `groups` each row's position among them.
 
     `offsets` are the rows' distances from their exemplars.
@@ -32,7 +32,7 @@ class Grouping:
 
 def group_rows(
     points: Floats, radius: float, *, known: int = 0, in_order: bool, n_jobs: int | None = None
-) -> Grouping:
+) -> ExemplarGroups:
     """The first `known` points are exemplars already. A radius of zero merges identical rows only.
 
     A row joins its nearest exemplar; with `in_order`, the nearest that came before it.
@@ -41,7 +41,7 @@ def group_rows(
     leader, offsets = _Leader(points, radius, n_jobs), np.zeros(len(points))
     if radius == 0:
         exemplars, groups = distinct_rows(points + 0.0)
-        return Grouping(exemplars, groups, offsets, leader.index(exemplars))
+        return ExemplarGroups(exemplars, groups, offsets, leader.index(exemplars))
     old = np.arange(known)
     exemplars = np.append(old, leader.among(leader.uncovered(np.arange(known, len(points)), old)))
     index = leader.index(exemplars)
@@ -51,7 +51,7 @@ def group_rows(
     if len(members):
         distances, nearest = index.nearest(1 + in_order, points[members])
         groups[members], offsets[members] = index.first_rows[nearest[:, 0]], distances[:, 0]
-    grouping = Grouping(exemplars, groups, offsets, index)
+    grouping = ExemplarGroups(exemplars, groups, offsets, index)
     if in_order and len(members) and len(index) > 1:
         is_unsure = (exemplars[groups[members]] > members) | (distances[:, 0] == distances[:, 1])
         _rejoin_in_order(grouping, members[is_unsure], points, radius)
@@ -102,7 +102,7 @@ class _Leader:
         ]
 
 
-def _rejoin_in_order(grouping: Grouping, rows: Ints, points: Floats, radius: float) -> None:
+def _rejoin_in_order(grouping: ExemplarGroups, rows: Ints, points: Floats, radius: float) -> None:
     """Move rows to the nearest exemplar that came before them; the oldest, if several are."""
     for lists in grouping.index.within(radius * (1 + 1e-9), points[rows]):
         asking, candidates = rows[lists.rows], grouping.index.first_rows[lists.indices]

@@ -24,7 +24,7 @@ class LibraryIndex(NeighborIndex):
         firsts, locations = distinct_rows(_fingerprints(rows))
         points, counts = np.empty((len(firsts), 0)), np.bincount(locations)
         search.fit(rows[firsts])
-        return cls(points, counts, locations, firsts, Metric(), None, search.n_jobs, search=search)
+        return cls(points, counts, locations, firsts, Metric(), search.n_jobs, search=search)
 
     def nearest(self, k: int, queries: Any = None) -> tuple[Floats, Ints]:
         k = min(k, len(self))

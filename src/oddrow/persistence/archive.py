@@ -12,10 +12,11 @@ import numpy as np
 
 from oddrow import __version__
 from oddrow.errors import InputError
-from oddrow.persistence.state import NUMBER_KINDS, Array
+from oddrow.persistence.migrations import VERSION
+from oddrow.persistence.records import NUMBER_KINDS, Array
 from oddrow.table import limits
 
-FORMAT, VERSION = "oddrow model", 1
+FORMAT = "oddrow model"
 HEADER, OBJECTS = "oddrow.json", "model.json"
 MAX_ARRAYS = 5_000_000
 # Larger arrays are stored as they are: they barely shrink, and packing them is slow.
@@ -48,8 +49,8 @@ def _members(objects: list[dict[str, Any]], arrays: list[Array]) -> Iterator[tup
         yield _array_name(position), content.getvalue()
 
 
-def read_archive(stream: IO[bytes], name: str) -> tuple[list[dict[str, Any]], list[Array]]:
-    """Every member is checked against its digest before any of it is parsed."""
+def read_archive(stream: IO[bytes], name: str) -> tuple[int, list[dict[str, Any]], list[Array]]:
+    """The version, objects and arrays. No member is parsed before its digest is checked."""
     size = stream.seek(0, io.SEEK_END)
     with zipfile.ZipFile(stream) as archive:
         members = archive.infolist()
@@ -65,7 +66,7 @@ def read_archive(stream: IO[bytes], name: str) -> tuple[list[dict[str, Any]], li
             with archive.open(entry) as content:
                 return content.read(entry.file_size)
 
-        digests = _check_header(limits.parse_json(read(HEADER), name), name)
+        version, digests = _check_header(limits.parse_json(read(HEADER), name), name)
 
         def checked(member: str) -> bytes:
             content = read(member)
@@ -74,10 +75,11 @@ def read_archive(stream: IO[bytes], name: str) -> tuple[list[dict[str, Any]], li
             return content
 
         objects = limits.parse_json(checked(OBJECTS), name)
-        return objects, [_parse_array(checked(_array_name(at))) for at in range(len(digests) - 1)]
+        arrays = [_parse_array(checked(_array_name(at))) for at in range(len(digests) - 1)]
+        return version, objects, arrays
 
 
-def _check_header(header: dict[str, Any], name: str) -> dict[str, str]:
+def _check_header(header: dict[str, Any], name: str) -> tuple[int, dict[str, str]]:
     if header["format"] != FORMAT:
         raise ValueError("its header names another format")
     if header["version"] > VERSION:
@@ -85,7 +87,7 @@ def _check_header(header: dict[str, Any], name: str) -> dict[str, str]:
             f"{name} is in model format {header['version']}, newer than the {VERSION} that "
             f"oddrow {__version__} reads; upgrade oddrow."
         )
-    return dict(header["sha256"])
+    return header["version"], dict(header["sha256"])
 
 
 def _parse_array(content: bytes) -> Array:

@@ -1,69 +1,73 @@
-"""The only classes that a model file can rebuild.
+"""Which classes a model file can name, and which fields each of them stores.
 
-A file names a class by its key here, so code can move between modules without breaking old files.
+There is no list to keep. A file starts from a public detector, and every other class is one that
+an annotation names, or a subclass of it. A class is known by its name alone, so it can move.
 """
 
+import inspect
+from collections.abc import Iterator
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
 from importlib import import_module
+from typing import Any, get_type_hints
 
-from oddrow.detectors.registry import METHODS
-
-_PLACES = {
-    each.class_name: f"detectors.{each.module}.{each.class_name}" for each in METHODS.values()
-} | {
-    "Associations": "space.gaps.Associations",
-    "Bins": "kernels.marginals.Bins",
-    "CategoryAxes": "space.embedding.CategoryAxes",
-    "CellTests": "detectors.surprise.cell_tests.CellTests",
-    "Clusters": "detectors.clusters.one_pass.Clusters",
-    "Column": "table.model.Column",
-    "ColumnModel": "detectors.per_column.distribution_tail.Model",
-    "ColumnMoments": "detectors.per_column.fences.Moments",
-    "Conformal": "detectors.labelled.conformal.Conformal",
-    "Cut": "thresholds.cut.Cut",
-    "DenseRegions": "detectors.wavelet.dense_regions.DenseRegions",
-    "Ellipsoid": "detectors.projection.ellipsoid.Ellipsoid",
-    "Embedding": "space.embedding.Embedding",
-    "Envelope": "space.envelope.Envelope",
-    "Exponential": "thresholds.exponential.Exponential",
-    "Extremes": "detectors.surprise.extremes.Extremes",
-    "FactorMoments": "detectors.clusters.tod.Moments",
-    "Grouped": "detectors.grouped.Grouped",
-    "Grouping": "detectors.surprise.groupings.Grouping",
-    "LocalDensity": "neighbors.density.LocalDensity",
-    "LocalOutlierFactor": "detectors.distance.local_outlier_factor.LocalOutlierFactor",
-    "Metric": "neighbors.metric.Metric",
-    "MixedSpace": "detectors.clusters.mixed_space.MixedSpace",
-    "NeighborIndex": "neighbors.index.NeighborIndex",
-    "Network": "detectors.projection.network.Network",
-    "Overrides": "detectors.overrides.Overrides",
-    "Pairing": "detectors.surprise.categories.Pairing",
-    "Placement": "kernels.one_pass.Placement",
-    "Profile": "space.profile.Profile",
-    "Rarity": "detectors.surprise.categories.Rarity",
-    "Remoteness": "detectors.surprise.remoteness.Remoteness",
-    "Rule": "detectors.surprise.rules.Rule",
-    "Ruler": "detectors.per_column.fences.Ruler",
-    "Scaling": "space.scaling.Scaling",
-    "Schema": "table.schema.Schema",
-    "SeriesNoise": "detectors.wavelet.series_events.SeriesNoise",
-    "Splits": "kernels.tree_build.Splits",
-    "Tail": "thresholds.gap.Tail",
-    "Tails": "detectors.per_column.ecod.Tails",
-    "Trees": "kernels.forest.Trees",
-    "UnitEmbedding": "detectors.distance.unit_space.UnitEmbedding",
-    "View": "detectors.surprise.remoteness.View",
-}
-_NAMES = {f"oddrow.{place}": name for name, place in _PLACES.items()}
+from oddrow.detectors.base import Detector
+from oddrow.detectors.registry import DETECTOR_MODULES
+from oddrow.support.stored import IS_OPTIONAL
 
 
-def stored_name(kind: type) -> str | None:
-    return _NAMES.get(f"{kind.__module__}.{kind.__qualname__}")
+@dataclass(frozen=True)
+class Field:
+    """A stored field: an argument of the constructor, or else an attribute that `fit` sets."""
+
+    annotation: Any
+    is_argument: bool
+    has_default: bool
+    is_optional: bool = False
+
+
+def is_storable(kind: Any) -> bool:
+    is_own = isinstance(kind, type) and kind.__module__.startswith("oddrow.")
+    return is_own and (is_dataclass(kind) or hasattr(kind, "_fields"))
+
+
+def detector_class(name: str) -> type:
+    """Raises KeyError for anything but one of oddrow's own detectors."""
+    found: type = getattr(import_module(f"oddrow.detectors.{DETECTOR_MODULES[name]}"), name)
+    return found
+
+
+def class_named(name: str, expected: type) -> type | None:
+    """The class that a record stands for, where an annotation expects this one."""
+    if issubclass(expected, Detector):
+        found = detector_class(name) if name in DETECTOR_MODULES else None
+        return found if found and issubclass(found, expected) else None
+    return next((each for each in _family(expected) if each.__name__ == name), None)
+
+
+def _family(kind: type) -> Iterator[type]:
+    if is_storable(kind):
+        yield kind
+    subclasses: list[type] = kind.__subclasses__()
+    for subclass in subclasses:
+        yield from _family(subclass)
 
 
 @cache
-def stored_class(name: str) -> type:
-    """Raises KeyError for a name that is not on the list."""
-    module, _, class_name = _PLACES[name].rpartition(".")
-    found: type = getattr(import_module(f"oddrow.{module}"), class_name)
-    return found
+def stored_fields(kind: type, is_fitted: bool = True) -> dict[str, Field]:
+    """A detector that is not fitted, such as one that another wraps, has only its parameters."""
+    annotations, declared = get_type_hints(kind), {}
+    for name, parameter in inspect.signature(kind).parameters.items():
+        annotation = annotations.get(name, Any)
+        # A user gives a detector's parameters, in any form that `fit` accepts.
+        if hasattr(kind, "get_params") and annotation is not Detector:
+            annotation = Any
+        # The parameters that scikit-learn gives a subclass may change between its versions.
+        is_inherited = name not in annotations
+        has_default = parameter.default is not parameter.empty
+        declared[name] = Field(annotation, True, has_default, is_optional=is_inherited)
+    for each in fields(kind) if is_fitted and is_dataclass(kind) else ():
+        if IS_OPTIONAL in each.metadata:
+            has_default, is_optional = each.default is not MISSING, each.metadata[IS_OPTIONAL]
+            declared[each.name] = Field(annotations[each.name], False, has_default, is_optional)
+    return declared

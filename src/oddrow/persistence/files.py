@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sklearn.base import BaseEstimator
 
 from oddrow.detectors.base import UpdatableDetector
 from oddrow.errors import InputError
 from oddrow.persistence.archive import read_archive, write_archive
-from oddrow.persistence.state import Flattener, rebuild
+from oddrow.persistence.migrations import VERSION, migrate
+from oddrow.persistence.objects import FITTED_SIGN, Builder, to_record
+from oddrow.persistence.records import decode, encode
 from oddrow.support.files import PathLike, atomic_write
 
 _SIGNS_OF_DAMAGE = (
@@ -34,17 +35,26 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
-def save(detector: BaseEstimator, path: PathLike) -> None:
+def save(detector: Any, path: PathLike) -> None:
     """Write a fitted detector to one file, whole or not at all."""
-    if not _is_fitted(detector):
+    if not hasattr(detector, FITTED_SIGN):
         raise InputError(
             f"This {type(detector).__name__} is not a fitted detector; call fit first, "
             "or save the `detector` of a scan's result."
         )
-    flat = Flattener()
-    flat.add(detector, "The detector")
+    try:
+        record = to_record(detector)
+        # What could not be loaded must not replace a file that can.
+        Builder().detector(record)
+    except InputError:
+        raise
+    except (KeyError, ValueError) as error:
+        raise InputError(
+            f"A model file cannot hold this {type(detector).__name__} ({error}); "
+            "pickle it yourself."
+        ) from error
     with atomic_write(path) as stream:
-        write_archive(stream, flat.objects, flat.arrays)
+        write_archive(stream, *encode(record))
 
 
 def load(path: PathLike) -> Any:
@@ -52,9 +62,9 @@ def load(path: PathLike) -> Any:
     _check_exists(path)
     with Path(path).open("rb") as stream:
         try:
-            detector = rebuild(*read_archive(stream, str(path)))
-            if not _is_fitted(detector):
-                raise ValueError("it holds no fitted detector")
+            version, entries, arrays = read_archive(stream, str(path))
+            record = decode(entries, arrays, lambda each: migrate(each, version))
+            return Builder(fills_defaults=version < VERSION).detector(record)
         except InputError:
             raise
         except _SIGNS_OF_DAMAGE as error:
@@ -64,7 +74,6 @@ def load(path: PathLike) -> Any:
                 f"{path} is damaged or is not an oddrow model ({cause}); "
                 "restore it from a copy, or fit it again."
             ) from None
-    return detector
 
 
 def model_lock(path: PathLike) -> FileLock:
@@ -91,7 +100,3 @@ def updating(path: PathLike) -> Iterator[UpdatableDetector]:
 def _check_exists(path: PathLike) -> None:
     if not Path(path).is_file():
         raise InputError(f"There is no model file {str(path)!r}; make one with `oddrow fit`.")
-
-
-def _is_fitted(detector: object) -> bool:
-    return isinstance(detector, BaseEstimator) and hasattr(detector, "offset_")

@@ -8,6 +8,7 @@ from oddrow.space.gaps import Associations
 from oddrow.space.sampling import sample_rows, skim
 from oddrow.space.scaling import Scaling, rarity
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import require, require_indices, require_shape
 from oddrow.table.schema import Schema
 
 MOST_AXES = 24
@@ -76,6 +77,11 @@ class CategoryAxes:
         recovered: Floats = np.where(is_alone, level_of_axis, np.nan)[placed.argmax(axis=1)]
         return recovered
 
+    def _validate_stored(self, width: int) -> None:
+        require_shape((len(self.axes),), self.axes, self.lengths)
+        require(len(self.axes) >= 2)
+        require_indices(self.axes, len(self.axes))
+
 
 @dataclass(frozen=True)
 class Embedding:
@@ -141,9 +147,17 @@ class Embedding:
             totals[:, position] = per_axis[:, span].sum(axis=1)
         return totals
 
+    def require_columns_of(self, schema: Schema) -> None:
+        require(np.array_equal(self.numbers, np.flatnonzero(~schema.is_category)))
+        require(np.array_equal(self.categories, np.flatnonzero(schema.is_category)))
+
     def _spans(self) -> list[tuple[int, CategoryAxes, slice]]:
         spans, start = [], len(self.numbers)
         for position, axes in zip(self.categories, self.category_axes, strict=True):
             spans.append((int(position), axes, slice(start, start + axes.width)))
             start += axes.width
         return spans
+
+    def _validate_stored(self, width: int) -> None:
+        require_shape((len(self.associations.scaling.unit),), self.numbers)
+        require_shape((len(self.category_axes),), self.categories)

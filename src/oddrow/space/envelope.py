@@ -7,6 +7,7 @@ import numpy as np
 from oddrow.kernels.columns import column_ranges
 from oddrow.support.arrays import Bools, Floats
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import require_shape
 from oddrow.table.schema import Schema
 
 LARGEST = 1e300
@@ -37,6 +38,8 @@ class Envelope:
         return cls.around(kept)
 
     def widen(self, cells: Floats) -> "Envelope":
+        require_shape(cells.shape[1:], self.low, self.high)
+
         def widened(start: int, stop: int) -> Floats:
             ends = np.stack([self.low, self.high])
             column_ranges(cells[start:stop], ends[0], ends[1])

@@ -8,6 +8,7 @@ import numpy as np
 from oddrow.kernels.columns import fill_gaps
 from oddrow.space.scaling import Scaling
 from oddrow.support.arrays import Floats, for_kernel
+from oddrow.support.stored import require_shape
 
 # Above this many columns, a cell is expected to be its column's median.
 WIDEST = 128
@@ -80,6 +81,11 @@ class Associations:
         if self.precision is None or not np.isnan(standard).any():
             return np.nan_to_num(standard)
         width = len(self.precision)
+        require_shape((None, width), standard)
         workspace = np.empty(width, np.int64), np.empty((width, width + 1))
         fill_gaps(standard, for_kernel(self.precision), *workspace)
         return standard
+
+    def _validate_stored(self, width: int) -> None:
+        if self.precision is not None:
+            require_shape((len(self.scaling.unit),) * 2, self.precision)

@@ -7,6 +7,7 @@ import numpy as np
 from oddrow.space.gaps import Associations
 from oddrow.space.sampling import skim
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import require_shape
 from oddrow.table.schema import Schema
 
 LEVELS = np.array([0, 0.001, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 0.999, 1])
@@ -47,6 +48,13 @@ class Profile:
 
     def span(self, position: int) -> tuple[float, float]:
         return self.quantile(position, 0), self.quantile(position, 1)
+
+    def require_columns_of(self, schema: Schema) -> None:
+        require_shape((len(schema.columns), len(LEVELS)), self.quantiles)
+        require_shape((len(self.level_counts),), self.decimals, schema.is_category)
+        require_shape((int((~schema.is_category).sum()),), self.associations.scaling.unit)
+        for counts in self.level_counts:
+            require_shape((None,), counts)
 
 
 def _decimals(values: Floats) -> int:

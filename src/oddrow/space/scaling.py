@@ -6,6 +6,7 @@ import numpy as np
 
 from oddrow.support.arrays import Floats
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import require_shape
 
 # Three quarters of a normal sample lie within this many standard deviations of its centre.
 NORMAL_THREE_QUARTERS = 1.1503
@@ -57,6 +58,9 @@ class Scaling:
     def undo(self, standard: Floats) -> Floats:
         with np.errstate(over="ignore"):
             return standard * self.unit + self.center
+
+    def _validate_stored(self, width: int) -> None:
+        require_shape((len(self.center),), self.center, self.unit)
 
 
 def _measure(values: Floats) -> Floats:

@@ -7,6 +7,7 @@ import polars as pl
 
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import require
 from oddrow.table.model import Column, Table
 
 CELLS_AT_ONCE = 200_000
@@ -54,6 +55,10 @@ class Schema:
         columns = tuple(self.columns[position] for position in positions)
         return Schema(columns, columns, tuple(self.levels[position] for position in positions))
 
+    def has_codes_of(self, other: "Schema") -> bool:
+        """Whether a matrix of cells means the same under both."""
+        return self.levels == other.levels and np.array_equal(self.is_category, other.is_category)
+
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
@@ -88,6 +93,10 @@ class Schema:
         if column.kind != "text":
             return column.show(value, digits)
         return levels[int(value)] if value < len(levels) else "a new category"
+
+    def _validate_stored(self, width: int) -> None:
+        require(len(self.levels) == len(self.columns) > 0)
+        require(len(set(self.names)) == len(self.columns), "two columns have one name")
 
 
 def _folded(levels: tuple[str, ...]) -> pl.Series:

@@ -15,6 +15,7 @@ from oddrow.detectors.lengths import length_or_auto
 from oddrow.errors import InputError
 from oddrow.space.profile import LEVELS
 from oddrow.support.arrays import Floats, Ints, spread_over
+from oddrow.support.stored import fitted
 
 # The automatic radius lies this many standard deviations above the mean distance between rows.
 DEVIATIONS = 0.5
@@ -29,6 +30,10 @@ class ClusterDetector(UpdatableDetector):
     """
 
     radius: float | Literal["auto"] = "auto"
+
+    clusters_: Clusters = fitted()
+    labels_: Ints = fitted()
+    pair_distances_: tuple[float, float] | None = fitted()
 
     takes_cells = True
     lengths = ("radius",)
@@ -162,6 +167,10 @@ class ClusterDetector(UpdatableDetector):
             levels[at] = levels[at][:width]
         was = replace(self.schema_, levels=tuple(levels))
         return self.clusters_.moved_to(space.with_levels_of(self.schema_), was, self.schema_)
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        self.clusters_.space.require_columns_of(self.schema_)
 
 
 def _union(known: tuple[str, ...], more: tuple[str, ...]) -> tuple[str, ...]:

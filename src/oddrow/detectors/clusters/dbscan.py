@@ -12,6 +12,7 @@ from oddrow.kernels.components import least_reach
 from oddrow.neighbors.neighborhoods import BLOCK, Neighborhoods
 from oddrow.support.arrays import Floats, Ints, for_kernel, spread_over
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import fitted, require
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
 
@@ -26,6 +27,12 @@ class DBSCAN(NeighborDetector):
 
     eps: float | Literal["auto"] = "auto"
     min_samples: int | None = None
+
+    eps_: float = fitted()
+    min_samples_: int = fitted()
+    labels_: Ints = fitted()
+    core_distances_: Floats = fitted()
+    location_scores_: Floats = fitted()
 
     lengths = ("eps",)
 
@@ -84,3 +91,8 @@ class DBSCAN(NeighborDetector):
     def k_distance_curve_(self) -> Floats:
         """The least `eps` at which each row is core, in descending order."""
         return np.sort(self.core_distances_[self.index_.locations])[::-1]
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        self.index_.require_fit(self._axes, self.location_scores_, self.core_distances_)
+        require(self.min_samples_ > 0)

@@ -12,6 +12,7 @@ from oddrow.space.gaps import Associations
 from oddrow.space.sampling import skim
 from oddrow.space.scaling import Scaling, rarity
 from oddrow.support.arrays import Floats, Ints, for_kernel
+from oddrow.support.stored import require, require_shape
 from oddrow.table.schema import Schema
 
 SAMPLE = 8192
@@ -57,6 +58,16 @@ class MixedSpace:
 
     def with_levels_of(self, schema: Schema) -> "MixedSpace":
         return replace(self, placement=self.placement._replace(slot_starts=_slot_starts(schema)))
+
+    def require_columns_of(self, schema: Schema) -> None:
+        """For a stored model: that every cell of such a table has its coordinate or its slot."""
+        numbers, center, factor, _, categories, slot_starts, gap_codes = self.placement
+        require(np.array_equal(numbers, np.flatnonzero(~schema.is_category)))
+        require(np.array_equal(categories, np.flatnonzero(schema.is_category)))
+        require(np.array_equal(slot_starts, _slot_starts(schema)))
+        require_shape(numbers.shape, center, factor, self.associations.scaling.unit)
+        require_shape(categories.shape, gap_codes)
+        require((gap_codes >= -1) & (gap_codes < np.diff(slot_starts) - 1))
 
     def filled(self, cells: Floats) -> Floats:
         """The cells with no gap among the numbers."""

@@ -11,6 +11,7 @@ from oddrow.kernels.lanes import aligned
 from oddrow.kernels.one_pass import GROUP, Summaries, absorb_rows, cluster_distances, measure_rows
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.pool import Pace, run_blocks
+from oddrow.support.stored import require, require_shape
 from oddrow.table.schema import Schema
 
 # Steps of arithmetic between two chances for Ctrl-C.
@@ -179,3 +180,10 @@ class Clusters:
 
     def _holding(self, held: Summaries, count: int) -> "Clusters":
         return Clusters(self.space, self.radius, *(part[..., :count].copy() for part in held))
+
+    def _validate_stored(self, width: int) -> None:
+        placement = self.space.placement
+        require_shape((len(self),), self.sizes)
+        require_shape((len(placement.numbers), len(self)), self.means)
+        require_shape((int(placement.slot_starts[-1]), len(self)), self.counts)
+        require(len(self) and self.sizes.min() >= 1)

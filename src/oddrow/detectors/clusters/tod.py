@@ -8,10 +8,11 @@ from oddrow.detectors.clusters.cluster_base import ClusterDetector
 from oddrow.detectors.clusters.one_pass import Clusters
 from oddrow.detectors.parameters import number
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import fitted, require_shape
 from oddrow.thresholds.cut import TIE, Cut
 
 
-class Moments(NamedTuple):
+class FactorMoments(NamedTuple):
     """For each group of scores: how many, their mean, and their summed squared deviations.
 
     Scores are multiplied by the space's `unit` here, so that their squares fit a float.
@@ -21,13 +22,13 @@ class Moments(NamedTuple):
     means: Floats
     squares: Floats
 
-    def pooled(self, labels: Ints) -> "Moments":
+    def pooled(self, labels: Ints) -> "FactorMoments":
         sizes = np.asarray(np.bincount(labels, self.sizes), np.float64)
         means = np.bincount(labels, self.sizes * self.means) / sizes
         squares = self.squares + self.sizes * np.square(self.means - means[labels])
-        return Moments(sizes, means, np.asarray(np.bincount(labels, squares), np.float64))
+        return FactorMoments(sizes, means, np.asarray(np.bincount(labels, squares), np.float64))
 
-    def shifted(self, before: Clusters, after: Clusters) -> "Moments":
+    def shifted(self, before: Clusters, after: Clusters) -> "FactorMoments":
         """The rows are gone, so their scores are taken to move as their cluster's own does."""
         shift = before.mean_distances_to(after) - before.mean_distances_to(before)
         return self._replace(means=self.means + shift * after.space.unit)
@@ -42,9 +43,13 @@ class TOD(ClusterDetector):
 
     beta: float = 1.0
 
+    moments_: FactorMoments = fitted()
+    score_mean_: float = fitted()
+    score_sd_: float = fitted()
+
     def _judge(self, X: Floats, labels: Ints, before: Clusters) -> Floats:
         scores = self._score(X)
-        each = Moments(np.ones(len(X)), scores * before.space.unit, np.zeros(len(X)))
+        each = FactorMoments(np.ones(len(X)), scores * before.space.unit, np.zeros(len(X)))
         self._pool(each, labels, before)
         return scores
 
@@ -56,15 +61,15 @@ class TOD(ClusterDetector):
             other.moments_,
             before.space.unit / other.clusters_.space.unit,
         )
-        added = Moments(sizes, means * ratio, squares * ratio * ratio)
+        added = FactorMoments(sizes, means * ratio, squares * ratio * ratio)
         self._pool(added.shifted(theirs, self.clusters_), labels, before)
 
-    def _pool(self, added: Moments, labels: Ints, before: Clusters) -> None:
+    def _pool(self, added: FactorMoments, labels: Ints, before: Clusters) -> None:
         if len(before):
             earlier = self.moments_.shifted(before, self.clusters_)
-            added = Moments(*map(np.append, earlier, added))
+            added = FactorMoments(*map(np.append, earlier, added))
             labels = np.append(np.arange(len(before)), labels)
-        self.moments_: Moments = added.pooled(labels)
+        self.moments_ = added.pooled(labels)
         whole = self.moments_.pooled(np.zeros(len(self.clusters_), np.int64))
         (rows, mean, squares), unit = np.ravel(whole), self.clusters_.space.unit
         self.score_mean_ = float(mean / unit)
@@ -74,3 +79,7 @@ class TOD(ClusterDetector):
         beta = number("beta", self.beta, inclusive=True)
         value = self.score_mean_ + max(beta * self.score_sd_, TIE * self.score_mean_)
         return Cut(value, f"scores above {value:.4g}: their mean plus {beta:g} standard deviations")
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape((len(self.clusters_),), *self.moments_)

@@ -14,6 +14,7 @@ from oddrow.neighbors.index import HELD_PAIRS
 from oddrow.neighbors.neighborhoods import Neighborhoods
 from oddrow.space.sampling import sample_rows
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import fitted, require
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut, above_all
 
@@ -35,6 +36,11 @@ class DBOutlier(NeighborDetector):
 
     pct: float | None = None
     dmin: float | Literal["auto"] = "auto"
+
+    max_count_: int = fitted()
+    dmin_: float = fitted()
+    floor_: float = fitted()
+    location_scores_: Floats = fitted()
 
     lengths = ("dmin",)
 
@@ -112,3 +118,8 @@ class DBOutlier(NeighborDetector):
         """The number of rows within `dmin_` of each row, itself included, counted in full."""
         counts = by_row(self.index_.count_within(self.dmin_), self.index_, self.scored_)
         return np.nan_to_num(counts).astype(np.int64)
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        self.index_.require_fit(self._axes, self.location_scores_)
+        require(self.max_count_ >= 0)

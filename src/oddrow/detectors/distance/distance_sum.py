@@ -4,6 +4,7 @@ from oddrow.detectors.distance.locations import known_or_scored
 from oddrow.detectors.distance.neighbor_base import NeighborDetector
 from oddrow.neighbors.sums import distance_sums
 from oddrow.support.arrays import Floats
+from oddrow.support.stored import fitted
 
 
 class DistanceSum(NeighborDetector):
@@ -11,6 +12,8 @@ class DistanceSum(NeighborDetector):
 
     Time grows with the square of the number of distinct rows, and memory with their number.
     """
+
+    location_scores_: Floats = fitted()
 
     def _fit(self, X: Floats) -> Floats:
         index = self._build_index(X)
@@ -25,3 +28,7 @@ class DistanceSum(NeighborDetector):
         return known_or_scored(
             self.location_scores_, self.index_, X, lambda rows: distance_sums(self.index_, rows)
         )
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        self.index_.require_fit(self._axes, self.location_scores_)

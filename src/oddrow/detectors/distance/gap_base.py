@@ -10,6 +10,7 @@ from oddrow.detectors.distance.unit_space import Measure, UnitEmbedding
 from oddrow.detectors.parameters import number
 from oddrow.neighbors.index import NeighborIndex
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import fitted, require
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.gap import Tail
 
@@ -19,6 +20,9 @@ WHOLE_NOTE = "Each column was mapped onto [0, 1]."
 
 class GapDetector(Detector):
     """Keeps `index_` and `location_scores_`, so that the test can be run again without the data."""
+
+    index_: NeighborIndex = fitted()
+    location_scores_: Floats = fitted()
 
     def _measure(self) -> tuple[Measure, str]:
         """How to scale the columns, and a note that says so."""
@@ -59,8 +63,6 @@ class GapDetector(Detector):
 
     def _embed(self, cells: Floats) -> UnitEmbedding:
         self.variant: str
-        self.index_: NeighborIndex
-        self.location_scores_: Floats
         number("alpha", self.alpha, 0, 1)
         measure, note = self._measure()
         self.notes_.append(note)
@@ -74,3 +76,7 @@ class GapDetector(Detector):
     def _compare(self, X: Floats) -> Comparison | None:
         flagged: Ints = (self.location_scores_ > self.threshold_).nonzero()[0]
         return compare_with_nearest(self.index_, self._space, X, flagged)
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require(isinstance(self.embedding_, UnitEmbedding))

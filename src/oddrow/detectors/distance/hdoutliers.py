@@ -24,6 +24,7 @@ from oddrow.kernels.distinct import distinct_rows
 from oddrow.neighbors.leader import group_rows
 from oddrow.space.sampling import skim
 from oddrow.support.arrays import Floats, Ints, spread_over
+from oddrow.support.stored import fitted, require, require_shape
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.exponential import QUANTILE, TAIL_FRACTION, Exponential, upper_part
 from oddrow.thresholds.gap import NEAR_TIE, Tail, crowd_rows, few_rows, gap_test, plain_gap_test
@@ -55,6 +56,15 @@ class HDOutliers(GapDetector, UpdatableDetector):
     variant: Literal["default", "r", "simplified"] = "default"
     quantile: float = QUANTILE
     tail_fraction: float = TAIL_FRACTION
+
+    radius_: float = fitted()
+    exemplars_: Ints = fitted()
+    member_counts_: Ints = fitted()
+    exemplar_of_row_: Ints = fitted()
+    rows_seen_: int = fitted()
+    distinct_rows_: int = fitted()
+    projected_width_: int = fitted()
+    seed_: int = fitted()
 
     @property
     def exemplar_scores_(self) -> Floats:
@@ -111,7 +121,7 @@ class HDOutliers(GapDetector, UpdatableDetector):
         follows_model = self.cut_ == self.default_cut_
         self._retest()
         self.scores_, self.scored_ = np.empty(0), np.empty(0, bool)
-        self.exemplar_of_row_: Ints = np.empty(0, np.int64)
+        self.exemplar_of_row_ = np.empty(0, np.int64)
         return self.adopt_cut(self.default_cut_ if follows_model else self.cut_)
 
     def _measure(self) -> tuple[Measure, str]:
@@ -150,8 +160,8 @@ class HDOutliers(GapDetector, UpdatableDetector):
 
     def _forget(self) -> None:
         self.rows_seen_ = 0
-        self.exemplars_: Ints = np.empty(0, np.int64)
-        self.member_counts_: Ints = np.empty(0, np.int64)
+        self.exemplars_ = np.empty(0, np.int64)
+        self.member_counts_ = np.empty(0, np.int64)
 
     def _update(self, X: Floats) -> Floats:
         points, rows = self._points(X), self.rows_seen_ + np.flatnonzero(self.scored_)
@@ -258,3 +268,10 @@ class HDOutliers(GapDetector, UpdatableDetector):
     def _sizes(self) -> Ints:
         """The rows that each location of the index stands for."""
         return np.bincount(self.index_.locations, self.member_counts_).astype(np.int64)
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        self.index_.require_fit(self.projected_width_ or self._axes, self.location_scores_)
+        require_shape(self.index_.locations.shape, self.exemplars_, self.member_counts_)
+        require_shape(self.scored_.shape, self.exemplar_of_row_)
+        require(self.radius_ >= 0 and self.member_counts_.min() > 0)

@@ -11,6 +11,7 @@ from oddrow.detectors.parameters import one_of, whole_number
 from oddrow.neighbors.neighborhoods import Neighborhoods
 from oddrow.neighbors.pruning import most_distant
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import fitted, require_indices
 
 
 class KNN(NeighborDetector):
@@ -22,6 +23,9 @@ class KNN(NeighborDetector):
 
     n_neighbors: int | None = None
     aggregate: Literal["kth", "mean"] = "kth"
+
+    n_neighbors_: int = fitted()
+    location_scores_: Floats = fitted()
 
     def _fit(self, X: Floats) -> Floats:
         one_of("aggregate", self.aggregate, ("kth", "mean"))
@@ -53,3 +57,8 @@ class KNN(NeighborDetector):
 
     def _measure(self, around: Neighborhoods) -> Floats:
         return (around.k_distances if self.aggregate == "kth" else around.mean_distance())[:, 0]
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        self.index_.require_fit(self._axes, self.location_scores_)
+        require_indices(self.n_neighbors_, len(self.index_.locations), 1)

@@ -1,6 +1,7 @@
 """scikit-learn's `LocalOutlierFactor`, on oddrow's engine."""
 
 import warnings
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -18,12 +19,14 @@ from oddrow.neighbors.library_index import LibraryIndex
 from oddrow.neighbors.metric import Metric
 from oddrow.neighbors.neighborhoods import Neighborhoods
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import fitted, require
 
 Base: Any = neighbors.LocalOutlierFactor
 # A sparse matrix is made dense if it has at most this many cells, or is at least this full.
 DENSE_CELLS, DENSE_SHARE = 4_000_000, 0.1
 
 
+@dataclass(init=False, repr=False, eq=False)
 class LocalOutlierFactor(Base):  # type: ignore[misc]
     """A drop-in for `sklearn.neighbors.LocalOutlierFactor`: see there for its parameters.
 
@@ -32,8 +35,20 @@ class LocalOutlierFactor(Base):  # type: ignore[misc]
     `n_jobs=None` means all cores.
     """
 
+    negative_outlier_factor_: Any = fitted()
+    offset_: float = fitted()
+    n_neighbors_: int = fitted()
+    n_samples_fit_: int = fitted()
+    n_features_in_: int = fitted()
+    feature_names_in_: Any = fitted(optional=True)
+    effective_metric_: Any = fitted()
+    effective_metric_params_: Any = fitted()
+    _index: NeighborIndex | None = fitted()
+    _density: LocalDensity = fitted()
+    _dtype: Any = fitted()
+
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._index: NeighborIndex | None = None
+        self._index = None
         is_graph = self.metric == "precomputed" and sparse.issparse(X)
         if is_graph or isinstance(X, BaseEstimator):
             # The search has been done or prepared already.
@@ -135,6 +150,13 @@ class LocalOutlierFactor(Base):  # type: ignore[misc]
                 f"Expected n_neighbors {sign} n_samples_fit, but n_neighbors = {count}, "
                 f"n_samples_fit = {self.n_samples_fit_}, n_samples = {rows}"
             )
+
+    def _validate_stored(self, width: int) -> None:
+        if self._index is None:
+            raise ValueError("there is no index")
+        self._index.require_fit(self.n_features_in_)
+        self._density.require_fit(len(self._index), [self.n_neighbors_])
+        require(self.n_samples_fit_ == len(self._index.locations))
 
 
 def _nearest_rows(index: NeighborIndex, count: int, queries: Any) -> tuple[Floats, Ints]:

@@ -14,6 +14,7 @@ from oddrow.neighbors.density import LocalDensity
 from oddrow.neighbors.density_bounds import ClusterBounds, cluster_bounds, row_bounds
 from oddrow.neighbors.neighborhoods import Neighborhoods
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import fitted
 
 
 class LOF(NeighborDetector):
@@ -29,6 +30,10 @@ class LOF(NeighborDetector):
 
     n_neighbors: int | range | None = None
     ties: Literal["include", "exactly_k"] = "include"
+
+    sizes_: list[int] = fitted()
+    n_neighbors_: int = fitted()
+    density_: LocalDensity = fitted()
 
     def _fit(self, X: Floats) -> Floats:
         one_of("ties", self.ties, ("include", "exactly_k"))
@@ -104,3 +109,8 @@ class LOF(NeighborDetector):
         return Neighborhoods(
             self.index_, self.sizes_, queries, exactly_k=exactly_k, widen_piles=True
         )
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        self.index_.require_fit(self._axes)
+        self.density_.require_fit(len(self.index_), self.sizes_)

@@ -13,6 +13,7 @@ from oddrow.neighbors.index import NeighborIndex
 from oddrow.neighbors.metric import Metric
 from oddrow.space.embedding import Embedding
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import fitted, require
 
 COMPARED_ROWS = 20
 
@@ -27,6 +28,8 @@ class NeighborDetector(Detector):
     _: KW_ONLY
     metric: str | Callable[..., float] = "euclidean"
     p: float = 2
+
+    index_: NeighborIndex = fitted()
 
     far_rows = "seen"
 
@@ -59,6 +62,10 @@ class NeighborDetector(Detector):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require(len(self.index_.locations) == self.scored_.sum())
 
 
 def compare_with_nearest(

@@ -10,6 +10,7 @@ from oddrow.detectors.parameters import one_of
 from oddrow.neighbors.density import LocalDensity
 from oddrow.neighbors.neighborhoods import Neighborhoods
 from oddrow.support.arrays import Floats
+from oddrow.support.stored import fitted
 
 
 class RelativeDensity(NeighborDetector):
@@ -23,6 +24,9 @@ class RelativeDensity(NeighborDetector):
 
     n_neighbors: int | None = None
     ties: Literal["include", "exactly_k"] = "include"
+
+    n_neighbors_: int = fitted()
+    local_density_: LocalDensity = fitted()
 
     def _fit(self, X: Floats) -> Floats:
         one_of("ties", self.ties, ("include", "exactly_k"))
@@ -49,3 +53,8 @@ class RelativeDensity(NeighborDetector):
         return Neighborhoods(
             self.index_, [self.n_neighbors_], queries, exactly_k=exactly_k, widen_piles=True
         )
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        self.index_.require_fit(self._axes)
+        self.local_density_.require_fit(len(self.index_), [self.n_neighbors_])

@@ -11,6 +11,7 @@ from oddrow.errors import InputError
 from oddrow.kernels.exemplars import widest_jumps
 from oddrow.neighbors.index import NeighborIndex
 from oddrow.support.arrays import Floats, Ints, for_kernel
+from oddrow.support.stored import fitted, require_indices
 from oddrow.thresholds.gap import Tail, gap_test, plain_gap_test
 
 USUAL_NEIGHBORS = 10
@@ -31,6 +32,9 @@ class Stray(GapDetector):
     p: float = 0.5
     tn: int = 50
     variant: Literal["default", "r"] = "default"
+
+    n_neighbors_: int = fitted()
+    resolution_: float | None = fitted()
 
     def _measure(self) -> tuple[Measure, str]:
         one_of("variant", self.variant, ("default", "r"))
@@ -99,6 +103,11 @@ class Stray(GapDetector):
             dimensions=self._space.varying_columns,
             resolution=self.resolution_,
         )
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        self.index_.require_fit(self._axes, self.location_scores_)
+        require_indices(self.n_neighbors_, len(self.index_.locations), 1)
 
 
 def _standard_units(values: Floats) -> tuple[Floats, Floats]:

@@ -12,6 +12,7 @@ from oddrow.space.envelope import Envelope
 from oddrow.space.scaling import Scaling
 from oddrow.support.arrays import Floats
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import require_shape
 from oddrow.table.schema import Schema
 from oddrow.thresholds.gap import few_rows
 
@@ -72,6 +73,10 @@ class UnitEmbedding(Embedding):
         return (
             np.hstack([numbers, space[:, len(self.numbers) :]]) if self.category_axes else numbers
         )
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape(self.numbers.shape, self.ranges.unit)
 
 
 def _drawn_together(

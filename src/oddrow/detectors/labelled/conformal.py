@@ -13,6 +13,7 @@ from oddrow.errors import InputError
 from oddrow.space.sampling import content_order, spread_evenly
 from oddrow.space.scaling import Scaling
 from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.support.stored import fitted, require
 from oddrow.thresholds.cut import TIE, Cut
 
 USUAL_ALPHA = 0.01
@@ -34,6 +35,9 @@ class Conformal(Detector):
     fdr: float | None = None
     calibration_share: float = 0.5
 
+    detector_: Detector = fitted()
+    calibration_: Floats = fitted()
+
     takes_cells = True
     far_rows = "seen"
     fewest_rows = 4
@@ -51,7 +55,7 @@ class Conformal(Detector):
         share = number("calibration_share", self.calibration_share, 0, 1)
         shuffled = _shuffle(X, self._rng())
         fitted = np.sort(shuffled[math.ceil(share * len(X)) :])
-        self.detector_: Detector = clone(self.detector).set_params(top=None, contamination=None)
+        self.detector_ = clone(self.detector).set_params(top=None, contamination=None)
         self.detector_.fit_cells(self.schema_, X[fitted], is_scan=self.is_scan_)
         raw = self.detector_.score_cells(X)
         held_out = np.delete(raw, fitted)
@@ -124,6 +128,11 @@ class Conformal(Detector):
 
     def compare_cells(self, cells: Floats, rows: Ints) -> Comparison | None:
         return self.detector_.compare_cells(cells, rows)
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require(self.detector_.schema_.has_codes_of(self.schema_))
+        require(self.calibration_.ndim == 1 and len(self.calibration_))
 
 
 def _shuffle(cells: Floats, rng: np.random.Generator) -> Ints:

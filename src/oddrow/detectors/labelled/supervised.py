@@ -15,9 +15,11 @@ from oddrow.detectors.labelled.likeness import falls_in_log_odds, with_likeness
 from oddrow.detectors.parameters import number, whole_number
 from oddrow.detectors.registry import find_method
 from oddrow.errors import InputError
-from oddrow.kernels.forest import leaf_sums
+from oddrow.kernels.forest import Trees, leaf_sums
+from oddrow.space.embedding import Embedding
 from oddrow.space.sampling import content_order, spread_evenly
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import fitted, require, require_shape
 from oddrow.table.load import load_table
 from oddrow.table.model import Table
 from oddrow.table.schema import Schema
@@ -48,6 +50,14 @@ class Supervised(Detector):
     n_estimators: int = 100
     max_depth: int = 3
     learning_rate: float = 0.05
+
+    space_: Embedding = fitted()
+    members_: list[Detector] = fitted()
+    trees_: Trees = fitted()
+    landmarks_: Floats = fitted()
+    surprises_: Floats = fitted()
+    outliers_: Floats = fitted()
+    ordinary_: Floats = fitted()
 
     takes_cells = True
 
@@ -157,6 +167,18 @@ class Supervised(Detector):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        self.space_.require_columns_of(self.schema_)
+        require(
+            self.members_ and all(each.schema_.has_codes_of(self.schema_) for each in self.members_)
+        )
+        features = len(self.space_.column_of_axis) + len(self.members_)
+        require_shape((features,), self.trees_.center)
+        require_shape((None, features), self.ordinary_)
+        require_shape((None, width), self.outliers_)
+        require_shape((len(self.landmarks_),), self.landmarks_, self.surprises_)
 
 
 def _without_labels() -> InputError:

@@ -9,10 +9,11 @@ import numpy as np
 
 from oddrow.detectors.base import Detector, UpdatableDetector
 from oddrow.detectors.comparison import Comparison
-from oddrow.detectors.per_column.fences import MAD_THRESHOLD, Moments, Ruler, robust_spread
+from oddrow.detectors.per_column.fences import MAD_THRESHOLD, ColumnMoments, Ruler, robust_spread
 from oddrow.errors import InputError
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.pool import run_blocks, run_each
+from oddrow.support.stored import fitted, require, require_shape
 from oddrow.thresholds.cut import Cut
 
 Outcome = TypeVar("Outcome")
@@ -29,6 +30,11 @@ class ColumnRule(Detector):
     `center_`, `lower_` and `upper_` have one entry for each column of `schema_`, in its own units
     (dates as days from 1970), and NaN where `is_judged_` is false. The fences follow the cut.
     """
+
+    is_judged_: Bools = fitted()
+    center_: Floats = fitted()
+    ruler_: Ruler = fitted(optional=True)
+    masked_: Bools = fitted()
 
     takes_cells = True
     far_rows = "seen"
@@ -67,9 +73,7 @@ class ColumnRule(Detector):
         return self._cell_scores(np.ascontiguousarray(cells.T)).T
 
     def _fit(self, X: Floats) -> Floats:
-        self.center_: Floats
-        self.ruler_: Ruler
-        self.is_judged_: Bools = ~self.schema_.is_category
+        self.is_judged_ = ~self.schema_.is_category
         if not self.is_judged_.any():
             raise InputError(
                 f"{type(self).__name__} judges numbers and dates, and every column holds "
@@ -88,7 +92,7 @@ class ColumnRule(Detector):
                 "give a column of numbers, or use the method auto."
             )
         self.blind_spots_ = []
-        self.masked_: Bools = np.zeros(len(self.scored_), bool)
+        self.masked_ = np.zeros(len(self.scored_), bool)
         if self.top is None and self.contamination is None and not isinstance(self.threshold, str):
             self._find_blind_spots(X, scores)
         return scores
@@ -173,17 +177,25 @@ class ColumnRule(Detector):
             "use the method mad, or auto if the column is merely skewed."
         )
 
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape((width,), self.is_judged_, self.center_)
+        uses_ruler = type(self).fences is ColumnRule.fences
+        require(hasattr(self, "ruler_") == uses_ruler, "the ruler is missing or out of place")
+
 
 class MomentRule(ColumnRule, UpdatableDetector):
     """A rule that needs only each column's count, mean and spread, so that fits can be added up."""
+
+    moments_: ColumnMoments = fitted()
 
     def _settle(self) -> None:
         """Set `center_` and `ruler_` from `moments_`."""
         raise NotImplementedError
 
-    def _moments_of(self, X: Floats) -> Moments:
-        measured = self._each_column(lambda _, values: Moments.measure(values), X)
-        return Moments(*np.array(measured, float).T.copy())
+    def _moments_of(self, X: Floats) -> ColumnMoments:
+        measured = self._each_column(lambda _, values: ColumnMoments.measure(values), X)
+        return ColumnMoments(*np.array(measured, float).T.copy())
 
     def _learn(self, X: Floats) -> None:
         self.moments_ = self._moments_of(X)
@@ -208,7 +220,7 @@ class MomentRule(ColumnRule, UpdatableDetector):
         """A detector like this one that has absorbed only these cells: a part for `merge`."""
         return self._with_moments(copy.copy(self)._moments_of(cells))
 
-    def _with_moments(self, moments: Moments) -> Self:
+    def _with_moments(self, moments: ColumnMoments) -> Self:
         other = copy.copy(self)
         other.moments_, other.notes_ = moments, list(self.notes_)
         other._settle()

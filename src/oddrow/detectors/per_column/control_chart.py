@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from oddrow.detectors.comparison import Comparison, Remark
 from oddrow.detectors.parameters import number, one_of, whole_number
 from oddrow.detectors.per_column.column_rule import MomentRule
-from oddrow.detectors.per_column.fences import Moments, Ruler
+from oddrow.detectors.per_column.fences import ColumnMoments, Ruler
 from oddrow.errors import InputError
 from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.support.stored import fitted, require_indices, require_shape
 from oddrow.thresholds.cut import Cut
 
 PerColumn: TypeAlias = float | Sequence[float] | Mapping[str, float] | None
@@ -51,6 +52,11 @@ class ControlChart(MomentRule):
     baseline: Any = None
     order: str | None = "auto"
     run_rules: bool = False
+
+    sigma_: Floats = fitted()
+    order_columns_: Ints = fitted()
+    baseline_rows_: int = fitted()
+    zone_codes_: NDArray[np.int8] = fitted()
 
     fence_name = "the control limits"
 
@@ -106,7 +112,7 @@ class ControlChart(MomentRule):
             remarks[at] = Remark(f"that makes {RULE_WORDS[rule]} (rule {rule})", "run")
         return replace(comparison, remarks=remarks)
 
-    def _with_moments(self, moments: Moments) -> Self:
+    def _with_moments(self, moments: ColumnMoments) -> Self:
         if isinstance(self.baseline, Integral):
             raise InputError(
                 "A baseline of leading rows cannot be merged from parts; give it as dates."
@@ -155,7 +161,7 @@ class ControlChart(MomentRule):
             )
         return np.array(found, np.int64)
 
-    def _moments_of(self, X: Floats) -> Moments:
+    def _moments_of(self, X: Floats) -> ColumnMoments:
         if isinstance(self.baseline, Integral):
             room = whole_number("baseline", self.baseline, 2) - self.baseline_rows_
             X = X[self.sequence(X)[:room]]
@@ -235,6 +241,11 @@ class ControlChart(MomentRule):
             self.blind_spots_.append(
                 f"The baseline holds no value of {self._names(is_empty)}, so it was not judged."
             )
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape((None,), self.order_columns_)
+        require_indices(self.order_columns_, width)
 
 
 def _zone_codes(sigmas: Floats) -> NDArray[np.int8]:

@@ -7,10 +7,11 @@ import numpy as np
 
 from oddrow.detectors.parameters import number, one_of
 from oddrow.detectors.per_column.column_rule import ColumnRule
-from oddrow.detectors.per_column.fences import Moments, robust_spread
+from oddrow.detectors.per_column.fences import ColumnMoments, robust_spread
 from oddrow.errors import InputError
 from oddrow.space.scaling import CONSTANT_UNIT
 from oddrow.support.arrays import Bools, Floats
+from oddrow.support.stored import fitted, require
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.gap import few_rows
 
@@ -33,7 +34,7 @@ MISFIT_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class Model:
+class ColumnModel:
     """One column's distribution, with its parameters as SciPy names them.
 
     `center` and `spread` are the column's median and robust spread; a constant has no spread.
@@ -46,7 +47,7 @@ class Model:
     zero_share: float = 0.0
 
     @classmethod
-    def fit(cls, family: str, values: Floats) -> "Model | None":
+    def fit(cls, family: str, values: Floats) -> "ColumnModel | None":
         """None if most of the values are impossible in this family."""
         possible = values[_is_possible(family, values)]
         zeros = 0 if family in ("normal", "poisson") else int((values == 0).sum())
@@ -109,6 +110,9 @@ class Model:
         names = {"normal": "norm", "lognormal": "lognorm", "exponential": "expon"}
         return getattr(stats, names.get(self.family, self.family))
 
+    def _validate_stored(self, width: int) -> None:
+        require(self.family in SUPPORTS)
+
 
 class DistributionTail(ColumnRule):
     """Scores minus log10 of a value's tail probability under a distribution fitted to its column.
@@ -121,6 +125,10 @@ class DistributionTail(ColumnRule):
     distribution: Literal["normal", "lognormal", "poisson", "exponential", "gamma"] = "normal"
     alpha: float | None = None
 
+    models_: list[ColumnModel | None] = fitted()
+    alpha_: float = fitted()
+    fence_score_: float = fitted()
+
     fence_name = "plausible values"
 
     def fences(self, score: float) -> tuple[Floats, Floats]:
@@ -128,6 +136,10 @@ class DistributionTail(ColumnRule):
         ends = [each.fences(alpha) if each else (np.nan, np.nan) for each in self.models_]
         low, high = np.array(ends).T
         return low, high
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require(len(self.models_) == width)
 
     def _own_cut(self) -> Cut:
         return Cut(
@@ -139,7 +151,9 @@ class DistributionTail(ColumnRule):
         one_of("distribution", self.distribution, SUPPORTS)
         if self.distribution != "normal":
             self.is_judged_ &= np.array([each.kind == "number" for each in self.schema_.columns])
-        self.models_ = self._each_column(lambda _, values: Model.fit(self.distribution, values), X)
+        self.models_ = self._each_column(
+            lambda _, values: ColumnModel.fit(self.distribution, values), X
+        )
         self.center_ = np.array([each.center if each else np.nan for each in self.models_])
         self.is_judged_ = ~np.isnan(self.center_)
         needs = f"A {self.distribution} model needs {SUPPORTS[self.distribution]}"
@@ -202,7 +216,9 @@ def _from_quantiles(family: str, values: Floats, median: float, spread: float) -
 
 
 def _from_moments(family: str, values: Floats) -> dict[str, float]:
-    count, mean, deviation = Moments.measure(np.log(values) if family == "lognormal" else values)
+    count, mean, deviation = ColumnMoments.measure(
+        np.log(values) if family == "lognormal" else values
+    )
     sigma = deviation * (count / (count - 1)) ** 0.5
     if family == "normal":
         return {"loc": mean, "scale": sigma}

@@ -9,6 +9,7 @@ from oddrow.detectors.per_column.marginal_base import MarginalDetector, exactly_
 from oddrow.kernels.marginals import Counts, add_tails, count_tails, measure_columns
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import fitted, require, require_indices, require_shape
 from oddrow.thresholds.cut import Cut
 
 BLOCK = 8192
@@ -30,6 +31,14 @@ class Tails:
         """The log of each count. A value beyond all the training values counts as half a row."""
         return exactly_summable(np.log(np.maximum(np.arange(self.ordered.shape[1] + 1), 0.5)))
 
+    def _validate_stored(self, width: int) -> None:
+        require_shape((width, None), self.ordered)
+        require_shape((width,), self.present)
+        require_shape((width, 3), self.sides)
+        require_indices(self.present, self.ordered.shape[1] + 1)
+        require_indices(self.sides, 2)
+        require(self.ordered.size and not np.isinf(self.ordered).any())
+
 
 class ECOD(MarginalDetector):
     """Sums minus the log of the share of training rows at least as extreme, over the columns.
@@ -38,6 +47,9 @@ class ECOD(MarginalDetector):
     tail to which each column is skewed. A category's tail is the rows whose level is at most as
     common, and a gap counts as its column's median.
     """
+
+    tails_: Tails = fitted()
+    level_counts_: list[Floats] = fitted()
 
     def _fit(self, X: Floats) -> Floats:
         rows, width = X.shape
@@ -109,3 +121,7 @@ class ECOD(MarginalDetector):
             self.n_jobs,
         )
         return sums
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        self._require_one_for_each_level(self.level_counts_, 1)

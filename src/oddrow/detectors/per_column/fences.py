@@ -6,6 +6,7 @@ import numpy as np
 
 from oddrow.space.scaling import CONSTANT_UNIT
 from oddrow.support.arrays import Floats
+from oddrow.support.stored import require_shape
 
 MAD_TO_SIGMA = 1.4826
 MEAN_DEVIATION_TO_SIGMA = 1.2533
@@ -58,6 +59,9 @@ class Ruler:
             reach = np.maximum(score - self.jump, 0) * self.unit
             return self.low - reach, self.high + reach
 
+    def _validate_stored(self, width: int) -> None:
+        require_shape((width,), self.low, self.high, self.unit, self.jump)
+
 
 def robust_spread(values: Floats) -> tuple[float, float, bool]:
     """The median, the MAD as a standard deviation, and whether the mean deviation stood in."""
@@ -79,7 +83,7 @@ def _median(scratch: Floats) -> float:
 
 
 @dataclass(frozen=True)
-class Moments:
+class ColumnMoments:
     """Each column's count, mean and standard deviation (ddof = 0). They can be added."""
 
     count: Floats
@@ -97,14 +101,14 @@ class Moments:
         steps = values / unit - origin
         return len(values), (origin + float(steps.mean())) * unit, float(steps.std()) * unit
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: "ColumnMoments") -> "ColumnMoments":
         count = self.count + other.count
         own, theirs = self.count / np.maximum(count, 1), other.count / np.maximum(count, 1)
         half_step = other.mean / 2 - self.mean / 2
         within = np.hypot(np.sqrt(own) * self.deviation, np.sqrt(theirs) * other.deviation)
         between = 2 * np.sqrt(own * theirs) * half_step
         mean = np.where(own > 0, self.mean + theirs * half_step + theirs * half_step, other.mean)
-        return Moments(count, mean, np.hypot(within, between))
+        return ColumnMoments(count, mean, np.hypot(within, between))
 
     def center(self) -> Floats:
         return np.where(self.count > 0, self.mean, np.nan)
@@ -113,3 +117,6 @@ class Moments:
         """Zero for a column with too few values to show a spread."""
         sigma = self.deviation * np.sqrt(self.count / np.maximum(self.count - ddof, 1))
         return np.where(self.count > 0, sigma, np.nan)
+
+    def _validate_stored(self, width: int) -> None:
+        require_shape((width,), self.count, self.mean, self.deviation)

@@ -11,6 +11,7 @@ from oddrow.kernels.marginals import OUTER_BINS, Bins, Counts, add_costs, bulk_r
 from oddrow.space.scaling import CONSTANT_UNIT
 from oddrow.support.arrays import Floats, Ints, for_kernel
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import fitted, require_shape
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.rescaled import calibrated_through
 
@@ -29,6 +30,10 @@ class HBOS(MarginalDetector):
     """
 
     n_bins: int | Literal["auto"] = 10
+
+    bins_: Bins = fitted()
+    costs_: Floats = fitted()
+    level_costs_: list[Floats] = fitted()
 
     def _fit(self, X: Floats) -> Floats:
         rows, width = X.shape
@@ -101,6 +106,11 @@ class HBOS(MarginalDetector):
         for costs in self._category_costs(X).values():
             sums += costs
         return sums
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape((width, 2 * OUTER_BINS + self.bins_.inner + 1), self.costs_)
+        self._require_one_for_each_level(self.level_costs_, 2)
 
 
 def _costs(counts: Ints, doublings: Floats) -> Floats:

@@ -6,6 +6,7 @@ from oddrow.detectors.parameters import number, one_of
 from oddrow.detectors.per_column.column_rule import ColumnRule
 from oddrow.detectors.per_column.fences import Ruler, robust_spread
 from oddrow.support.arrays import Floats
+from oddrow.support.stored import fitted
 from oddrow.thresholds.cut import Cut
 
 # NumPy's names for the types 1 to 9 of Hyndman and Fan.
@@ -33,6 +34,10 @@ class IQR(ColumnRule):
 
     quartile: int | str = 7
     coef: float = 1.5
+
+    q1_: Floats = fitted()
+    q3_: Floats = fitted()
+    whiskers_: Floats = fitted()
 
     def _own_cut(self) -> Cut:
         coef = number("coef", self.coef, inclusive=True)

@@ -9,6 +9,7 @@ from oddrow.detectors.per_column.fences import (
     robust_spread,
 )
 from oddrow.support.arrays import Floats
+from oddrow.support.stored import fitted
 from oddrow.thresholds.cut import Cut
 
 
@@ -17,6 +18,8 @@ class MAD(ColumnRule):
 
     After `fit`: `center_`, `scale_` (1.4826 times the MAD), and the fences `lower_` and `upper_`.
     """
+
+    scale_: Floats = fitted()
 
     def _own_cut(self) -> Cut:
         return Cut(

@@ -9,6 +9,7 @@ from oddrow.detectors.comparison import Comparison
 from oddrow.kernels.marginals import copy_columns
 from oddrow.support.arrays import Floats, Ints, for_kernel
 from oddrow.support.pool import run_blocks, thread_count
+from oddrow.support.stored import fitted, require, require_shape
 
 CELLS_AT_ONCE = 50_000
 CENTRAL = (0.025, 0.5, 0.975)
@@ -16,6 +17,8 @@ CENTRAL = (0.025, 0.5, 0.975)
 
 class MarginalDetector(Detector):
     """Works on the cells themselves: units do not matter, and a rare category is an odd one."""
+
+    central_: Floats = fitted()
 
     takes_cells = True
     far_rows = "saturates"
@@ -64,7 +67,17 @@ class MarginalDetector(Detector):
         self.central_[span] = np.take_along_axis(ordered, positions, axis=1)
 
     def _begin(self, width: int) -> None:
-        self.central_: Floats = np.empty((width, len(CENTRAL)))
+        self.central_ = np.empty((width, len(CENTRAL)))
+
+    def _require_one_for_each_level(self, by_column: list[Floats], extra: int) -> None:
+        categories = np.flatnonzero(self.schema_.is_category)
+        for at, by_level in zip(categories, by_column, strict=True):
+            require_shape((len(self.schema_.levels[at]) + extra,), by_level)
+            require(np.isfinite(by_level))
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape((width, len(CENTRAL)), self.central_)
 
 
 def look_up(by_level: Floats, codes: Floats, gap: float) -> Floats:

@@ -9,6 +9,7 @@ from oddrow.detectors.per_column.column_rule import MomentRule
 from oddrow.detectors.per_column.fences import Ruler
 from oddrow.errors import InputError
 from oddrow.support.arrays import Floats
+from oddrow.support.stored import fitted
 from oddrow.thresholds.cut import Cut
 
 USUAL_THRESHOLD = 3.0
@@ -29,6 +30,8 @@ class ZScore(MomentRule):
 
     alpha: float | None = None
     ddof: int = 1
+
+    scale_: Floats = fitted()
 
     @property
     def alpha_(self) -> float:

@@ -7,11 +7,12 @@ from oddrow.detectors.canonical import column_order
 from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.parameters import number, whole_number
 from oddrow.detectors.projection.ellipsoid import compare_with_expected, shares, squared_lengths
-from oddrow.detectors.projection.network import train
+from oddrow.detectors.projection.network import Network, train
 from oddrow.kernels.product import in_blocks
 from oddrow.space.sampling import sample_rows, spread_evenly
 from oddrow.space.scaling import Scaling
-from oddrow.support.arrays import Floats
+from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import fitted, require, require_indices, require_shape
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.rescaled import calibrated_through
@@ -40,6 +41,12 @@ class Autoencoder(Detector):
     steps: int | None = None
     learning_rate: float = 0.01
     noise: float = 0.6
+
+    scaling_: Scaling = fitted()
+    columns_: Ints = fitted()
+    network_: Network = fitted()
+    usual_errors_: Floats = fitted()
+    tail_error_: float = fitted()
 
     def _fit(self, X: Floats) -> Floats:
         rows, width = X.shape
@@ -101,3 +108,13 @@ class Autoencoder(Detector):
         blame = shares(errors / self.usual_errors_) ** 2
         margins = 2 * self.usual_errors_ * self.scaling_.unit
         return compare_with_expected(self.embedding_, blame, rebuilt, margins)
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        inputs = self._axes
+        require_shape((inputs,), self.scaling_.unit, self.columns_, self.usual_errors_)
+        require_indices(self.columns_, inputs)
+        for layer in self.network_.layers:
+            require_shape((inputs + 1, None), layer)
+            inputs = layer.shape[1]
+        require(self.network_.layers and inputs == self._axes)

@@ -20,6 +20,7 @@ from oddrow.space.sampling import content_order, spread_evenly
 from oddrow.space.scaling import Scaling
 from oddrow.support.arrays import Floats
 from oddrow.support.pool import run_blocks
+from oddrow.support.stored import fitted, require_shape
 from oddrow.thresholds.calibrated import unflagged_crowd
 from oddrow.thresholds.cut import Cut
 
@@ -42,6 +43,10 @@ class Depth(Detector):
     """
 
     n_directions: int = 500
+
+    ellipsoid_: Ellipsoid = fitted()
+    directions_: Floats = fitted()
+    medians_: Floats = fitted()
 
     def _fit(self, X: Floats) -> Floats:
         check_width(X, "Depth")
@@ -116,6 +121,12 @@ class Depth(Detector):
     @property
     def depth_(self) -> Floats:
         return 1 / (1 + self.scores_)
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape((self._axes,), self.ellipsoid_.scaling.unit)
+        require_shape((self._axes, None), self.directions_)
+        require_shape(self.directions_.shape[1:], self.medians_)
 
 
 def _directions(white: Floats, count: int, rng: np.random.Generator) -> Floats:

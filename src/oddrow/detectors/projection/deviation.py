@@ -8,6 +8,7 @@ from oddrow.detectors.projection.ellipsoid import squared_lengths
 from oddrow.kernels.product import in_blocks
 from oddrow.space.scaling import Scaling
 from oddrow.support.arrays import Bools, Floats
+from oddrow.support.stored import fitted, require, require_shape
 from oddrow.thresholds.cut import TIE, Cut
 from oddrow.thresholds.rescaled import calibrated_through
 
@@ -26,6 +27,12 @@ class Deviation(Detector):
     """
 
     max_share: float = 0.25
+
+    scaling_: Scaling = fitted()
+    kept_: int = fitted()
+    dissimilarity_: float = fitted()
+    exception_set_: Bools = fitted()
+    smoothing_factor_: float = fitted()
 
     far_rows = "seen"
 
@@ -65,6 +72,11 @@ class Deviation(Detector):
         return calibrated_through(
             np.sqrt(scores - lowest), self.population_, lambda root: root * root + lowest + TIE
         )
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape((self._axes,), self.scaling_.unit)
+        require(self.kept_ > 0)
 
 
 def _exception_set(rows: Floats, most: int) -> tuple[Bools, float]:

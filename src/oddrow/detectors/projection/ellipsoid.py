@@ -11,6 +11,7 @@ from oddrow.space.embedding import Embedding
 from oddrow.space.envelope import Envelope
 from oddrow.space.scaling import CONSTANT_UNIT, Scaling
 from oddrow.support.arrays import Bools, Floats
+from oddrow.support.stored import require_shape
 
 # In standardised units, a variance under this is none: the rows lie on a hyperplane.
 FLAT = 1e-10
@@ -51,6 +52,9 @@ class Ellipsoid:
         return compare_with_expected(
             embedding, blame, expected, 2 * self.scaling.unit / np.sqrt(precisions)
         )
+
+    def _validate_stored(self, width: int) -> None:
+        require_shape((len(self.scaling.unit),) * 2, self.whitener)
 
 
 def check_width(rows: Floats, method: str) -> None:

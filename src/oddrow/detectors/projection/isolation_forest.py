@@ -12,6 +12,7 @@ from oddrow.kernels.forest import DEEPEST, Nursery, Trees, grow_trees, leaf_sums
 from oddrow.space.sampling import content_order, spread_evenly
 from oddrow.space.scaling import Scaling
 from oddrow.support.arrays import Floats, Ints, for_kernel
+from oddrow.support.stored import fitted, require_shape
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.rescaled import calibrated_through
 
@@ -31,6 +32,10 @@ class IsolationForest(Detector):
     max_samples: Literal["auto"] | int | float = "auto"
     max_features: int | float = 1.0
     bootstrap: bool = False
+
+    trees_: Trees = fitted()
+    max_samples_: int = fitted()
+    usual_length_: float = fitted()
 
     far_rows = "saturates"
 
@@ -78,6 +83,10 @@ class IsolationForest(Detector):
         return calibrated_through(
             stretched, self.population_, lambda value: 1 - 1 / (1 + value ** (1 / STRETCH))
         )
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape((self._axes,), self.trees_.center)
 
 
 def usual_path_lengths(largest: int) -> Floats:

@@ -13,6 +13,7 @@ from oddrow.detectors.projection.ellipsoid import FLAT, Ellipsoid, check_width, 
 from oddrow.space.sampling import content_order
 from oddrow.space.scaling import Scaling
 from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.support.stored import fitted, require_shape
 from oddrow.thresholds.calibrated import unflagged_crowd
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.rescaled import calibrated_squares
@@ -38,6 +39,15 @@ class MCD(Detector):
 
     support_fraction: float | None = None
     assume_centered: bool = False
+
+    ellipsoid_: Ellipsoid = fitted()
+    location_: Floats = fitted()
+    covariance_: Floats = fitted()
+    support_: Bools = fitted()
+    raw_location_: Floats = fitted()
+    raw_covariance_: Floats = fitted()
+    raw_support_: Bools = fitted()
+    calibrated_cut_: Cut = fitted()
 
     def _fit(self, X: Floats) -> Floats:
         one_of("assume_centered", self.assume_centered, (False, True))
@@ -127,6 +137,10 @@ class MCD(Detector):
     def _compare(self, X: Floats) -> Comparison:
         assert self.embedding_ is not None
         return self.ellipsoid_.compare(X, self.embedding_)
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape((self._axes,), self.ellipsoid_.scaling.unit)
 
 
 def _consistency(width: int, share: float) -> float:

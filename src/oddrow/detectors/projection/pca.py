@@ -15,6 +15,7 @@ from oddrow.detectors.projection.ellipsoid import (
 )
 from oddrow.space.scaling import Scaling
 from oddrow.support.arrays import Floats
+from oddrow.support.stored import fitted, require_shape
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.rescaled import calibrated_squares
 
@@ -28,6 +29,9 @@ class PCA(Detector):
     """
 
     n_components: int | float | None = None
+
+    ellipsoid_: Ellipsoid = fitted()
+    n_components_: int = fitted()
 
     def _fit(self, X: Floats) -> Floats:
         check_width(X, "PCA")
@@ -74,6 +78,10 @@ class PCA(Detector):
     def _compare(self, X: Floats) -> Comparison:
         assert self.embedding_ is not None
         return self.ellipsoid_.compare(X, self.embedding_)
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        require_shape((self._axes,), self.ellipsoid_.scaling.unit)
 
 
 def _shared_axes(components: Floats) -> int:

@@ -10,6 +10,7 @@ from oddrow.detectors.projection.ellipsoid import principal_axes, squared_length
 from oddrow.kernels.product import product
 from oddrow.space.scaling import Scaling
 from oddrow.support.arrays import Floats
+from oddrow.support.stored import require, require_shape
 
 # The grid covers this many robust spreads each way, or more if a tenth of the rows lie far out, and
 # has empty cells round its edge.
@@ -70,6 +71,13 @@ class DenseRegions:
         off = squared_lengths(standard - product(points, self.axes.T))
         distances: Floats = np.sqrt(along * along + off)
         return distances
+
+    def _validate_stored(self, width: int) -> None:
+        dimensions = self.remoteness.ndim
+        require_shape((len(self.scaling.unit), dimensions), self.axes)
+        require_shape((dimensions,), self.origin, self.step)
+        require_shape((len(self.remoteness),) * dimensions, self.remoteness)
+        require(self.remoteness.size)
 
 
 def _leading_axes(standard: Floats, dimensions: int) -> Floats:

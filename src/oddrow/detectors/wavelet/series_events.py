@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from oddrow.detectors.per_column.robust_spread import medians_and_spreads
 from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.support.stored import require_indices, require_shape
 
 # Symmetric wavelets peak at a spike, and an antisymmetric one at a shift. All are blind to a
 # straight trend, and the longer ones to a smooth curve.
@@ -135,6 +136,10 @@ class SeriesNoise:
                 if scores[near] > threshold:
                     fine.scores[end] = 1.001 * fine.scores[around].max()
         return fine, coarse
+
+    def _validate_stored(self, width: int) -> None:
+        require_indices(self.levels, 9, 1)
+        require_shape((len(probes(self.levels)),), self.medians, self.spreads)
 
 
 def _peaks(scores: Floats, window: int, threshold: float) -> Ints:

@@ -13,7 +13,9 @@ from oddrow.detectors.wavelet.dense_regions import DenseRegions
 from oddrow.detectors.wavelet.series_events import Events, SeriesNoise, longest_probe, probes
 from oddrow.errors import InputError
 from oddrow.kernels.product import in_blocks
+from oddrow.space.embedding import Embedding
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import fitted, require, require_indices, require_shape
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.rescaled import calibrated_through
 
@@ -41,6 +43,13 @@ class Wavelet(Detector):
     n_bins: int | None = None
     sparse_share: float = 0.1
     levels: int = 3
+
+    space_: Embedding = fitted(optional=True)
+    regions_: DenseRegions = fitted(optional=True)
+    clock_: int | None = fitted(optional=True)
+    series_: list[tuple[int, SeriesNoise]] = fitted(optional=True)
+    recent_: Floats = fitted(optional=True)
+    universal_: float = fitted(optional=True)
 
     takes_cells = True
     # New rows of a series lie beyond the training times without being strange for it.
@@ -93,7 +102,7 @@ class Wavelet(Detector):
         one_of("levels", self.levels, range(1, 9))
         self.clock_ = self._find_clock()
         is_number = ~self.schema_.is_category
-        self.series_: list[tuple[int, SeriesNoise]] = []
+        self.series_ = []
         self.recent_ = X[:0]
         ordered = X[self._in_order(X)]
         for column in np.flatnonzero(is_number).tolist():
@@ -178,3 +187,13 @@ class Wavelet(Detector):
             remarks.append(Remark(f"a {kind}, where the series pointed to about {expected}", kind))
         low, high = typical - margin, typical + margin
         return Comparison(blame, typical, low, high, "the rows around it", remarks)
+
+    def _validate_stored(self, width: int) -> None:
+        super()._validate_stored(width)
+        if self.is_series:
+            require_shape((None, width), self.recent_)
+            require_indices([self.clock_ or 0, *(column for column, _ in self.series_)], width)
+            require(self.universal_ > 0)
+        else:
+            self.space_.require_columns_of(self.schema_)
+            require_shape(self.space_.column_of_axis.shape, self.regions_.scaling.unit)
