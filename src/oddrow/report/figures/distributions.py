@@ -1,11 +1,11 @@
 """One column's values as bars, on a scale that a far value does not squeeze."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from oddrow.report.figures.plots import GREY, Part, axis, axis_of, bars, on_axis, plain
+from oddrow.report.figures.plots import GREY, Part, axis, axis_of, bars, on_axis, plain, remark
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import SECONDS_PER_DAY, Column
 
@@ -52,6 +52,22 @@ class Scale:
         kept: Floats = np.clip(np.asarray(values, float), self.low - margin, self.high + margin)
         return kept
 
+    def reaching(self, values: Floats, reach: float) -> "Scale":
+        """The span, widened to take in the values within `reach` widths of it."""
+        near = values[self.clamp(values, reach) == values]
+        ends = near.min(initial=self.low), near.max(initial=self.high)
+        return replace(self, low=float(ends[0]), high=float(ends[1]))
+
+    def beyond(self, values: Floats) -> list[Part]:
+        """Annotations that give the count and the range of the values outside the span."""
+        remarks = []
+        for side, outside in (("left", values < self.low), ("right", values > self.high)):
+            if len(far := values[outside]):
+                ends = dict.fromkeys(self.column.show(end, 6) for end in (far.min(), far.max()))
+                where = "below" if side == "left" else "above"
+                remarks.append(remark(f"{len(far):,} far {where}:<br>{' to '.join(ends)}", side))
+        return remarks
+
     def on_axis(self, values: Any) -> list[Any]:
         return on_axis(self.column, np.asarray(values, float))
 
@@ -62,13 +78,13 @@ class Scale:
         """Bins suit an axis of at least this span, and hold whole steps of any grid."""
         size = max(self.width, span) / BINS
         size = float(np.ceil(size / self.step)) * self.step if self.step else size
-        start = self.low - (self.step if size < self.width else size - (self.high - self.low)) / 2
+        start = self.low - (self.step if size <= self.width else size - (self.high - self.low)) / 2
         inside = values[(values >= self.low) & (values <= self.high)]
         counts = np.bincount(((inside - start) / size).astype(np.int64), minlength=1)
         filled = np.flatnonzero(counts)
         unit = 1 if self.column.kind == "number" else SECONDS_PER_DAY * 1000
         centres = self.on_axis(start + (filled + 0.5) * size)
-        hover = "about %{x}: %{y:,} rows<extra></extra>"
+        hover = "about " * (size != self.step) + "%{x}: %{y:,} rows<extra></extra>"
         heights = counts[filled].tolist()
         return bars(centres, heights, width=0.92 * size * unit, hovertemplate=hover, **more)
 

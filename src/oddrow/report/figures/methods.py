@@ -17,8 +17,12 @@ Picture = tuple[Figure, str]
 
 
 def method_picture(scene: Scene) -> Picture | None:
-    draw = _PICTURES.get(type(scene.scan.detector).__name__)
-    return draw(scene.scan.detector, scene) if draw else None
+    model, cut = scene.scan.detector, scene.scan.cut
+    draw = _PICTURES.get(type(model).__name__)
+    picture = draw(model, scene) if draw else None
+    if picture is None or cut.value == model.default_cut_.value or draw is _clusters:
+        return picture
+    return picture[0], f"{picture[1]} This scan flagged rows by another rule: {cut.description}."
 
 
 def _k_distances(model: Any, scene: Scene) -> Picture:
@@ -41,12 +45,9 @@ def _tail(model: Any, scene: Scene) -> Picture:
     above = ranks[tail.ordered[::-1][ranks - 1] > scene.scan.cut.value]
     marks = plots.flags(above.tolist(), tail.ordered[-above].tolist(), name="above the cut")
     figure = ranked_figure(
-        tail.ordered[::-1], "rank", "score", scene.scan.cut.value, "cut", line, marks
+        tail.ordered[::-1], "rank", "score", scene.scan.cut.value, "the scan's cut", line, marks
     )
-    caption = (
-        "The tail test. Going up the sorted scores, the cut falls at the first to pass its limit."
-    )
-    return figure, caption
+    return figure, "The tail test. Left to itself, it cuts at the lowest score to pass its limit."
 
 
 def _clusters(model: Any, scene: Scene) -> Picture:

@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -20,6 +21,7 @@ INK, GREY, PALE, GRID = "#1d2733", "#8fa0b3", "#d3dbe4", "#edf0f4"
 FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif'
 # The days of the years 1 to 9999, which are all that a date axis can show.
 _DAYS = (-719_162, 2_932_896)
+_ZEROS = re.compile(r"(?:(?:T00:00)?:00)?\.000$")
 
 
 def plain(text: object, most: int = 60) -> str:
@@ -43,15 +45,20 @@ def compact(values: Floats) -> list[Any]:
 
 
 def on_axis(column: Column, values: Floats) -> list[Any]:
-    """A column's values in the units of `axis_of`: dates and times are milliseconds."""
-    if column.kind in ("date", "time"):
-        return compact(np.rint(np.clip(values, *_DAYS) * SECONDS_PER_DAY * 1000))
-    return compact(values)
+    """A column's values for `axis_of`.
+
+    Dates and times go as text, since Plotly moves a number into the viewer's time zone.
+    """
+    if column.kind not in ("date", "time"):
+        return compact(values)
+    milliseconds = np.rint(np.clip(values, *_DAYS) * SECONDS_PER_DAY * 1000)
+    moments = np.datetime_as_string(milliseconds.astype("datetime64[ms]")).tolist()
+    return [None if each == "NaT" else _ZEROS.sub("", each) for each in moments]
 
 
 def axis_of(column: Column) -> Part:
-    kind = {"date": {"type": "date"}, "time": {"type": "date", "tickformat": "%H:%M"}}
-    return axis(column.name, **kind.get(column.kind, {}))
+    clock = {"type": "date", "tickformat": "%H:%M", "hoverformat": "%H:%M:%S"}
+    return axis(column.name, **{"date": {"type": "date"}, "time": clock}.get(column.kind, {}))
 
 
 def axis(title: str = "", **settings: Any) -> Part:
@@ -121,6 +128,13 @@ def rule(along: str, value: float, label: str = "", colour: str = INK, dash: str
         "opacity": 1,
         **ends,
     }
+
+
+def remark(text: str, side: str = "right") -> Part:
+    """An annotation: a few words in an upper corner."""
+    place = {"x": int(side == "right"), "xanchor": side, "y": 1, "yanchor": "top", "align": side}
+    look = {"showarrow": False, "font": {"size": 11}, "bgcolor": "rgba(255,255,255,0.8)"}
+    return {"text": text, "xref": "paper", "yref": "paper", **place, **look}
 
 
 def to_plotly(plot: Figure) -> Any:

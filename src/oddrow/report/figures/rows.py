@@ -41,10 +41,15 @@ class RowPictures:
     _scales: dict[int, Scale] = field(default_factory=dict)
     _scatters: int = 0
 
-    def picture(self, finding: Finding, position: int) -> dict[str, Any]:
-        """`backdrop` is a place in `backdrops`; `marks` are traces to draw over it."""
+    def picture(self, finding: Finding, position: int) -> dict[str, Any] | None:
+        """`backdrop` is a place in `backdrops`; `marks` are traces to draw over it.
+
+        A repeat has no picture, nor has a cell of free text or a key.
+        """
         scene, cells = self.scene, self.scene.cells[position]
-        first, *others = (scene.column_at[name] for name in finding.columns)
+        if not finding.columns or finding.columns[0] not in scene.column_at:
+            return None
+        first, *others = scene.judged_columns(finding)
         others = [at for at in others if not np.isnan(cells[at])]
         if np.isnan(cells[first]):
             others = []
@@ -83,8 +88,10 @@ class RowPictures:
         def draw() -> Figure:
             values, words = self._among(column, peers)
             own = Scale.of(scale.column, values) if words else scale
-            span = scale.width * 2**zoom / 3
-            trace = own.histogram(values, span, name=plain(f"ordinary rows{words}", 90))
+            own, span = own.reaching(values, 2**zoom - 1), scale.width * 2**zoom / 3
+            far = np.count_nonzero((values < own.low) | (values > own.high))
+            name = plain(f"ordinary rows{words}", 90) + f" ({far:,} far ones not drawn)" * bool(far)
+            trace = own.histogram(values, span, name=name)
             height = 1.55 * max(trace["y"], default=1)
             count = plots.axis(self._count_title, range=[0, height], fixedrange=True)
             strip = {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True}
@@ -175,7 +182,7 @@ class RowPictures:
 
     def _alike_in_third(self, finding: Finding, across: int, up: int, cells: Floats) -> list[Part]:
         """A relation of three columns shows in two among the rows that agree in the third."""
-        blamed = (self.scene.column_at[name] for name in finding.columns)
+        blamed = self.scene.judged_columns(finding)
         third = next(
             (at for at in blamed if at not in (across, up) and not np.isnan(cells[at])), None
         )
@@ -220,6 +227,7 @@ class RowPictures:
     def _among(self, column: int, peers: tuple[Peers, ...]) -> tuple[Floats, str]:
         """A column's values in the peers and words for them, or in all if too few were sampled."""
         values = self.scene.sample[:, column]
+        peers = tuple(each for each in peers if each.column in self.scene.column_at)
         is_peer = ~np.isnan(values)
         for each in peers:
             is_peer &= self._satisfy(each)
@@ -273,9 +281,10 @@ def _this_row(x: list[Any], y: list[Any], text: str, side: str) -> Part:
         "textposition": side,
         "textfont": {"color": "#a84400", "shadow": "auto"},
     }
-    return plots.flags(
-        x, y, 14, mode="markers+text", hoverinfo="skip", cliponaxis=False, showlegend=False, **label
-    )
+    hover = {"hoverinfo": "text", "hovertext": "this row"}
+    return plots.flags(x, y, 14, mode="markers+text", cliponaxis=False, **hover, **label) | {
+        "showlegend": False
+    }
 
 
 def _expected_range(x: list[Any], y: list[Any], cap: str) -> Part:

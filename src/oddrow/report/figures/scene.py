@@ -111,15 +111,19 @@ class Scene:
     def positions_of(self, findings: list[Finding]) -> Ints:
         return self.held.positions(np.array([each.row for each in findings], np.int64))
 
+    def judged_columns(self, finding: Finding) -> list[int]:
+        return [self.column_at[name] for name in finding.columns if name in self.column_at]
+
     def nearest_ordinary(self, findings: list[Finding], count: int) -> list[list[int]]:
-        """The positions of the ordinary rows most like each row, its most blamed cell aside."""
+        """The positions of the ordinary rows most like each row, its suspect cells aside."""
         if not findings:
             return []
         positions = self.positions_of(findings)
         cells = self.cells[positions]
         if np.count_nonzero([each.role != "constant" for each in self.schema.columns]) > 1:
-            first = [self.column_at[each.columns[0]] for each in findings]
-            cells[np.arange(len(cells)), first] = np.nan
+            for row, finding in zip(cells, findings, strict=True):
+                suspects = [each.column for each in finding.cells] or finding.columns[:1]
+                row[[self.column_at[name] for name in suspects if name in self.column_at]] = np.nan
         index = NeighborIndex.build(self.placed(self.cells[self.ordinary]))
         found = self.ordinary[index.first_rows[index.nearest(count + 1, self.placed(cells))[1]]]
         pairs = zip(positions.tolist(), found.tolist(), strict=True)

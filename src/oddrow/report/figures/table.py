@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 from sklearn.utils.extmath import randomized_svd
 
 from oddrow.detectors.per_column.column_rule import ColumnRule
@@ -13,9 +14,15 @@ from oddrow.report.figures.distributions import Scale, commonest, level_bars, le
 from oddrow.report.figures.plots import GREY, Figure, Part, plain
 from oddrow.report.figures.scene import Scene
 from oddrow.space.sampling import skim
-from oddrow.support.arrays import Floats, Ints
+from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.table.model import Column
 
 MAPPED_ROWS = 3000
+# The share of an axis around a mark within which the pointer belongs to that mark.
+POINTER_REACH = 0.04
+# How many widths of its ordinary span a column's axis may grow to take in more values, and for a
+# column of few values, how many of their steps.
+REACH, REACH_IN_STEPS = 0.5, 20
 
 
 def score_figure(scene: Scene, findings: list[Finding]) -> Figure:
@@ -24,7 +31,10 @@ def score_figure(scene: Scene, findings: list[Finding]) -> Figure:
     ranks = np.searchsorted(-descending, [-each.score for each in findings]) + 1
     marks = _marks(scene, findings, ranks.tolist(), [each.score for each in findings])
     title = "rank" if len(scores) == scene.scan.row_count else "rank among the rows held"
-    return ranked_figure(descending, title, "score", scene.scan.cut.value, "cut", marks)
+    figure = ranked_figure(descending, title, "score", scene.scan.cut.value, "cut", marks)
+    # The line runs through the marks, and would take their clicks.
+    figure["data"][0] |= {"hovertemplate": None, "hoverinfo": "skip"}
+    return figure
 
 
 def ranked_figure(
@@ -61,32 +71,46 @@ def map_figure(scene: Scene, findings: list[Finding]) -> tuple[Figure, str]:
     cells, schema = scene.cells[positions], scene.schema
     used = [at for at, each in enumerate(schema.columns) if each.role != "constant"] or [0]
     if len(used) <= 2 and not schema.is_category[used].any():
-        axes = [plots.axis_of(schema.columns[at]) for at in used]
-        places = [plots.on_axis(schema.columns[at], cells[:, at]) for at in used]
+        shown = [(schema.columns[at], cells[:, at]) for at in used]
         if len(used) == 1:
-            axes, places = (
-                [plots.axis("row"), *axes],
-                [scene.held.rows[positions].tolist(), *places],
-            )
+            shown.insert(0, (Column("row", "numeric"), scene.held.rows[positions].astype(float)))
+        points = np.column_stack([values for _, values in shown])
+        axes = [plots.axis_of(column) for column, _ in shown]
+        x, y = (plots.on_axis(*each) for each in shown)
         caption = "Each point is a row."
     else:
-        places, axes = _projection(scene, cells, len(ordinary))
+        points, axes = _projection(scene, cells, len(ordinary))
+        x, y = map(plots.compact, points.T)
         caption = (
             "Similar rows lie close together. Two directions cannot show every column, so a "
             "flagged row may lie inside the crowd."
         )
     if is_thinned:
         caption += f" Ordinary rows are thinned to {len(ordinary):,}."
-    (x, y), count = places, len(ordinary)
-    names = list(map(scene.place, ordinary.tolist()))
-    alone = np.flatnonzero(~np.isin(ordinary, marked)).tolist()
-    across, up, hovers = ([values[at] for at in alone] for values in (x, y, names))
-    crowd = plots.dots(across, up, name="ordinary", hovertext=hovers, hoverinfo="text")
+    count, is_unmarked = len(ordinary), ~np.isin(ordinary, marked)
+    is_near = _near_marks(points, count)
+    clear, covered = (np.flatnonzero(is_unmarked & each).tolist() for each in (~is_near, is_near))
+    names = [scene.place(ordinary[at]) for at in clear]
+    traces = [
+        plots.dots([x[at] for at in own], [y[at] for at in own], legendgroup="ordinary", **hover)
+        for own, hover in (
+            (clear, {"name": "ordinary", "hovertext": names, "hoverinfo": "text"}),
+            (covered, {"hoverinfo": "skip"}),
+        )
+    ]
     marks = _marks(scene, findings, x[count:], y[count:]) | {"name": "flagged"}
-    return plots.figure([crowd, marks], *axes), caption
+    return plots.figure([*traces, marks], *axes), caption
 
 
-def _projection(scene: Scene, cells: Floats, fitted: int) -> tuple[list[list[Any]], list[Part]]:
+def _near_marks(points: Floats, count: int) -> Bools:
+    """Which of the first `count` points lie so near a later one that they would take its clicks."""
+    half = np.nan_to_num(points) / 2
+    unit = (half - half.min(axis=0)) / np.maximum(np.ptp(half, axis=0), np.finfo(float).tiny)
+    is_near: Bools = KDTree(unit[count:]).query(unit[:count])[0] < POINTER_REACH
+    return is_near
+
+
+def _projection(scene: Scene, cells: Floats, fitted: int) -> tuple[Floats, list[Part]]:
     """The two main directions of the first `fitted` rows, with far values drawn in."""
     space = np.arcsinh(scene.placed(cells) / 3)
     space = np.pad(space - space[:fitted].mean(axis=0), ((0, 0), (0, 1)))
@@ -99,7 +123,7 @@ def _projection(scene: Scene, cells: Floats, fitted: int) -> tuple[list[list[Any
         names = ", ".join(scene.schema.names[at] for at in leading)
         words = f"mostly {names}" if shares[leading].sum() > 0.4 else "a blend of many columns"
         axes.append(plots.axis(words, showticklabels=False))
-    return [plots.compact(each) for each in directions @ space.T], axes
+    return space @ directions.T, axes
 
 
 def fences_of(scene: Scene) -> tuple[Floats, Floats, str]:
@@ -123,35 +147,61 @@ def column_figure(
 ) -> Figure:
     """All of a column's values, and the findings that blame it."""
     values, levels = scene.cells[:, column], scene.schema.levels[column]
-    own = values[scene.positions_of(findings)]
+    own, name = values[scene.positions_of(findings)], scale.column.name
     margin = {"l": 4, "r": 10, "t": 8, "b": 4}
     if scale.column.kind == "text":
         counts = level_counts(values, len(levels))
         shown = commonest(counts, *np.unique(own[~np.isnan(own)]).astype(int).tolist()[:3])
-        trace, x, y = level_bars("", [levels[level] for level in shown], counts[shown].tolist())
-        heights = [shown.index(level) if level in shown else None for level in own]
-        beside = counts[np.nan_to_num(own).astype(int)] + 0.3 * x["range"][1]
-        marks = _marks(scene, findings, plots.compact(beside), heights)
+        names, heights = [levels[level] for level in shown], counts[shown].tolist()
+        if others := np.count_nonzero(counts) - np.count_nonzero(heights):
+            names, heights = [*names, f"({others:,} more)"], [*heights, counts.sum() - sum(heights)]
+        trace, x, y = level_bars("", names, heights)
+        bars = [shown.index(level) if level in shown else len(shown) for level in own]
+        beside = np.where(np.isnan(own), np.nan, np.array([*heights, 0])[bars])
+        marks = _marks(scene, findings, plots.compact(beside + 0.3 * x["range"][1]), bars, name)
         x |= {"visible": False, "range": [0, x["range"][1] * 1.2]}
         return plots.figure([trace, marks], x, y, margin=margin)
-    trace = scale.histogram(values)
+    scale = scale.reaching(values, max(REACH, REACH_IN_STEPS * scale.step / scale.width))
+    trace, remarks = scale.histogram(values), scale.beyond(values)
     top = max(trace["y"], default=1)
-    drawn = scale.clamp(own, 0.5)
-    marks = _marks(scene, findings, scale.on_axis(drawn), [0.08 * top] * len(own))
+    edges = scale.clamp([-np.inf, np.inf], 0.15)
+    drawn = np.select([own < scale.low, own > scale.high], list(edges), own)
+    marks = _marks(
+        scene, findings, scale.on_axis(drawn), plots.compact(_stacked(own, scale) * top), name
+    )
     marks["marker"]["symbol"] = np.select(
-        [drawn < own, drawn > own], ["triangle-right", "triangle-left"], "diamond"
+        [own > scale.high, own < scale.low], ["triangle-right", "triangle-left"], "diamond"
     ).tolist()
-    near = [end for end in fences if scale.clamp(end, 0.5) == end and fences[0] < fences[1]]
+    near = [end for end in fences if scale.clamp(end, 0.1) == end and fences[0] < fences[1]]
     shapes = [plots.rule("x", end, dash="dot") for end in scale.on_axis(near)]
-    x, y = scale.axis(title=None, showgrid=False), plots.axis(nticks=4, range=[0, 1.05 * top])
-    return plots.figure([trace, marks], x, y, shapes=shapes, margin=margin)
+    x = scale.axis(title=None, showgrid=False)
+    y = plots.axis(nticks=4, range=[0, (1.4 if remarks else 1.05) * top])
+    return plots.figure([trace, marks], x, y, shapes=shapes, annotations=remarks, margin=margin)
 
 
-def _marks(scene: Scene, findings: list[Finding], x: list[Any], y: list[Any]) -> Part:
+def _stacked(values: Floats, scale: Scale) -> Floats:
+    """Heights from 0 to 1 for marks. Those beyond an edge rise in the order of their values."""
+    heights = np.full(len(values), 0.08)
+    for is_beyond in (values < scale.low, values > scale.high):
+        distinct, order = np.unique(values[is_beyond], return_inverse=True)
+        heights[is_beyond] += order * min(0.16, 0.8 / max(len(distinct), 1))
+    return heights
+
+
+def _marks(
+    scene: Scene, findings: list[Finding], x: list[Any], y: list[Any], column: str = ""
+) -> Part:
     """The page finds this trace by its `meta`, and shows the rows that its slider flags."""
     hovers = [
-        plain(f"{scene.place(at)}: {each.columns[0]} is {each.values[0]}")
+        plain(f"{scene.place(at)}: {_headline_cell(each, column)}")
         for each, at in zip(findings, scene.positions_of(findings).tolist(), strict=True)
     ]
     rows = [each.row for each in findings]
     return plots.flags(x, y, meta="findings", customdata=rows, hovertext=hovers, hoverinfo="text")
+
+
+def _headline_cell(finding: Finding, column: str) -> str:
+    """The row's cell in this column, or else its first."""
+    cells = dict(zip(finding.columns, finding.values, strict=False))
+    name = column if column in cells else next(iter(cells), None)
+    return finding.cause if name is None else f"{name} is {cells[name]}"
