@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any
 from oddrow.detectors.registry import DETECTOR_MODULES
 
 if TYPE_CHECKING:
+    from oddrow.api.chart import Chart as Chart
     from oddrow.api.chart import chart as chart
+    from oddrow.api.compare import Comparison as Comparison
     from oddrow.api.compare import compare as compare
+    from oddrow.api.evaluate import Evaluation as Evaluation
     from oddrow.api.evaluate import evaluate as evaluate
     from oddrow.api.scan import scan as scan
     from oddrow.api.score import score as score
@@ -47,20 +50,37 @@ if TYPE_CHECKING:
     from oddrow.detectors.projection.pca import PCA as PCA
     from oddrow.detectors.wavelet.wavelet import Wavelet as Wavelet
     from oddrow.errors import InputError as InputError
+    from oddrow.explain.finding import CellFinding as CellFinding
+    from oddrow.explain.finding import Finding as Finding
+    from oddrow.metrics import Metrics as Metrics
     from oddrow.persistence.files import load as load
     from oddrow.persistence.files import save as save
+    from oddrow.review.cleaning import Cleaned as Cleaned
     from oddrow.review.cleaning import clean as clean
     from oddrow.review.decisions import Decisions as Decisions
     from oddrow.sample import sample_path as sample_path
     from oddrow.scans.result import Result as Result
+    from oddrow.table.model import Issue as Issue
+    from oddrow.table.model import Remedy as Remedy
+    from oddrow.thresholds.cut import Cut as Cut
     from oddrow.thresholds.rules import choose_cut as choose_cut
 
 __version__ = "0.1.0"
 
 _MODULES = {name: f"detectors.{module}" for name, module in DETECTOR_MODULES.items()} | {
+    "CellFinding": "explain.finding",
+    "Chart": "api.chart",
+    "Cleaned": "review.cleaning",
+    "Comparison": "api.compare",
+    "Cut": "thresholds.cut",
     "Decisions": "review.decisions",
     "Detector": "detectors.base",
+    "Evaluation": "api.evaluate",
+    "Finding": "explain.finding",
     "InputError": "errors",
+    "Issue": "table.model",
+    "Metrics": "metrics",
+    "Remedy": "table.model",
     "Result": "scans.result",
     "chart": "api.chart",
     "choose_cut": "thresholds.rules",

@@ -89,10 +89,42 @@ class Curves:
 
 @dataclass(frozen=True)
 class Metrics:
-    """Over the rows that have labels. A figure is None where a class that it needs is absent.
+    """How well one method agrees with the labels, over the rows that have one.
 
-    `precision_at_n` is the share of outliers among as many of the strangest rows as there are
-    outliers. The `unscored` rows count as not flagged, and rank last.
+    A figure is None where a class that it needs is absent. With few outliers, trust average
+    precision over the ROC area, which stays high even when most flags are false.
+
+    Attributes
+    ----------
+    tp, fn, fp, tn : int
+        Outliers found and missed; normal rows flagged and passed.
+    unscored : int
+        Rows without a score. They count as not flagged, and rank last.
+    detection_rate, false_positive_rate, precision : float or None
+        TP / (TP + FN), FP / (FP + TN) and TP / (TP + FP).
+    by_class : tuple
+        For each `label`, its `rows`, those `flagged`, and their `rate`.
+    roc_auc : float or None
+        The chance that an outlier outscores a normal row, ties counting half. This and the rest do
+        not depend on the cut.
+    average_precision : float or None
+        The mean precision at the outliers' scores.
+    precision_at_n : float or None
+        The share of outliers among as many of the strangest rows as there are outliers. Ties count
+        in proportion.
+    curves : Curves or None
+        The ROC and precision-recall curves; JSON gets about 1,000 of their points at most.
+
+    Examples
+    --------
+    MAD finds both spikes and misses the forged row, whose amount is ordinary.
+
+    >>> import oddrow
+    >>> amounts = [10, 11, 12, 13, 14, 15, 16, 90, 95, 11.5]
+    >>> kinds = ["ok"] * 7 + ["spike", "spike", "forged"]
+    >>> mad = oddrow.evaluate(amounts, kinds, "mad").metrics["mad"]
+    >>> mad.tp, mad.fn, mad.fp, mad.tn, round(mad.roc_auc, 3)
+    (2, 1, 0, 7, 0.857)
     """
 
     tp: int

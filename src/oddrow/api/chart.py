@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from oddrow.detectors.per_column.control_chart import RULE_WORDS, WARNING, ControlChart
+from oddrow.api.keywords import handed_on
+from oddrow.api.scan import scan
+from oddrow.detectors.per_column.control_chart import RULE_WORDS, WARNING, ControlChart, PerColumn
 from oddrow.errors import InputError
 from oddrow.report.figures.control import Series, control_figure
 from oddrow.report.figures.plots import to_plotly
@@ -16,10 +18,12 @@ from oddrow.review.marking import input_paths
 from oddrow.scans.plan import Names, Plan, find_columns
 from oddrow.scans.result import Result
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
 from oddrow.table.load import read_raw
 from oddrow.table.model import show_number
 from oddrow.table.names import list_names
+from oddrow.table.options import Spellings
 
 MOST_CHARTS = 20
 MOST_LISTED = 1000
@@ -37,7 +41,26 @@ VIOLATION_SCHEMA = {
 
 @dataclass(eq=False, repr=False)
 class Chart:
-    """`result` is the scan behind the chart, and `model` its fitted `ControlChart`."""
+    """The control charts that `chart` made.
+
+    Attributes
+    ----------
+    limits : polars.DataFrame
+        Each column's centre, sigma, and warning and control limits.
+    violations : polars.DataFrame
+        The values that break a rule, in the order of the chart.
+    result : Result
+        The scan behind the chart.
+    model : ControlChart
+        Its fitted detector.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> chart = oddrow.chart({"weight": [10.1, 9.8, 10.0, 11.2, 9.9]}, center=10, sigma=0.2)
+    >>> chart.violations["row"].to_list(), chart.limits["upper"][0]
+    ([3], 10.6)
+    """
 
     result: Result
     model: ControlChart
@@ -154,13 +177,55 @@ class Chart:
         )
 
 
-def chart(data: Any, columns: Names = None, *, time: str | None = None, **options: Any) -> Chart:
-    """Chart `columns`, by default all those of numbers, in the order of `time`.
+@sharing_entries(ControlChart, scan)
+def chart(
+    data: Any,
+    columns: Names = None,
+    *,
+    time: str | None = None,
+    center: PerColumn = None,
+    sigma: PerColumn = None,
+    baseline: Any = None,
+    run_rules: bool = False,
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    day_first: bool | None = None,
+    year_first: bool = False,
+    missing: Spellings = (),
+    keep_codes: bool = False,
+    **params: Any,
+) -> Chart:
+    """Draw a Shewhart chart of individual values for each column of numbers.
 
-    By default that is the first column of dates, if there is one. Other keywords are those of
-    `ControlChart` (`center`, `sigma`, `baseline`, `run_rules`) or say how to read a file.
+    Warning limits lie 2 sigma from the centre and control limits 3. The chart assumes a steady
+    level: it removes neither trends nor seasons.
+
+    Parameters
+    ----------
+    columns : str, int or a list of them, optional
+        The columns to chart, 20 at most; by default, all those of numbers.
+    time : str, optional
+        The column that orders the rows. By default the first column of dates with the first of
+        times, and without either the order of the rows. Undated rows are judged and listed, but not
+        drawn.
+    **params
+        Other keywords of `scan`, such as `ignore`, `roles` or `threshold`.
+
+    Returns
+    -------
+    Chart
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.chart({"weight": [10.1, 9.8, 10.0, 10.5, 11.2, 9.9]}, center=10, sigma=0.2)
+    <oddrow.Chart: 1 of 6 rows is out of control>
     """
-    return run_chart(data, time, Plan.of("controlchart", columns=columns, **options))
+    return run_chart(data, time, Plan.of("controlchart", **handed_on(locals(), "data", "time")))
 
 
 def run_chart(data: Any, time: str | None, plan: Plan) -> Chart:

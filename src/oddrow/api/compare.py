@@ -1,5 +1,6 @@
 """`oddrow.compare`: several methods on one table, and where they agree."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from oddrow.api.keywords import handed_on
 from oddrow.api.lineup import Methods, plans_for
+from oddrow.api.scan import scan
 from oddrow.detectors.distance.lof import LOF
 from oddrow.detectors.per_column.column_rule import ColumnRule
 from oddrow.detectors.per_column.iqr import IQR, QUANTILE_TYPES
@@ -19,11 +22,13 @@ from oddrow.report.figures.plots import to_plotly
 from oddrow.report.pages import comparison as comparison_page
 from oddrow.report.pages.page import Section, write_page
 from oddrow.review.marking import input_paths
-from oddrow.scans.plan import Plan
+from oddrow.scans.plan import Names, Plan
 from oddrow.scans.result import Result
 from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
 from oddrow.table.model import Table
+from oddrow.table.options import Spellings
 from oddrow.table.schema import Schema
 
 USUAL_METHODS = ("auto", "lof", "knn", "dbscan", "hdoutliers", "isolationforest", "ecod")
@@ -37,7 +42,39 @@ MOST_LISTED = 1000
 
 @dataclass(eq=False, repr=False)
 class Comparison:
-    """`results` holds each method's scan by name, and `lof_scores` LOF's scores by k."""
+    """What `compare` found: where the methods agree, and where they do not.
+
+    Attributes
+    ----------
+    methods : polars.DataFrame
+        How many rows each method flags, how many of them no other does, and its cut.
+    agreement : polars.DataFrame
+        For each pair of methods, the number of rows that both flag.
+    rows : polars.DataFrame
+        Every flagged row, most agreed on first, with `votes`, `flagged_by` and each method's rank.
+    lof_scores : dict
+        If LOF is among the methods, its scores at k = 5, 10, 20, 30 and 50. k stops at half the
+        rows, at 30 above 200,000 rows, and at 20 above 333,333.
+    lof_ranks : polars.DataFrame or None
+        The rank at each of those k of the rows that are in the top ten at some k.
+    fences : polars.DataFrame or None
+        For one column of numbers, the fences and flags of the ten quartile definitions, the z-score
+        and MAD, each at its default cut.
+    results : dict of Result
+        Each method's scan, by name.
+    table : Table
+        The data as it was understood.
+    notes : list of str
+        The methods that were left out, and what the others could not see.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> fences = oddrow.compare({"x": [1, 2, 3, 4, 5, 9]}, ["iqr", "mad"]).fences
+    >>> upper = dict(zip(fences["rule"], fences["upper"]))
+    >>> upper["IQR, type 7 (linear)"], upper["IQR, Tukey's hinges"]
+    (8.5, 9.5)
+    """
 
     table: Table
     results: dict[str, Result]
@@ -158,13 +195,54 @@ class Comparison:
         return pl.DataFrame({"row": rows, "line": pl.Series(lines, dtype=pl.Int64)})
 
 
-def compare(data: Any, methods: Methods | None = None, **options: Any) -> Comparison:
+@sharing_entries(scan)
+def compare(
+    data: Any,
+    methods: Methods | None = None,
+    *,
+    columns: Names = None,
+    ignore: Names = None,
+    by: Names = None,
+    top: int | None = None,
+    contamination: float | None = None,
+    roles: Mapping[str, str] | None = None,
+    valid: Mapping[str, Any] | None = None,
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    day_first: bool | None = None,
+    year_first: bool = False,
+    missing: Spellings = (),
+    keep_codes: bool = False,
+    **params: Any,
+) -> Comparison:
     """Scan a table with several methods, which share one neighbour search.
 
-    `methods` are names or configured detectors. Other keywords are those of `oddrow.scan`; a
-    parameter goes to each method that has it.
+    Each method uses its own cut, so give `top` to compare rankings at one budget.
+
+    Parameters
+    ----------
+    methods : list of str or Detector, optional
+        By default auto, lof, knn, dbscan, hdoutliers, isolationforest and ecod; for a single column
+        of numbers auto, iqr, zscore, mad, lof and hdoutliers.
+    **params
+        Parameters of the methods. Each goes to those that have it.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> comparison = oddrow.compare(oddrow.sample_path(), ["lof", "knn", "dbscan"], top=3)
+    >>> comparison.rows["votes"].to_list()
+    [3, 3, 3]
     """
-    return run_comparison(data, methods, Plan.of(**options))
+    return run_comparison(data, methods, Plan.of(**handed_on(locals(), "data", "methods")))
 
 
 def run_comparison(data: Any, methods: Methods | None, plan: Plan) -> Comparison:

@@ -1,6 +1,6 @@
 """`oddrow.evaluate`: run methods on a table without its labels, then measure them by the labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from oddrow.api.keywords import handed_on
 from oddrow.api.lineup import Methods, plans_for
+from oddrow.api.scan import scan
 from oddrow.detectors.registry import method_of
 from oddrow.errors import InputError
 from oddrow.metrics import Labels, Metrics, measure
@@ -17,18 +19,37 @@ from oddrow.report.figures.plots import to_plotly
 from oddrow.report.pages import evaluation as evaluation_page
 from oddrow.report.pages.page import Section, write_page
 from oddrow.review.marking import input_paths
-from oddrow.scans.plan import Plan, find_columns
+from oddrow.scans.plan import Names, Plan, find_columns
 from oddrow.scans.result import Result
+from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
 from oddrow.table.formats.frames import raw_from_memory
 from oddrow.table.load import read_raw
 from oddrow.table.model import Table
+from oddrow.table.options import Spellings
 from oddrow.table.text import as_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """`metrics` and `results` (the scans) are keyed by method, in the order asked for."""
+    """What `evaluate` measured.
+
+    Attributes
+    ----------
+    metrics : dict of Metrics
+        By method, in the order asked for.
+    results : dict of Result
+        Each method's scan, with its reasons.
+    labels : Labels
+        The `classes`, which rows are outliers (`is_outlier`), and the `rule` that said so.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> evaluation = oddrow.evaluate([10, 11, 12, 13, 14, 90], [0, 0, 0, 0, 0, 1], "mad")
+    >>> evaluation.metrics["mad"].roc_auc
+    1.0
+    """
 
     labels: Labels
     metrics: dict[str, Metrics]
@@ -99,19 +120,64 @@ class Evaluation:
         return f"{self.summary}\n{self.to_frame()}"
 
 
+@sharing_entries(scan)
 def evaluate(
-    data: Any, label: Any, method: Methods = "auto", *, normal: Any = None, **options: Any
+    data: Any,
+    label: Any,
+    method: Methods = "auto",
+    *,
+    normal: Any = None,
+    columns: Names = None,
+    ignore: Names = None,
+    by: Names = None,
+    top: int | None = None,
+    contamination: float | None = None,
+    roles: Mapping[str, str] | None = None,
+    valid: Mapping[str, Any] | None = None,
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    day_first: bool | None = None,
+    year_first: bool = False,
+    missing: Spellings = (),
+    keep_codes: bool = False,
+    **params: Any,
 ) -> Evaluation:
     """Measure one method or several against labels, which no method gets to see.
 
-    - `label`: a column's name or position, or one label for each row.
-    - `normal`: the label of normal rows, or a list. By default it is one such as "normal", false,
-      "no" or 0, and failing that the commonest. Every other label marks an outlier.
+    Outliers are the positive class. Rows without a label are scored but not counted.
 
-    Other keywords are those of `oddrow.scan`. A parameter goes to the methods that take it.
+    Parameters
+    ----------
+    label : str, int or array
+        A column's name or position, or one label for each row.
+    method : str, Detector or a list of them, default="auto"
+        The methods to measure.
+    normal : label or list of labels, optional
+        The labels of normal rows; every other is an outlier's. By default the first of "normal",
+        "inlier", "benign", "ok", "false", "no" and 0 that occurs, in any letter case and with or
+        without a full stop. Failing that, the commonest label other than "outlier", "anomaly",
+        "true" and "yes"; a tie is an error.
+    **params
+        Parameters of the methods. Each goes to those that have it.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> table = {"amount": [10, 11, 12, 13, 14, 15, 16, 90, 95], "kind": ["ok"] * 7 + ["spike"] * 2}
+    >>> oddrow.evaluate(table, "kind", ["mad", "zscore"]).to_frame()["tp"].to_list()
+    [2, 0]
     """
+    plan = Plan.of(**handed_on(locals(), "data", "label", "method", "normal"))
     given = [] if normal is None else np.ravel(np.array(normal, object)).tolist()
-    return run_evaluation(data, label, method, given, Plan.of(**options))
+    return run_evaluation(data, label, method, given, plan)
 
 
 def run_evaluation(

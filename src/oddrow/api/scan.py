@@ -3,15 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
+from oddrow.api.keywords import handed_on
 from oddrow.detectors.base import Detector
 from oddrow.large.budget import memory_budget
 from oddrow.large.pieces.parts import Parts, whole_or_parts
 from oddrow.review.decisions import Decisions
 from oddrow.scans.plan import Names, Plan
 from oddrow.scans.result import Result
+from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
+from oddrow.table.options import ReadOptions, Spellings
 
 
+@sharing_entries(ReadOptions, Detector)
 def scan(
     data: Any,
     method: str | Detector = "auto",
@@ -26,27 +30,64 @@ def scan(
     decisions: Decisions | PathLike | None = None,
     memory: int | str | None = None,
     scheduler: Any = None,
-    **options: Any,
+    label: str | int | None = None,
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    day_first: bool | None = None,
+    year_first: bool = False,
+    missing: Spellings = (),
+    keep_codes: bool = False,
+    **params: Any,
 ) -> Result:
-    """Find the rows that do not belong in a file, a frame or an array.
+    """Find the rows that do not belong in a table, and say why.
 
-    - `method`: a name from `oddrow methods`, or a configured detector, which is left untouched.
-    - `columns`, `ignore`: the columns to judge, or to leave out.
-    - `by`: judge each row among the rows that agree with it in these columns.
-    - `top`, `contamination`: flag this many rows, or this share, instead of the method's own cut.
-    - `roles`: override what a column is taken for, as in `{"zip": "category"}`.
-    - `valid`: ranges outside which a cell is an error, as in `{"age": (0, 120)}`.
-    - `decisions`: an earlier review; the rows that it accepted are not flagged again.
-    - `memory`: work in batches above this size, such as "2GB"; by default, half of what is free.
-    - `scheduler`: a Dask client, its address, or "local". A Dask frame uses the active client.
+    Parameters
+    ----------
+    data : path, file, frame, dict, list or array
+        A file, folder or pattern; a pandas, Polars, Arrow or Dask table; a dict of columns; a list
+        of rows; or an array. It is never changed.
+    method : str or Detector, default="auto"
+        A name from `oddrow methods`, or a configured detector, which is left untouched.
+    columns : str, int or a list of them, optional
+        Judge only these columns, given by name or by position counted from 0.
+    ignore : str, int or a list of them, optional
+        Leave these columns out.
+    by : str, int or a list of them, optional
+        Judge each row among the rows that agree with it in these columns.
+    roles : dict, optional
+        Override what a column is taken for, as in `{"zip": "category"}`.
+    valid : dict, optional
+        Ranges outside which a cell is an error, as in `{"age": (0, 120)}`.
+    decisions : Decisions or path, optional
+        An earlier review; the rows that it accepted are not flagged again.
+    memory : int or str, optional
+        Work in batches above this size, such as "2GB"; by default, half of what is free.
+    scheduler : Dask client or str, optional
+        A client, its address, or "local". A Dask frame uses the active client.
+    label : str or int, optional
+        The column that the method "supervised" learns from.
+    **params
+        Parameters of the method, such as `threshold`, `n_neighbors`, `scale` or `n_jobs`.
 
-    Other keywords say how to read a file (`sheet`, `separator`, `decimal`, `encoding`, `header`,
-    `skip_rows`, `day_first`, `year_first`, `missing`, `keep_codes`), or are parameters of the
-    detector (`threshold`, `scale`, `alpha`, `n_neighbors`, `random_state`, `n_jobs`, ...). `label`
-    names the column that the method "supervised" learns from.
+    Returns
+    -------
+    Result
+        Each row's score and flag, the findings, and the fitted detector.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> result = oddrow.scan(oddrow.sample_path(), "lof", n_neighbors=15, by="channel", top=5)
+    >>> result
+    <oddrow.Result: 5 of 600 rows flagged by lof>
+    >>> result.findings.select("line", "verdict", "reason").shape
+    (5, 3)
     """
-    chosen = {"columns": columns, "ignore": ignore, "by": by, "roles": roles, "valid": valid}
-    plan = Plan.of(method, top=top, contamination=contamination, **chosen, **options)
+    plan = Plan.of(**handed_on(locals(), "data", "decisions", "memory", "scheduler"))
     reviewed = None if decisions is None else Decisions.of(decisions)
     result = run_scan(data, plan, memory, scheduler, reviewed)
     return result if reviewed is None else result.with_decisions(reviewed)

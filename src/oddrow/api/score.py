@@ -3,10 +3,12 @@
 import os
 from collections.abc import Callable, Iterator
 from copy import copy
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from oddrow.api.keywords import handed_on
+from oddrow.api.scan import scan
 from oddrow.detectors.base import Detector
 from oddrow.detectors.inputs import conform_to
 from oddrow.detectors.labelled.conformal import Conformal
@@ -25,16 +27,18 @@ from oddrow.review.decisions import Decisions
 from oddrow.scans.plan import Plan
 from oddrow.scans.result import Result
 from oddrow.support.arrays import Floats
+from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
 from oddrow.table.faults import find_totals
 from oddrow.table.load import read_raw
 from oddrow.table.model import RawTable, Table
-from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
+from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions, Spellings
 
 # Nothing is gained by reading a larger file whole, since its rows are scored one by one.
 STREAMING_BUDGET = 500_000_000
 
 
+@sharing_entries(scan)
 def score(
     data: Any,
     model: Detector | PathLike,
@@ -42,16 +46,40 @@ def score(
     decisions: Decisions | PathLike | None = None,
     memory: int | str | None = None,
     scheduler: Any = None,
-    **reading: Any,
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    day_first: bool | None = None,
+    year_first: bool = False,
+    missing: Spellings = (),
+    keep_codes: bool = False,
 ) -> Result:
-    """Judge rows by a fitted detector or a model file, with the cut that it was given.
+    """Judge new rows by a fitted model, with the cut that it was given.
 
-    `data`, `decisions`, `memory` and `scheduler` are as for `scan`, and other keywords say how to
-    read a file. A large file is read in batches.
+    Columns are matched by name, so their order and any extra ones do not matter. A missing column
+    is an error, and a category that the model has not seen is scored as a new one. A large file is
+    read in batches. To move the cut, `recut` the detector.
+
+    Parameters
+    ----------
+    model : Detector or path
+        A fitted detector, or a file from `save` or `oddrow fit`.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> model = oddrow.scan({"size": [10, 11, 12, 11, 10, 12]}, "mad").detector
+    >>> oddrow.score({"size": [11, 95]}, model).flagged.tolist()
+    [False, True]
     """
-    known = [each.name for each in fields(ReadOptions)]
-    for name in set(reading) - set(known):
-        raise InputError(f"score has no option {name!r}; to move the cut, recut the detector.")
+    reading = handed_on(locals(), "data", "model", "decisions", "memory", "scheduler")
     reviewed = None if decisions is None else Decisions.of(decisions)
     result = run_score(data, open_model(model), ReadOptions(**reading), memory, scheduler)
     return result if reviewed is None else result.with_decisions(reviewed)

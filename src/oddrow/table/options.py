@@ -1,20 +1,43 @@
 """What a user can say about how a file is to be read."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from oddrow.errors import InputError
+
+Spellings: TypeAlias = str | float | Sequence[str | float]
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """`None` means: find out from the data.
+    """How to read a file. What is left as None is found out from the data.
 
-    `sheet` is a name, or a position counted from 0. `skip_rows` counts lines above the header.
-    `missing` adds spellings of a gap, or numeric codes for one. `keep_codes` turns off the search
-    for missing-value codes. `year_first` reads 24-03-25 as a day in 2024.
+    Parameters
+    ----------
+    sheet : str or int, optional
+        The sheet of a workbook, by name or by position counted from 0.
+    separator : str, optional
+        The character between the fields of a text file, or "tab" or "space".
+    decimal : {".", ","}, optional
+        The decimal mark.
+    encoding : str, optional
+        The encoding of a text file, such as "cp1252".
+    header : bool, optional
+        Whether the first line names the columns.
+    skip_rows : int, optional
+        The number of lines above the header.
+    day_first : bool, optional
+        Whether 03/04/2024 is the third of April.
+    year_first : bool, default=False
+        Read 24-03-25 as a day in 2024.
+    missing : str, number or a list of them, optional
+        More spellings of a gap, or numeric codes for one. A model remembers them.
+    keep_codes : bool, default=False
+        Take numbers such as -999 as they stand, and do not look for missing-value codes.
     """
 
     sheet: str | int | None = None
