@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from oddrow.detectors.per_column.control_chart import ControlChart as ControlChart
     from oddrow.detectors.per_column.distribution_tail import DistributionTail as DistributionTail
     from oddrow.detectors.per_column.ecod import ECOD as ECOD
+    from oddrow.detectors.per_column.esd import ESD as ESD
     from oddrow.detectors.per_column.hbos import HBOS as HBOS
     from oddrow.detectors.per_column.iqr import IQR as IQR
     from oddrow.detectors.per_column.mad import MAD as MAD

@@ -39,7 +39,7 @@ class Method:
         return found
 
 
-_BOOK = "Jiang, Li and Zheng (2011)"
+_JIANG_LI_ZHENG = "Jiang, Li and Zheng (2011)"
 _ENTRIES = (
     Method(
         "Auto",
@@ -70,11 +70,18 @@ _ENTRIES = (
         "Hampel (1974); Iglewicz and Hoaglin (1993)",
     ),
     Method(
+        "ESD",
+        "per_column.esd",
+        "column rule",
+        "distance from the other values, over the most that the test allows",
+        "Rosner (1983); Grubbs (1969)",
+    ),
+    Method(
         "DistributionTail",
         "per_column.distribution_tail",
         "column rule",
         "minus log10 of the tail probability under a fitted distribution",
-        _BOOK,
+        _JIANG_LI_ZHENG,
     ),
     Method(
         "ControlChart",
@@ -102,7 +109,7 @@ _ENTRIES = (
         "distance.distance_sum",
         "distance",
         "sum of the distances to all rows",
-        _BOOK,
+        _JIANG_LI_ZHENG,
     ),
     Method(
         "HDOutliers",
@@ -131,7 +138,7 @@ _ENTRIES = (
         "distance.relative_density",
         "density",
         "neighbours' density over the row's own, without reachability smoothing",
-        _BOOK,
+        _JIANG_LI_ZHENG,
     ),
     Method(
         "DBSCAN",
@@ -145,7 +152,7 @@ _ENTRIES = (
         "clusters.tod",
         "cluster",
         "mean distance to the clusters, weighted by their sizes",
-        _BOOK,
+        _JIANG_LI_ZHENG,
         assigns_in_order=True,
     ),
     Method(
