@@ -59,7 +59,7 @@ class NeighborIndex:
         route: RouteName = "auto",
     ) -> "NeighborIndex":
         metric = (metric or Metric()).fitted_to(rows)
-        if known := sharing.index_over(rows, metric):
+        if isinstance(known := sharing.index_over(rows, metric), cls):
             return known
         prepared = metric.prepare(rows)
         if metric.name == "precomputed":
@@ -80,7 +80,8 @@ class NeighborIndex:
         index = cls(points, counts, locations, firsts, metric, n_jobs, route)
         if splits is not None:
             index.splits = splits
-        return sharing.share(rows, index)
+        sharing.share(rows, metric, index)
+        return index
 
     def __len__(self) -> int:
         return len(self.points)

@@ -4,15 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from oddrow.neighbors.metric import Metric
 from oddrow.support.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from oddrow.neighbors.index import NeighborIndex
 
 
 @dataclass(eq=False)
@@ -20,7 +16,8 @@ class Shared:
     """An index, the rows that it was built from, and the widest search of its own locations."""
 
     rows: Floats
-    index: "NeighborIndex"
+    metric: Metric
+    index: object
     nearest: tuple[Floats, Ints] | None = None
 
 
@@ -37,18 +34,17 @@ def shared_searches() -> Iterator[None]:
         _shared.reset(token)
 
 
-def share(rows: Floats, index: "NeighborIndex") -> "NeighborIndex":
+def share(rows: Floats, metric: Metric, index: object) -> None:
     if (entries := _shared.get()) is not None:
-        entries.append(Shared(rows, index))
-    return index
+        entries.append(Shared(rows, metric, index))
 
 
-def index_over(rows: Floats, metric: Metric) -> "NeighborIndex | None":
+def index_over(rows: Floats, metric: Metric) -> object:
     for entry in _shared.get() or ():
-        if entry.index.metric == metric and np.array_equal(entry.rows, rows):
+        if entry.metric == metric and np.array_equal(entry.rows, rows):
             return entry.index
     return None
 
 
-def entry_of(index: "NeighborIndex") -> Shared | None:
+def entry_of(index: object) -> Shared | None:
     return next((entry for entry in _shared.get() or () if entry.index is index), None)

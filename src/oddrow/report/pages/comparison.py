@@ -1,6 +1,7 @@
 """A comparison of methods as text, tables and figures."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -8,17 +9,41 @@ import polars as pl
 from oddrow.report.figures import plots
 from oddrow.report.figures.distributions import Scale
 from oddrow.report.figures.plots import BLUE, GREY, PALETTE, VERMILION, Figure, plain
+from oddrow.report.figures.scene import Scan
 from oddrow.report.pages.page import Block, Grid, Marked, Section, name_of
-from oddrow.table.model import show_number
-
-if TYPE_CHECKING:
-    from oddrow.api.compare import Comparison
+from oddrow.support.arrays import Floats
+from oddrow.table.model import Table, show_number
 
 ROWS_PER_METHOD = 5
 MOST_VALUES = 6
 
 
-def heading(comparison: "Comparison") -> tuple[str, str]:
+class PlacedScan(Scan, Protocol):
+    def place(self, row: int) -> str: ...
+
+
+class Compared(Protocol):
+    """What this page asks of `oddrow.Comparison`."""
+
+    table: Table
+    lof_scores: dict[int, Floats]
+    notes: list[str]
+
+    @property
+    def results(self) -> Mapping[str, PlacedScan]: ...
+    @property
+    def rows(self) -> pl.DataFrame: ...
+    @property
+    def methods(self) -> pl.DataFrame: ...
+    @property
+    def agreement(self) -> pl.DataFrame: ...
+    @property
+    def fences(self) -> pl.DataFrame | None: ...
+    @property
+    def lof_ranks(self) -> pl.DataFrame | None: ...
+
+
+def heading(comparison: Compared) -> tuple[str, str]:
     votes, count, table = comparison.rows["votes"], len(comparison.results), comparison.table
     most = int((2 * votes > count).sum())
     title = f"Most of {count} methods agree on {most:,} of {len(table):,} rows"
@@ -32,7 +57,7 @@ def heading(comparison: "Comparison") -> tuple[str, str]:
     return title, lead
 
 
-def figures(comparison: "Comparison") -> dict[str, Figure]:
+def figures(comparison: Compared) -> dict[str, Figure]:
     found = {"agreement": _agreement_figure(comparison.agreement)}
     if comparison.fences is not None:
         found["fences"] = _fence_figure(comparison, comparison.fences)
@@ -41,7 +66,7 @@ def figures(comparison: "Comparison") -> dict[str, Figure]:
     return found
 
 
-def sections(comparison: "Comparison", most_rows: int) -> list[Section]:
+def sections(comparison: Compared, most_rows: int) -> list[Section]:
     drawn, rows, names = figures(comparison), comparison.rows, list(comparison.results)
     counts = [(name, f"{a:,}", f"{b:,}", cut) for name, a, b, cut in comparison.methods.rows()]
     methods = Grid(("method", "flagged", "only by it", "cut"), counts)
@@ -74,7 +99,7 @@ def sections(comparison: "Comparison", most_rows: int) -> list[Section]:
 
 
 def _listing(
-    comparison: "Comparison", rows: pl.DataFrame, most: int, total: int | None = None
+    comparison: Compared, rows: pl.DataFrame, most: int, total: int | None = None
 ) -> list[Block]:
     """Rows with each method's rank, and the reason that the first method to flag them gives."""
     shown, results = rows.head(most), comparison.results
@@ -102,7 +127,7 @@ def _rank(rank: int | None, is_flagged: bool) -> str:
     return "-" if rank is None else Marked(f"{rank:,}*") if is_flagged else f"{rank:,}"
 
 
-def _place(comparison: "Comparison", row: int) -> str:
+def _place(comparison: Compared, row: int) -> str:
     return next(iter(comparison.results.values())).place(row)
 
 
@@ -129,7 +154,7 @@ def _agreement_figure(agreement: pl.DataFrame) -> Figure:
     return plots.figure([trace], across, plots.axis(autorange="reversed", showgrid=False))
 
 
-def _fence_grid(comparison: "Comparison", fences: pl.DataFrame) -> Grid:
+def _fence_grid(comparison: Compared, fences: pl.DataFrame) -> Grid:
     listed = []
     for name, rule, lower, upper, count, rows in fences.rows():
         values = comparison.table.values[name].gather(rows).unique().sort().to_list()
@@ -142,7 +167,7 @@ def _fence_grid(comparison: "Comparison", fences: pl.DataFrame) -> Grid:
     return Grid(("rule", "lower", "upper", "flagged", "values flagged"), listed)
 
 
-def _fence_figure(comparison: "Comparison", fences: pl.DataFrame) -> Figure:
+def _fence_figure(comparison: Compared, fences: pl.DataFrame) -> Figure:
     """Each rule's span between its fences, below the distribution of the values."""
     column = comparison.table.column(fences["column"][0])
     values = comparison.table.values[column.name].to_numpy()
@@ -174,7 +199,7 @@ def _fence_figure(comparison: "Comparison", fences: pl.DataFrame) -> Figure:
     return plots.figure(traces, scale.axis(), rules, yaxis2={"domain": [0.82, 1], "visible": False})
 
 
-def _rank_figure(comparison: "Comparison", ranks: pl.DataFrame) -> Figure:
+def _rank_figure(comparison: Compared, ranks: pl.DataFrame) -> Figure:
     sizes, traces = list(comparison.lof_scores), []
     colours = [VERMILION, *(each for each in PALETTE if each != VERMILION)]
     for at, (row, _, *own) in enumerate(ranks.rows()):
