@@ -2,4 +2,12 @@
 
 
 class InputError(ValueError):
-    """Bad data or a bad option. The message is one line: the cause, then the remedy."""
+    """Bad data or a bad option. The message is one line: the cause, then the remedy.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.scan([1, 2, 3], "lfo")
+    Traceback (most recent call last):
+    oddrow.errors.InputError: There is no method 'lfo'; did you mean lof?
+    """

@@ -36,7 +36,26 @@ _SIGNS_OF_DAMAGE = (
 
 
 def save(detector: Any, path: PathLike) -> None:
-    """Write a fitted detector to one file, whole or not at all."""
+    """Write a fitted detector to one file, whole or not at all.
+
+    Some models hold training rows, so treat the file as you would the data.
+
+    Parameters
+    ----------
+    detector : Detector
+        One of oddrow's own, fitted; such as the `detector` of a scan. A subclass of yours, a
+        function given as `metric`, and a `LocalOutlierFactor` that fell back on scikit-learn's
+        search have to be pickled instead. A generator given as `random_state` is stored as None.
+    path : path
+        The file, by custom NAME.oddrow.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.save(oddrow.MAD().fit([10, 11, 12, 13]), "sizes.oddrow")
+    >>> oddrow.score([12, 95], "sizes.oddrow").flagged.tolist()
+    [False, True]
+    """
     if not hasattr(detector, FITTED_SIGN):
         raise InputError(
             f"This {type(detector).__name__} is not a fitted detector; call fit first, "
@@ -58,7 +77,24 @@ def save(detector: Any, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Any:
-    """Read a detector that `save` or `oddrow fit` wrote. No code from the file is run."""
+    """Read a detector that `save` or `oddrow fit` wrote. No code from the file is run.
+
+    Parameters
+    ----------
+    path : path
+        A model file of this or any earlier version. A damaged one raises `InputError`.
+
+    Returns
+    -------
+    Detector
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.save(oddrow.MAD().fit([10, 11, 12, 13]), "sizes.oddrow")
+    >>> oddrow.load("sizes.oddrow").predict([12, 95]).tolist()
+    [1, -1]
+    """
     _check_exists(path)
     with Path(path).open("rb") as stream:
         try:

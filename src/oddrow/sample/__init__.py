@@ -4,5 +4,16 @@ from pathlib import Path
 
 
 def sample_path() -> Path:
-    """The bundled CSV file: 600 orders, with six planted errors and one real giant."""
+    """The bundled CSV file: 600 made-up orders, with six planted errors and one real giant.
+
+    Returns
+    -------
+    pathlib.Path
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.sample_path().name
+    'orders.csv'
+    """
     return Path(__file__).with_name("orders.csv")

@@ -16,7 +16,23 @@ NEGLIGIBLE = 1e-3
 
 @dataclass(frozen=True)
 class Cut:
-    """Rows that score above `value` are flagged; `description` says in words how it was chosen."""
+    """Where scores turn into flags.
+
+    Attributes
+    ----------
+    value : float
+        Rows that score above it are flagged.
+    description : str
+        How it was chosen, in words.
+    expected_false_flags : float or None
+        How many rows of a clean table would be flagged, where the rule can say.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.choose_cut([1, 2, 3, 9], threshold=5).description
+    'scores above 5'
+    """
 
     value: float
     description: str

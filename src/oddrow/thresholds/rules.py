@@ -43,7 +43,31 @@ def choose_cut(
     contamination: float | None = None,
     threshold: float | str | None = None,
 ) -> Cut:
-    """The cut for any scores, higher being stranger. A quota overrides a threshold."""
+    """Choose the cut for any scores, as the detectors do for theirs.
+
+    Parameters
+    ----------
+    scores : array of shape (n_rows,)
+        Higher is stranger. NaN is skipped.
+    top : int, optional
+        Flag this many rows; a tie at the cut may exceed it. It overrides `threshold`.
+    contamination : float, optional
+        Flag this share of the rows, from 0 to 0.5. It overrides `threshold`.
+    threshold : float or {"calibrated", "gap", "exponential", "knee"}, optional
+        Flag scores above this number, or above the cut of this rule. By default, a method's
+        published rule if there is one, and else "calibrated".
+
+    Returns
+    -------
+    Cut
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> scores = [1.0, 1.1, 1.15, 1.2, 1.3, 1.35, 1.4, 1.5, 1.7, 1.8, 9.0, 9.5]
+    >>> oddrow.choose_cut(scores, threshold="knee").value
+    5.4
+    """
     check_request(top, contamination, threshold)
     scores = np.asarray(scores, np.float64)
     scores = scores[~np.isnan(scores)]

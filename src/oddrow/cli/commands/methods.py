@@ -1,6 +1,5 @@
 """`oddrow methods`."""
 
-import inspect
 from typing import Annotated
 
 from typer import Argument
@@ -8,6 +7,7 @@ from typer import Argument
 from oddrow.cli.options import AsJson, complete_method
 from oddrow.cli.terminal import print_json, print_table, say
 from oddrow.detectors.registry import METHODS, find_method
+from oddrow.support.docstrings import entries_of, sections_of
 
 
 def methods(
@@ -25,11 +25,10 @@ def methods(
         return
     print_table(headings, rows)
     if name:
-        detector = chosen[0].load()
-        defaults = (f"{key}={value!r}" for key, value in detector().get_params(deep=False).items())
-        for paragraph in [
-            *(inspect.getdoc(detector) or "").split("\n\n"),
-            f"Defaults: {', '.join(defaults)}",
-        ]:
+        sections = sections_of(chosen[0].load())
+        entries = dict.fromkeys(entries_of(sections.get("Parameters", "")).values())
+        parameters = [entry.replace("\n", ". ", 1) for entry in entries]
+        summary, notes = (sections.get(heading, "").split("\n\n") for heading in ("", "Notes"))
+        for paragraph in filter(None, [*summary, *notes, *parameters]):
             say("")
             say(" ".join(paragraph.split()))

@@ -15,10 +15,36 @@ from oddrow.thresholds.cut import TIE, Cut, above_all, below
 class CBOD(ClusterDetector):
     """Scores a row by its cluster's mean distance to the other clusters, weighted by their sizes.
 
-    The remotest clusters are flagged until they hold `epsilon` of the rows; the last is left out if
-    that would flag more than `max_share` (1 gives the book's plain rule). `outlier_clusters_` lists
-    them. A new row takes the score of its nearest cluster, or one above the cut if that cluster is
-    beyond the radius.
+    A new row takes the score of its nearest cluster, or one above the cut if that cluster is beyond
+    the radius. Clusters with equal factors are flagged together, and `top` and `contamination` flag
+    whole clusters too. `partial_fit` and `merge` absorb more rows.
+
+    Parameters
+    ----------
+    epsilon : float, default=0.05
+        The remotest clusters are flagged until they hold this share of the rows, also in clean
+        data.
+    max_share : float, default=0.5
+        The last of them is left out if it would flag more than this. 1 gives the published rule.
+
+    Attributes
+    ----------
+    outlier_clusters_ : ndarray of int
+        The clusters that are flagged.
+
+    References
+    ----------
+    Jiang and An (2008), FSKD.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> x, y = [1, 1, 1, 2, 2, 2, 6, 2, 3, 5, 5], [2, 3, 1, 1, 2, 3, 8, 4, 2, 7, 2]
+    >>> model = oddrow.CBOD(radius=2.5).fit({"x": x, "y": y})
+    >>> model.cluster_factors_.round(2).tolist(), model.outlier_clusters_.tolist()
+    ([1.47, 5.19, 3.37], [1])
+    >>> model.classify([[2, 2.5], [6, 7], [12, 12]]).tolist()
+    ['normal', 'outlier', 'unknown']
     """
 
     epsilon: float = 0.05

@@ -24,9 +24,25 @@ DEVIATIONS = 0.5
 class ClusterDetector(UpdatableDetector):
     """Keeps cluster summaries in `clusters_`, and no rows.
 
-    After `fit`: `radius_`, `labels_` (each row's cluster, numbered by creation), `cluster_sizes_`,
-    `cluster_summaries_`, `cluster_factors_`, and with an automatic radius `pair_distances_`, the
-    mean and standard deviation that it came from.
+    Parameters
+    ----------
+    radius : float or "auto", default="auto"
+        Rows are visited once, in order. One joins the nearest cluster if that is within the radius,
+        and otherwise starts its own. "auto" is the mean distance between rows plus half its
+        standard deviation, over all pairs or a seeded 20,000.
+
+    Attributes
+    ----------
+    labels_ : ndarray of int of shape (n_rows,)
+        Each row's cluster, numbered by creation.
+    cluster_sizes_, cluster_factors_ : ndarray of shape (n_clusters,)
+        Each cluster's rows, and its mean distance to the others, weighted by their sizes.
+    cluster_summaries_ : list of dict
+        Each cluster's means, in the data's units, and its counts of categories.
+    radius_ : float
+        The radius that was used.
+    pair_distances_ : (float, float) or None
+        The mean and the standard deviation that an automatic radius came from.
     """
 
     radius: float | Literal["auto"] = "auto"

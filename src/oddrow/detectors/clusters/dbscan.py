@@ -20,9 +20,40 @@ from oddrow.thresholds.cut import Cut
 class DBSCAN(NeighborDetector):
     """Scores a row by the smallest `eps` at which it would not be noise, and flags the noise.
 
-    A row is core if `min_samples` rows, itself included, lie within `eps`. That is 5 by default,
-    and fewer on a table of under 12 rows. `eps="auto"` takes the point where the tail of
-    `k_distance_curve_` runs out. `labels_` and `core_sample_indices_` are as in scikit-learn.
+    A row is core if `min_samples` rows lie within `eps`. Core rows within `eps` of each other share
+    a cluster, other rows within `eps` of one are its border, and the rest are noise. A new row is
+    noise unless a core row reaches it or it would be core itself. Memory is linear in rows at any
+    `eps`.
+
+    Parameters
+    ----------
+    eps : float or "auto", default="auto"
+        "auto" takes the point where the tail of `k_distance_curve_` runs out, so that clean data
+        has next to no noise. To part clusters that touch, give a smaller one.
+    min_samples : int, optional
+        Counting the row itself: 5 by default, and fewer on a table of under 12 rows.
+
+    Attributes
+    ----------
+    labels_, core_sample_indices_ : ndarray of int
+        As in scikit-learn, numbering included.
+    k_distance_curve_ : ndarray of shape (n_rows,)
+        The least `eps` at which each row is core, in descending order.
+    eps_, min_samples_
+        The parameters that were used.
+
+    References
+    ----------
+    Ester, Kriegel, Sander and Xu (1996), KDD.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> model = oddrow.DBSCAN(eps=1, min_samples=3).fit([0, 1, 2, 3, 10, 11, 12, 20])
+    >>> model.labels_.tolist(), model.scores_[-2:].tolist()
+    ([0, 0, 0, 0, 1, 1, 1, -1], [1.0, 8.0])
+    >>> model.predict([[1.5], [6]]).tolist()
+    [1, -1]
     """
 
     eps: float | Literal["auto"] = "auto"

@@ -35,10 +35,37 @@ class FactorMoments(NamedTuple):
 
 
 class TOD(ClusterDetector):
-    """Scores a row by its mean distance to the clusters, weighted by their sizes.
+    """Scores a row by its mean distance to one-pass clusters, weighted by their sizes.
 
-    Rows more than `beta` standard deviations above the mean score are flagged; `score_mean_` and
-    `score_sd_` hold the two. After an update they are estimates, since earlier rows are not kept.
+    `partial_fit` and `merge` absorb more rows, and `classify` tells new behaviour from old.
+
+    Parameters
+    ----------
+    beta : float, default=1.0
+        Rows more than this many standard deviations above the mean score are flagged. The published
+        1 flags a sizeable share of clean data; use `threshold="calibrated"` if the table may hold
+        no outlier.
+
+    Attributes
+    ----------
+    score_mean_, score_sd_ : float
+        After an update or a merge they are estimates: the earlier rows are gone, and their scores
+        are taken to move as their cluster's own does.
+
+    References
+    ----------
+    Jiang, Li and Zheng (2011). The example is theirs, reconstructed from the printed centres and
+    statistics.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> x, y = [1, 1, 1, 2, 2, 2, 6, 2, 3, 5, 5], [2, 3, 1, 1, 2, 3, 8, 4, 2, 7, 2]
+    >>> model = oddrow.TOD(radius=2.5).fit({"x": x, "y": y})
+    >>> model.cluster_sizes_.tolist(), round(model.score_mean_, 2), round(model.score_sd_, 2)
+    ([8, 2, 1], 2.94, 1.29)
+    >>> model.flagged_.nonzero()[0].tolist()
+    [6, 9]
     """
 
     beta: float = 1.0

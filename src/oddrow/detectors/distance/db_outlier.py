@@ -26,12 +26,43 @@ SMALL_COUNT = 64
 class DBOutlier(NeighborDetector):
     """Flags a row if at least `pct` percent of the rows lie farther from it than `dmin`.
 
-    That leaves at most M = `max_count_` rows within `dmin`, itself included; the score is the
-    distance to the M-th nearest other row. By default M is 10, or fewer on a small table, and
-    `dmin` is proposed where the tail of the scores runs out (`dmin_`).
+    That leaves at most M = floor((100 - `pct`) n / 100) rows within `dmin`, itself included. The
+    score is the distance to the M-th nearest other row.
 
-    With `dmin` given, the search for a row stops once it has enough neighbours, and its score is
-    reported as `dmin`. A quota or a threshold makes all scores exact again.
+    Parameters
+    ----------
+    pct : float, optional
+        By default such that M is 10, or a third of the rows if that is less. If M is 0, nothing can
+        be flagged.
+    dmin : float or "auto", default="auto"
+        "auto" proposes it where the tail of the ordinary scores runs out.
+
+    Attributes
+    ----------
+    max_count_ : int
+        M.
+    dmin_ : float
+        The distance that was used.
+    counts_ : ndarray of int of shape (n_rows,)
+        The rows within `dmin_` of each row, itself included.
+
+    Notes
+    -----
+    With `dmin` given, the search for a row stops once it has enough neighbours. Such rows all score
+    `dmin`, and only the outliers are ranked. The same holds for a proposed `dmin` when M is above
+    64 and the table has over 4,096 rows; it is then proposed from a sample. `top`, `contamination`
+    or `threshold` makes every score exact.
+
+    References
+    ----------
+    Knorr and Ng (1998), VLDB.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> model = oddrow.DBOutlier(pct=80, dmin=4).fit([0, 1, 3, 7, 30])
+    >>> model.max_count_, model.counts_.tolist(), model.scores_.tolist()
+    (1, [3, 3, 4, 2, 1], [4.0, 4.0, 4.0, 4.0, 23.0])
     """
 
     pct: float | None = None

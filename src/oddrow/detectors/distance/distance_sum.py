@@ -11,6 +11,16 @@ class DistanceSum(NeighborDetector):
     """Scores a row by the sum of its distances to all the training rows; `top=M` flags M rows.
 
     Time grows with the square of the number of distinct rows, and memory with their number.
+
+    References
+    ----------
+    Jiang, Li and Zheng (2011).
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.DistanceSum().fit([0, 1, 3, 7, 30]).scores_.tolist()
+    [41.0, 38.0, 36.0, 40.0, 109.0]
     """
 
     location_scores_: Floats = fitted()

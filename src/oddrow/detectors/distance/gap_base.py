@@ -19,7 +19,13 @@ WHOLE_NOTE = "Each column was mapped onto [0, 1]."
 
 
 class GapDetector(Detector):
-    """Keeps `index_` and `location_scores_`, so that the test can be run again without the data."""
+    """Keeps `index_` and `location_scores_`, so that the test can be run again without the data.
+
+    Attributes
+    ----------
+    tail_ : object
+        The sorted scores (`ordered`), the `limits` that they were tested against, and the `cut`.
+    """
 
     index_: NeighborIndex = fitted()
     location_scores_: Floats = fitted()

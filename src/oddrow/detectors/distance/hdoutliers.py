@@ -38,16 +38,64 @@ MEMBER_MARGIN = 1e-8
 
 
 class HDOutliers(GapDetector, UpdatableDetector):
-    """Scores a row by the distance from its exemplar to the other exemplars.
+    """Scores a row by the distance from its exemplar to the others, and cuts at the first wide gap.
 
-    - `radius`: of a group, on the scaled columns; by default 0.1 / ln(rows)^(1/columns).
-    - `maxrows`: up to this many rows, merge only identical ones; 0 by default, 10,000 for R.
-    - `variant`: "r" gives the numbers of the R package, defects included. "simplified" is a
-      tutorial's version, cut at the `quantile` of an exponential fit to a `tail_fraction`.
+    Rows are visited in order, and one becomes an exemplar unless another lies strictly within
+    `radius`. Only the exemplars are kept. `partial_fit` adds rows, numbered on from the earlier
+    ones, and `recut(alpha=...)` tests again without the data.
 
-    After `fit`: `exemplars_` (row numbers), `exemplar_scores_`, `member_counts_`, `members_`,
-    `exemplar_of_row_`, `radius_` and `tail_`. `recut(alpha=...)` tests again without the data.
-    `partial_fit` numbers its rows on from the earlier ones.
+    Parameters
+    ----------
+    alpha : float, default=0.05
+        The level of the gap test.
+    maxrows : int, optional
+        Up to this many rows, only identical ones are merged: 0 by default, and 10,000 for "r".
+    radius : float, optional
+        Of a group, on the scaled columns; by default 0.1 / ln(rows)^(1/columns).
+    variant : {"default", "r", "simplified"}, default="default"
+        "r" gives the numbers of HDoutliers 1.0.4, defects included. "simplified" is the version in
+        a tutorial by Chia-Hao Li. That divides each column by its norm and measures from the first
+        exemplar, so it misses an outlier in the first row, misses gross ones in few columns, and
+        changes when a constant is added.
+    quantile, tail_fraction : float
+        "simplified" cuts at this quantile of an exponential fit to this upper share of the scores.
+
+    Attributes
+    ----------
+    exemplars_, exemplar_scores_, member_counts_ : ndarray of shape (n_exemplars,)
+        Each exemplar's row number, score and group size.
+    members_, exemplar_of_row_
+        The rows of each group, and each row's exemplar.
+    radius_ : float
+        The radius that was used.
+    exponential_ : object
+        The fit of "simplified".
+
+    Notes
+    -----
+    Scores are in units of a column's range, whatever `scale` says, and any two categories are 1
+    apart. Beside numbers, the default variant puts the common levels of several category columns
+    rows^(-1/columns) apart, so that a combination that is rare by chance is not flagged. `alpha` is
+    not the false-alarm rate: the end of a thin tail is flagged more often.
+
+    The members of a group differ in score by up to 2 parts in 10^8, the outermost highest, so that
+    `top` need not take a large group whole. In many columns nearly every row is an exemplar. Above
+    10,000 columns, rows are first projected at random onto 231 ln(rows) axes.
+
+    References
+    ----------
+    Wilkinson (2018), IEEE TVCG 24(1).
+
+    Examples
+    --------
+    Two outliers side by side hide each other from the R package.
+
+    >>> import oddrow
+    >>> table = [[x, y] for x in range(10) for y in range(10)] + [[40, 40], [40, 40.5]]
+    >>> oddrow.HDOutliers().fit(table).flagged_.nonzero()[0].tolist()
+    [100, 101]
+    >>> oddrow.HDOutliers(variant="r").fit(table).flagged_[100:].tolist()
+    [False, False]
     """
 
     alpha: float = 0.05

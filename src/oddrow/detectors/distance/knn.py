@@ -17,8 +17,32 @@ from oddrow.support.stored import fitted, require_indices
 class KNN(NeighborDetector):
     """Scores a row by its distance to its k-th nearest other row, or its mean distance to them.
 
-    `n_neighbors` is 5 by default, and fewer on a table of under 15 rows. With `aggregate="mean"`,
-    rows tied with the k-th neighbour count too.
+    A row is never its own neighbour, but its copies are. If only the first few rows matter,
+    `strangest` finds them without measuring the rest.
+
+    Parameters
+    ----------
+    n_neighbors : int, optional
+        k: 5 by default, and fewer on a table of under 15 rows.
+    aggregate : {"kth", "mean"}, default="kth"
+        With "mean", rows tied with the k-th neighbour count too.
+
+    Attributes
+    ----------
+    n_neighbors_ : int
+        The k that was used.
+
+    References
+    ----------
+    Ramaswamy, Rastogi and Shim (2000), SIGMOD.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.KNN(1).fit([0, 1, 3, 7, 30]).scores_.tolist()
+    [1.0, 1.0, 2.0, 4.0, 23.0]
+    >>> oddrow.KNN(2, aggregate="mean").fit([0, 1, 3, 7, 30]).scores_.tolist()
+    [2.0, 1.5, 2.5, 5.0, 25.0]
     """
 
     n_neighbors: int | None = None

@@ -28,11 +28,48 @@ DENSE_CELLS, DENSE_SHARE = 4_000_000, 0.1
 
 @dataclass(init=False, repr=False, eq=False)
 class LocalOutlierFactor(Base):  # type: ignore[misc]
-    """A drop-in for `sklearn.neighbors.LocalOutlierFactor`: see there for its parameters.
+    """A drop-in for `sklearn.neighbors.LocalOutlierFactor`, and a subclass of it.
 
-    The one difference is that a pile of more than `n_neighbors` identical rows gets finite scores,
-    as in `LOF`. `algorithm` and `leaf_size` are checked, but the engine picks its own route, and
-    `n_jobs=None` means all cores.
+    The signature, both `novelty` modes, the attributes, `kneighbors`, dtypes, errors and warnings
+    are scikit-learn's, as are exactly k neighbours and a cut at 1.5.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=20
+        k, not counting the row.
+    algorithm, leaf_size
+        They are checked, but the engine picks its own route.
+    metric, p, metric_params
+        The distance, as in scikit-learn. Minkowski, cosine and dense precomputed distances use
+        oddrow's engine; other metrics use scikit-learn's search, and are no faster.
+    contamination : "auto" or float, default="auto"
+        The share of the training rows to flag; "auto" cuts at 1.5.
+    novelty : bool, default=False
+        Whether new rows are to be scored, in place of the training rows.
+    n_jobs : int, optional
+        The number of threads; None means all cores.
+
+    Attributes
+    ----------
+    negative_outlier_factor_ : ndarray of shape (n_rows,)
+        Minus each training row's factor.
+    offset_ : float
+        Rows below it are outliers.
+    n_neighbors_, n_samples_fit_, n_features_in_ : int
+        The k that was used, and the shape of the training data.
+
+    Notes
+    -----
+    A pile of more than `n_neighbors` identical rows gets finite scores, as in `LOF`; scikit-learn
+    gives the rows beside it scores in the billions. Where rows tie for the k-th place, either
+    library may pick any of them. A sparse precomputed graph is left to scikit-learn altogether,
+    piles included, since it does not hold the distances beyond them.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.LocalOutlierFactor(2).fit_predict([[0], [1], [2], [3], [30]]).tolist()
+    [1, 1, 1, 1, -1]
     """
 
     negative_outlier_factor_: Any = fitted()

@@ -18,14 +18,41 @@ from oddrow.support.stored import fitted
 
 
 class LOF(NeighborDetector):
-    """Scores a row by its neighbours' density over its own: about 1 inside a cluster.
+    """The local outlier factor: a row's neighbours' density over its own, about 1 in a cluster.
 
-    `n_neighbors` is 20 by default, or a third of the distinct rows if that is less; a `range` gives
-    the maximum over it, from one search. `ties="include"` keeps every row tied with the k-th
-    neighbour, as the paper does; "exactly_k" follows scikit-learn. A row with k or more copies
-    takes the distance to its k-th nearest other location as its k-distance, so scores stay finite.
+    Parameters
+    ----------
+    n_neighbors : int or range, optional
+        k, not counting the row: 20 by default, or a third of the distinct rows if that is less. A
+        range, such as `range(10, 51)`, gives the maximum over it from one search, as the paper
+        advises. The attributes, `reachability` and the bounds are then for its largest k.
+    ties : {"include", "exactly_k"}, default="include"
+        "include" keeps every row tied with the k-th neighbour, as the LOF paper and R's dbscan do;
+        "exactly_k" follows scikit-learn.
 
-    `k_distance_`, `lrd_`, `reachability` and the bounds are, over a range, for its largest k.
+    Attributes
+    ----------
+    n_neighbors_ : int
+        The k that was used.
+    k_distance_, lrd_ : ndarray of shape (n_rows,)
+        Each row's distance to its k-th nearest other row, and its local reachability density.
+
+    Notes
+    -----
+    A row with k or more copies would have an infinite density. Such a row, and only such a row,
+    takes the distance to its k-th nearest other location as its k-distance.
+
+    References
+    ----------
+    Breunig, Kriegel, Ng and Sander (2000), SIGMOD.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.LOF(2).fit([0, 1, 3, 7, 30]).scores_.round(2).tolist()
+    [0.92, 1.2, 0.92, 1.83, 7.5]
+    >>> oddrow.LOF(3).fit([5] * 5 + [5.1, 5.3, 5.6, 6, 40]).scores_[-2:].round(1).tolist()
+    [1.2, 58.3]
     """
 
     n_neighbors: int | range | None = None
@@ -79,12 +106,20 @@ class LOF(NeighborDetector):
         return rows[near], np.maximum(distances, k_distances)[locations[near]]
 
     def row_bounds(self) -> tuple[Floats, Floats]:
-        """Theorem 1: for each training row, a lower and an upper bound on its factor."""
+        """Theorem 1: for each training row, a lower and an upper bound on its factor.
+
+        Call a row's reachability distances to its neighbours direct, and theirs indirect. The
+        factor lies from min direct / max indirect to max direct / min indirect.
+        """
         lower, upper = row_bounds(self.index_, self.density_.floors[:, -1])
         return by_row(lower, self.index_, self.scored_), by_row(upper, self.index_, self.scored_)
 
     def cluster_bounds(self, rows: ArrayLike) -> ClusterBounds:
-        """Lemma 1: bounds for any row that is among `rows` with its neighbours and theirs."""
+        """Lemma 1: bounds for any row that is among `rows` with its neighbours and theirs.
+
+        With `epsilon` the largest reachability distance between two of the rows over the smallest,
+        minus 1, the factor lies from 1 / (1 + epsilon) to 1 + epsilon.
+        """
         is_member = np.zeros(len(self.scored_), bool)
         is_member[np.asarray(rows)] = True
         members = self.index_.locations[is_member[self.scored_]]

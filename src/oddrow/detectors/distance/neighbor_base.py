@@ -21,8 +21,13 @@ COMPARED_ROWS = 20
 class NeighborDetector(Detector):
     """Keeps the training rows in `index_`.
 
-    `metric` is "euclidean", "manhattan", "chebyshev", "minkowski" (with `p`), "cosine",
-    "precomputed", or anything else that scikit-learn's `pairwise_distances` takes.
+    Parameters
+    ----------
+    metric : str or callable, default="euclidean"
+        "euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "precomputed", or anything
+        else that scikit-learn's `pairwise_distances` takes.
+    p : float, default=2
+        The exponent of the Minkowski distance.
     """
 
     _: KW_ONLY

@@ -16,10 +16,39 @@ from oddrow.support.stored import fitted
 class RelativeDensity(NeighborDetector):
     """Scores a row by its neighbours' mean density over its own: about 1 inside a cluster.
 
-    A row's density, in `density_`, is one over the mean distance to its neighbours. `n_neighbors`
-    and `ties` are as for `LOF`. A pile of more than k identical rows is taken to be spread out: no
-    distance to it counts as less than its mean distance to the k + 1 nearest locations, its own
-    included. Data without such a pile gives the published formula.
+    This is LOF without the smoothing by reachability, also called simplified LOF. It is easier to
+    explain, and noisier at small k.
+
+    Parameters
+    ----------
+    n_neighbors : int, optional
+        k, not counting the row: 20 by default, or a third of the distinct rows if that is less.
+    ties : {"include", "exactly_k"}, default="include"
+        Whether rows tied with the k-th neighbour count, as for `LOF`.
+
+    Attributes
+    ----------
+    n_neighbors_ : int
+        The k that was used.
+    density_ : ndarray of shape (n_rows,)
+        One over the mean distance to a row's neighbours.
+
+    Notes
+    -----
+    A pile of more than k identical rows is taken to be spread out: no distance to it counts as less
+    than its mean distance to the k + 1 nearest locations, its own included. The rows beside it then
+    keep ordinary scores. Data without such a pile gives the published formula.
+
+    References
+    ----------
+    Jiang, Li and Zheng (2011).
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> model = oddrow.RelativeDensity(2).fit([0, 1, 3, 7, 30])
+    >>> model.density_.round(2).tolist(), model.scores_[-1:].round(2).tolist()
+    ([0.5, 0.67, 0.4, 0.2, 0.04], [7.5])
     """
 
     n_neighbors: int | None = None

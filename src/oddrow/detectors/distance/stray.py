@@ -18,12 +18,44 @@ USUAL_NEIGHBORS = 10
 
 
 class Stray(GapDetector):
-    """Finds isolated rows and groups of up to `n_neighbors` rows (10; fewer in a tiny table).
+    """Finds isolated rows and small groups, by the neighbour distance after the widest jump.
 
-    The gap test searches the top share `p` of the scores, with a baseline of up to `tn` steps.
-    `normalize` divides each column by its range ("unitize") or its IQR ("standardize").
-    `variant="r"` gives the numbers of the R package, with its floods on tied or tiny data.
-    After `fit`: `tail_`. `recut(alpha=...)` tests again without the data.
+    The scores are cut at their first wide gap. `recut(alpha=...)` tests again without the data.
+
+    Parameters
+    ----------
+    n_neighbors : int, optional
+        The largest group that is found: 10 by default, and at most a third of the rows.
+    alpha : float, default=0.01
+        The level of the gap test.
+    normalize : {"unitize", "standardize"}, default="unitize"
+        Divide each column by its range, or by its interquartile range.
+    p : float, default=0.5
+        The upper share of the scores in which a gap is sought.
+    tn : int, default=50
+        The most steps that a gap is compared with.
+    variant : {"default", "r"}, default="default"
+        "r" gives the numbers of stray 0.1.1, with its floods of flags on tied or tiny data.
+
+    Attributes
+    ----------
+    n_neighbors_ : int
+        The k that was used.
+
+    Notes
+    -----
+    Columns and categories are scaled as for `HDOutliers`, and its note on `alpha` holds here too.
+
+    References
+    ----------
+    Talagala, Hyndman and Smith-Miles (2021), JCGS 30(2).
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> table = [[x, y] for x in range(10) for y in range(10)] + [[40, 40], [40, 40.5]]
+    >>> oddrow.Stray().fit(table).flagged_.nonzero()[0].tolist()
+    [100, 101]
     """
 
     n_neighbors: int | None = None

@@ -27,8 +27,15 @@ SMALLEST_CHECKED_BATCH = 100
 class ColumnRule(Detector):
     """A row scores as its strangest cell. Gaps are skipped, and categories are not judged.
 
-    `center_`, `lower_` and `upper_` have one entry for each column of `schema_`, in its own units
-    (dates as days from 1970), and NaN where `is_judged_` is false. The fences follow the cut.
+    Attributes
+    ----------
+    center_, lower_, upper_ : ndarray of shape (n_columns,)
+        Each column's centre and fences, in its own units (dates as days from 1970). The fences
+        follow the cut, and a value on one is not flagged.
+    is_judged_ : ndarray of bool of shape (n_columns,)
+        False for a column of categories or without values, whose fences are NaN.
+    masked_ : ndarray of bool of shape (n_rows,)
+        The rows that MAD flags and this rule misses, since outliers stretched its spread.
     """
 
     is_judged_: Bools = fitted()

@@ -32,19 +32,47 @@ RULE_WORDS = {
 
 
 class ControlChart(MomentRule):
-    """Flags values beyond the control limits, 3 sigma from the centre line.
+    """Shewhart's chart: flags values beyond the control limits, 3 sigma from the centre line.
 
-    - `center`, `sigma`: one number, one for each column of numbers, or a dict by name. What is not
-      given is the mean and the standard deviation of the baseline.
-    - `baseline`: a count of leading rows, the last date, or a pair of dates. By default, all rows.
-    - `order`: the column that orders the rows. "auto" takes the first date and the first time
-      column, if there are any; None keeps the rows as they come. Dates and times are not judged.
-    - `run_rules`: also flag the value that completes a Western Electric run. The rows given in one
-      call are then one series, and such a value scores just above the control limit.
+    `partial_fit` absorbs the rows that belong to the baseline, and `merge` adds two fits.
 
-    After `fit`: `center_`, `sigma_`, the control limits `lower_` and `upper_`, `warning_lower_`,
-    `warning_upper_`, `order_columns_`, `masked_`, and `zones_`: "in", "warning" or "out" for each
-    row. `partial_fit` absorbs the rows that belong to the baseline, and `merge` adds two fits.
+    Parameters
+    ----------
+    center, sigma : float, list or dict, optional
+        One number, one for each column of numbers, or a dict by name. By default the mean and the
+        standard deviation (not a moving range) of the baseline.
+    baseline : int, date or pair of dates, optional
+        A count of leading rows, a last date, or "2024-01-01..2024-03-31"; by default all rows. A
+        fault or a drift inside it widens the limits, so choose a period known to be sound.
+    order : str or None, default="auto"
+        The column that orders the rows. "auto" takes the first date and the first time column, and
+        None keeps the rows as they come. Dates and times are not judged.
+    run_rules : bool, default=False
+        Also flag the value that completes a Western Electric run on one side: 2 of 3 beyond 2
+        sigma, 4 of 5 beyond 1 sigma, or 8 in a row. The rows of one call are then one series, and
+        such a value scores just above the control limit.
+
+    Attributes
+    ----------
+    sigma_, warning_lower_, warning_upper_ : ndarray of shape (n_columns,)
+        Sigma, and the warning limits at twice that from the centre.
+    zones_ : ndarray of str of shape (n_rows,)
+        "in", "warning" or "out". A value on a limit belongs to the inner zone.
+    order_columns_ : ndarray of int
+        The positions of the columns that order the rows.
+
+    References
+    ----------
+    Shewhart (1931), Economic Control of Quality of Manufactured Product.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.ControlChart(center=10, sigma=2).fit([10, 14, 14.1, 16, 16.1]).zones_.tolist()
+    ['in', 'in', 'warning', 'warning', 'out']
+    >>> drift = oddrow.ControlChart(center=10, sigma=2, run_rules=True).fit([9, *[11] * 8])
+    >>> drift.flagged_.nonzero()[0].tolist()
+    [8]
     """
 
     center: PerColumn = None

@@ -117,9 +117,36 @@ class ColumnModel:
 class DistributionTail(ColumnRule):
     """Scores minus log10 of a value's tail probability under a distribution fitted to its column.
 
-    A rough fit to the quartiles picks the values for a second, efficient one. `alpha` is the chance
-    of flagging a value that follows the model; by default it is 0.01 over the number of values.
-    After `fit`: `models_` (None for a column not judged), `center_`, `lower_`, `upper_`, `alpha_`.
+    A rough fit to the median and spread picks the plausible values for a second, efficient one.
+
+    Parameters
+    ----------
+    distribution : {"normal", "lognormal", "poisson", "exponential", "gamma"}, default="normal"
+        A column that mostly contradicts it is not judged.
+    alpha : float, optional
+        The chance of flagging a value that follows the model, which is not the chance that a
+        flagged value is wrong. By default 0.01 over the number of values.
+
+    Attributes
+    ----------
+    models_ : list
+        Each column's model, with its `parameters` as SciPy names them; None if it is not judged.
+    alpha_ : float
+        The `alpha` that was used.
+
+    Notes
+    -----
+    Both tails count, except where the density peaks at zero. An impossible value, such as a
+    negative amount under a lognormal model, scores above 300. Zeros are accepted once they are at
+    least three and 2% of a column.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> calls = [2, 4, 3, 5, 1, 3, 4, 2, 6, 3, 2, 4, 19]
+    >>> rule = oddrow.DistributionTail("poisson", alpha=0.001).fit(calls)
+    >>> rule.models_[0].parameters, rule.upper_.tolist()
+    ({'mu': 3.25}, [11.0])
     """
 
     distribution: Literal["normal", "lognormal", "poisson", "exponential", "gamma"] = "normal"

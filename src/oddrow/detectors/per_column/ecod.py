@@ -44,8 +44,32 @@ class ECOD(MarginalDetector):
     """Sums minus the log of the share of training rows at least as extreme, over the columns.
 
     The score is the largest of three such sums: of the left tails, of the right tails, and of the
-    tail to which each column is skewed. A category's tail is the rows whose level is at most as
-    common, and a gap counts as its column's median.
+    tail to which each column is skewed. The model keeps every training value.
+
+    Notes
+    -----
+    A value beyond all the training values counts as half a row. A category's tail is the rows whose
+    level is at most as common, and a gap counts as its column's median.
+
+    Only ranks count. With one or two columns and few rows, no rank can reach the default cut;
+    `blind_spots_` says so, and `top` still works. The score is bounded, so a new row that lies more
+    than a column's whole range outside it is lifted above the cut. In a scan, so is a training row
+    far outside the central 98% of a column.
+
+    PyOD takes the maximum in each column before summing, and adds each new batch to the training
+    rows, so its scores differ.
+
+    References
+    ----------
+    Li, Zhao, Hu, Botta, Ionescu and Chen (2022), IEEE TKDE 35(12).
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> oddrow.ECOD().fit([(1, 50), (2, 4), (3, 3), (4, 2), (50, 1)]).scores_.round(3).tolist()
+    [1.609, 1.139, 1.022, 1.139, 1.609]
+    >>> oddrow.ECOD().fit(list(range(100))).predict([[50], [500]]).tolist()
+    [1, -1]
     """
 
     tails_: Tails = fitted()

@@ -22,11 +22,32 @@ EMPTY_BIN = 0.5
 class HBOS(MarginalDetector):
     """Sums, over the columns, minus the log of the height of the row's bin; the tallest is 1.
 
-    `n_bins` equal bins ("auto" is the square root of the rows, up to 100) span the values within
-    Tukey's far fences. Beyond them each bin is twice as wide as the last, so one wild value
-    cannot squeeze the rest into a single bin. A category has a bin for each level, an empty bin
-    holds half a row, and a gap costs its column's mean. Rows that share their bins are ranked by
-    their distance from the middle, which adds under 0.00001 a column.
+    Parameters
+    ----------
+    n_bins : int or "auto", default=10
+        The number of equal bins; "auto" is the square root of the rows, up to 100. They span the
+        values within three interquartile ranges of the quartiles. Beyond them each bin is twice as
+        wide as the last, and one that holds a row or two costs extra, so one wild value cannot
+        squeeze the rest into a single bin.
+
+    Notes
+    -----
+    A category has a bin for each level, an empty bin holds half a row, and a gap costs its column's
+    mean. Rows that share their bins are ranked by their distance from the middle, which adds under
+    0.00001 a column. The default cut is never below the log of the number of rows. The score is
+    bounded, so a new row that lies more than a column's whole range outside it is lifted above the
+    cut. In a scan, so is a training row far outside the central 98% of a column.
+
+    References
+    ----------
+    Goldstein and Dengel (2012), KI-2012.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrow
+    >>> values = np.append(np.random.default_rng(0).normal(size=500), [8, 1e6])
+    >>> oddrow.HBOS().fit(values).flagged_.nonzero()[0].tolist()
+    [500, 501]
     """
 
     n_bins: int | Literal["auto"] = 10

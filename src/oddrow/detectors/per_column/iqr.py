@@ -25,11 +25,33 @@ NORMAL_QUARTILE = 0.6745
 
 
 class IQR(ColumnRule):
-    """Flags values more than `coef` interquartile ranges beyond the nearer quartile.
+    """Tukey's fences: flags values more than `coef` interquartile ranges beyond the quartiles.
 
-    `quartile` is a type from 1 to 9, its NumPy name, or "hinges" as in R's box plot. After `fit`:
-    `q1_`, `center_` (the median), `q3_`, the fences `lower_` and `upper_`, `whiskers_` (the least
-    and the greatest value inside the fences of the fit, as two rows) and `masked_`.
+    Parameters
+    ----------
+    quartile : int or str, default=7
+        One of Hyndman and Fan's types 1 to 9, its NumPy name, or "hinges" as in R's box plot. Type
+        7 is the default of NumPy and R.
+    coef : float, default=1.5
+        The distance of the fences from the quartiles, in interquartile ranges.
+
+    Attributes
+    ----------
+    q1_, q3_ : ndarray of shape (n_columns,)
+        The quartiles. Where they coincide, every other value is flagged and a note says so.
+    whiskers_ : ndarray of shape (2, n_columns)
+        The least and the greatest value inside the fences of the fit.
+
+    References
+    ----------
+    Tukey (1977), Exploratory Data Analysis; Hyndman and Fan (1996).
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> rule = oddrow.IQR().fit([1, 2, 3, 4, 5, 9])
+    >>> rule.upper_.tolist(), rule.flagged_.tolist()
+    ([8.5], [False, False, False, False, False, True])
     """
 
     quartile: int | str = 7

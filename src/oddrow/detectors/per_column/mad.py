@@ -16,7 +16,22 @@ from oddrow.thresholds.cut import Cut
 class MAD(ColumnRule):
     """Flags values more than `threshold` (3.5) robust standard deviations from the median.
 
-    After `fit`: `center_`, `scale_` (1.4826 times the MAD), and the fences `lower_` and `upper_`.
+    Attributes
+    ----------
+    scale_ : ndarray of shape (n_columns,)
+        1.4826 times the median absolute deviation. Where more than half the values coincide, 1.2533
+        times the mean absolute deviation.
+
+    References
+    ----------
+    Hampel (1974); Iglewicz and Hoaglin (1993), How to Detect and Handle Outliers.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> rule = oddrow.MAD().fit([10, 11, 12, 13, 95])
+    >>> rule.scale_.tolist(), rule.flagged_.tolist()
+    ([1.4826], [False, False, False, False, True])
     """
 
     scale_: Floats = fitted()

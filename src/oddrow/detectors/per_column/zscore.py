@@ -23,9 +23,40 @@ def two_sided_tail(threshold: float) -> float:
 class ZScore(MomentRule):
     """Flags values more than `threshold` (3) standard deviations from the mean.
 
-    `alpha`, the chance of flagging a normal value, sets the threshold instead. The variance divides
-    by n - `ddof`. After `fit`: `center_`, `scale_`, the fences `lower_` and `upper_`, `alpha_` and
-    `masked_`. `partial_fit` absorbs more rows, and `merge` adds two fits.
+    It keeps only each column's count, mean and spread. So `partial_fit` absorbs more rows and
+    `merge` adds two fits, and both give the fences of one fit to all the rows.
+
+    Parameters
+    ----------
+    alpha : float, optional
+        The chance of flagging a normal value, which then sets the threshold.
+    ddof : int, default=1
+        The variance divides by n - `ddof`.
+
+    Attributes
+    ----------
+    scale_ : ndarray of shape (n_columns,)
+        The standard deviations.
+    alpha_ : float
+        The chance that a normal value lies beyond the fences.
+
+    Notes
+    -----
+    No z-score among n values exceeds (n - 1) / sqrt(n), so a threshold of 3 needs 11 values.
+    `blind_spots_` says when it is out of reach.
+
+    References
+    ----------
+    Shiffler (1988), The American Statistician 42(1).
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> rule = oddrow.ZScore().fit([1, 2, 3])
+    >>> rule.upper_.tolist()
+    [5.0]
+    >>> rule.merge(oddrow.ZScore().fit([4, 5])).center_.tolist()
+    [3.0]
     """
 
     alpha: float | None = None

@@ -31,9 +31,40 @@ LEAST_ERROR = 0.1
 class Autoencoder(Detector):
     """Rebuilds a row through a bottleneck, and sums its squared errors over the usual ones.
 
-    The network has `hidden` tanh units on each side of `bottleneck` linear ones, and is trained for
-    `steps` batches at `learning_rate`, on inputs shaken by `noise`. Rows that it rebuilds badly
-    lose their weight in training, so outliers are not learnt. It always scales the columns.
+    It always scales the columns. Outliers are not learnt, since a row's weight falls as its error
+    grows, the inputs are shaken by noise, and values beyond three robust spreads are clipped.
+
+    Parameters
+    ----------
+    bottleneck : int, optional
+        Linear units: 2, or 3 from five inputs up. Raise it for more degrees of freedom.
+    hidden : int, default=24
+        The tanh units on each side of the bottleneck.
+    steps : int, optional
+        Batches of 128, drawn from up to 20,000 rows: by default 100 + rows, up to 1,000.
+    learning_rate : float, default=0.01
+        Adam's step size.
+    noise : float, default=0.6
+        In robust spreads. It fades during training.
+
+    Notes
+    -----
+    The default cut is never below the error that the ordinary tails of the columns cause, so a row
+    close to the surface may rank first without being flagged. Training is seeded, but its last
+    digits depend on the machine's BLAS; a saved model does not.
+
+    References
+    ----------
+    Hawkins, He, Williams and Baxter (2002), DaWaK.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrow
+    >>> u, v = np.random.default_rng(0).uniform(-1, 1, (2, 1000))
+    >>> bowl = np.column_stack([u, v, u * u + v * v])
+    >>> bowl[0] = 0, 0, 1
+    >>> int(oddrow.Autoencoder().fit(bowl).scores_.argmax())
+    0
     """
 
     bottleneck: int | None = None

@@ -32,14 +32,41 @@ NO_SPREAD, LEAST_FALLBACK = 1e-9, 1e-3
 
 
 class Depth(Detector):
-    """Stahel-Donoho outlyingness: the largest |projection - median| / MAD over `n_directions`.
+    """Stahel-Donoho outlyingness: |projection - median| / (1.4826 MAD), in the worst direction.
 
-    Half of the directions are normals of hyperplanes through random rows, which outliers cannot
-    bend, and half are random mixtures of rows. Both follow the data through any affine change of
-    its columns. Medians and MADs come from up to 4,096 rows. `depth_` is 1 / (1 + score).
+    Rotating, shearing or rescaling the columns, of which there may be 2,500, changes no score. A
+    crowd of over 12% of the rows is ranked first but not flagged; `blind_spots_` gives its size.
 
-    When columns are scaled, as in a scan, one that is mostly a single value keeps its robust
-    spread, so that its MAD of zero does not drown the others.
+    Parameters
+    ----------
+    n_directions : int, default=500
+        Half are normals of hyperplanes through random rows, which outliers cannot bend, and half
+        are random mixtures of rows. They give a lower bound on the true maximum, and a looser one
+        as columns are added.
+
+    Attributes
+    ----------
+    depth_ : ndarray of shape (n_rows,)
+        The projection depth, 1 / (1 + score).
+
+    Notes
+    -----
+    Medians and MADs come from up to 4,096 rows; where a MAD is zero, the mean deviation stands in.
+    In a scan, categories and columns that are mostly one value keep their robust spread, so that
+    they do not drown the others. That gives up exact affine invariance.
+
+    References
+    ----------
+    Stahel (1981); Donoho (1982).
+
+    Examples
+    --------
+    >>> import numpy as np, oddrow
+    >>> a, noise, c = np.random.default_rng(0).normal(size=(3, 500))
+    >>> table = np.column_stack([a, a + 0.1 * noise, c])
+    >>> table[0] = 1, -1, 0
+    >>> oddrow.Depth().fit(table).flagged_.nonzero()[0].tolist()
+    [0]
     """
 
     n_directions: int = 500

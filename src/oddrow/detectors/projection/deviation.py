@@ -18,12 +18,38 @@ MOST_PASSES = 10
 class Deviation(Detector):
     """Finds the set of rows with the largest smoothing factor, and scores rows against the rest.
 
-    Dissimilarity is the variance, summed over the columns. A set's smoothing factor is the number
-    of other rows times the fall in dissimilarity when the set is removed. `exception_set_` marks
-    the best set found of up to `max_share` of the rows, and `smoothing_factor_` is its factor.
+    Dissimilarity is the variance, summed over the columns, so their units matter. A set's smoothing
+    factor is the number of other rows times the fall in dissimilarity when the set is removed. A
+    row's score is the factor that it would have alone among the rows outside the best set, over
+    their dissimilarity: -1 at their mean, and about 0 for a typical row.
 
-    A row's score is the smoothing factor that it would have alone among the rows outside that
-    set, over their dissimilarity. Even clean data has an exception set, so the cut is calibrated.
+    Parameters
+    ----------
+    max_share : float, default=0.25
+        The largest share of the rows that the set may hold.
+
+    Attributes
+    ----------
+    exception_set_ : ndarray of bool of shape (n_rows,)
+        The best set found. Clean data has one too, so flags come from the cut.
+    smoothing_factor_ : float
+        Its factor.
+
+    Notes
+    -----
+    The paper takes rows as they come. Here each of at most ten passes sorts them by distance from
+    the mean of those kept and tries every split, so row order decides nothing.
+
+    References
+    ----------
+    Arning, Agrawal and Raghavan (1996), KDD.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> model = oddrow.Deviation().fit([1, 4, 4, 4])
+    >>> model.exception_set_.tolist(), round(model.smoothing_factor_, 4)
+    ([True, False, False, False], 5.0625)
     """
 
     max_share: float = 0.25

@@ -24,8 +24,45 @@ STRETCH = 1.3
 class IsolationForest(Detector):
     """Scores a row by how few random cuts isolate it: 2 ** -(mean path length / usual length).
 
-    Each of `n_estimators` trees grows on `max_samples` rows ("auto" is 256) and `max_features`
-    columns; a float is a share. `bootstrap` draws the rows with replacement.
+    Scores lie between 0 and 1, and ordinary rows score about 0.5 or less. scikit-learn cuts there,
+    which flags a sizeable share of clean data; `threshold=0.5` does the same.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    max_samples : "auto", int or float, default="auto"
+        Rows for each tree, which grows to a depth of their log2. "auto" is 256; a float is a share.
+    max_features : int or float, default=1.0
+        Columns for each tree; a float is a share.
+    bootstrap : bool, default=False
+        Draw the rows with replacement.
+
+    Attributes
+    ----------
+    max_samples_ : int
+        The rows that each tree got.
+
+    Notes
+    -----
+    The trees do not depend on the order of rows or columns. Values are centred and scaled before
+    they are compared as 32-bit floats, so a large offset costs no digits.
+
+    To the trees, a far value is little worse than the most extreme ordinary one, so it may rank
+    first and not be flagged. The score is bounded, so a new row that lies more than a column's
+    whole range outside it is lifted above the cut. In a scan, so is a training row far outside the
+    central 98% of a column.
+
+    References
+    ----------
+    Liu, Ting and Zhou (2008), ICDM.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrow
+    >>> table = np.vstack([np.random.default_rng(0).normal(size=(500, 3)), [8, 8, 8]])
+    >>> int(oddrow.IsolationForest().fit(table).scores_.argmax())
+    500
     """
 
     n_estimators: int = 100

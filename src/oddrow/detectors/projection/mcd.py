@@ -26,15 +26,50 @@ COMMON_DEPARTURE = 0.02
 
 
 class MCD(Detector):
-    """Scores the squared Mahalanobis distance from the rows with the tightest covariance.
+    """The minimum covariance determinant: squared Mahalanobis distance from the tightest half.
 
-    `support_fraction` is their share, by default just over half. The estimate is corrected and
-    reweighted as in scikit-learn's `MinCovDet`, and has its attributes: `location_`, `covariance_`
-    and `support_`, and the same three with `raw_` in front.
+    An ordinary row scores about the number of columns, of which there may be 2,500. The search is
+    FastMCD followed by swaps of single rows, and need not find the exact minimum. A crowd of over
+    12% of the rows is ranked first but not flagged; `blind_spots_` gives its size.
 
-    Where the support lies on a hyperplane (an exact fit), the rows off it rank first, by their
-    distance from it. When columns are scaled, as in a scan, a column that is mostly one value is
-    given its robust spread instead, so that it does not drown the others.
+    Parameters
+    ----------
+    support_fraction : float, optional
+        The share of the rows in the tight subset; by default (rows + columns + 1) / 2 rows.
+    assume_centered : bool, default=False
+        Fix the centre at the origin.
+
+    Attributes
+    ----------
+    location_, covariance_, support_ : ndarray
+        Corrected and reweighted at 97.5%, as in scikit-learn's `MinCovDet`. They are in the space
+        that the method saw, which is scaled in a scan.
+    raw_location_, raw_covariance_, raw_support_ : ndarray
+        The same of the subset itself.
+
+    Notes
+    -----
+    Where the subset lies on a hyperplane (an exact fit), the rows off it rank first, by their
+    distance from it. A constant column, or one that repeats others, leaves the training rows
+    unaffected, and a new row that breaks the relation is flagged.
+
+    A category, and in a scan a column that is mostly one value, is given its robust spread, so that
+    the others still count. Without scaling such a column is an exact fit, but the cut is set among
+    the rows off the pile. With under two rows a column, each column's robust variance is added to
+    the covariance.
+
+    References
+    ----------
+    Rousseeuw and Van Driessen (1999), Technometrics 41(3).
+
+    Examples
+    --------
+    >>> import numpy as np, oddrow
+    >>> a, noise, c = np.random.default_rng(0).normal(size=(3, 500))
+    >>> table = np.column_stack([a, a + 0.1 * noise, c])
+    >>> table[0] = 1, -1, 0
+    >>> oddrow.MCD().fit(table).flagged_.nonzero()[0].tolist()
+    [0]
     """
 
     support_fraction: float | None = None
@@ -70,7 +105,7 @@ class MCD(Detector):
             return (
                 Ellipsoid.of(moved, factor * covariance + np.diag(floor)),
                 _in_units(covariance, scaling),
-                self._marks(order[kept], len(X)),
+                self._is_chosen(order[kept], len(X)),
             )
 
         tightest = tightest_subset(standard, size, floor, self.assume_centered, self._rng())
@@ -111,10 +146,10 @@ class MCD(Detector):
             return (departures > 0).astype(float)
         return piled_axes(departures, self.embedding_).astype(float)
 
-    def _marks(self, chosen: Ints, rows: int) -> Bools:
-        marks = np.zeros(len(self.scored_), bool)
-        marks[chosen if rows == len(marks) else np.flatnonzero(self.scored_)[chosen]] = True
-        return marks
+    def _is_chosen(self, chosen: Ints, rows: int) -> Bools:
+        is_chosen = np.zeros(len(self.scored_), bool)
+        is_chosen[chosen if rows == len(is_chosen) else np.flatnonzero(self.scored_)[chosen]] = True
+        return is_chosen
 
     def _score(self, X: Floats) -> Floats:
         return self.ellipsoid_.squared_distances(X, self.n_jobs)

@@ -23,9 +23,39 @@ from oddrow.thresholds.rescaled import calibrated_squares
 class PCA(Detector):
     """Sums a row's squared principal components, each divided by its variance.
 
-    With every component, the default, this is the squared Mahalanobis distance. `n_components`
-    (a count, or a share of the variance) keeps the leading ones; the others then share their mean
-    variance, as in probabilistic PCA, so that together they measure the reconstruction error.
+    With every component this is the squared Mahalanobis distance, and units do not matter. There
+    may be 2,500 columns.
+
+    Parameters
+    ----------
+    n_components : int or float, optional
+        Keep this many leading components, or this share of the variance. The others share their
+        mean variance, as in probabilistic PCA, and so measure the reconstruction error. Units then
+        matter: pass `scale="robust"` or use a scan. By default all are kept, but with under two
+        rows a column only one for every ten rows.
+
+    Attributes
+    ----------
+    n_components_ : int
+        The number that was kept.
+
+    Notes
+    -----
+    Outliers take part in the fit, so no training row can score above (n - 1)^2 / n; `blind_spots_`
+    says when the cut is higher. Use `MCD` on small tables and against crowds.
+
+    References
+    ----------
+    Shyu, Chen, Sarinnapakorn and Chang (2003), ICDM workshops.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrow
+    >>> a, noise, c = np.random.default_rng(0).normal(size=(3, 500))
+    >>> table = np.column_stack([a, a + 0.1 * noise, c])
+    >>> table[0] = 1, -1, 0
+    >>> oddrow.PCA().fit(table).flagged_.nonzero()[0].tolist()
+    [0]
     """
 
     n_components: int | float | None = None

@@ -28,13 +28,54 @@ SERIES_ALPHA = 0.01
 class Wavelet(Detector):
     """Scores a row by its distance from the dense regions, or as an event in a series.
 
-    A table is scaled, projected onto `n_components` principal axes if it is wider, and counted in a
-    grid of `n_bins` a side. The grid is smoothed with `wavelet`, and the cells that hold all but
-    `sparse_share` of the rows are dense. Scores are in robust spreads.
+    A table is scaled and counted in a grid. A wavelet transform drops the finest details, and the
+    cells that stay high are dense. The score is the distance from the nearest of them, in robust
+    spreads; rows inside are ranked by how thin their cell is.
 
-    `order` names a column of times or positions, or is True if the rows are in order as they
-    stand. Each other column of numbers is then a series, and a row scores the largest spike or
-    level shift at it, over `levels` scales, in robust standard deviations of the details.
+    In a series, symmetric wavelets respond to a spike and an antisymmetric one to a level shift;
+    none responds to a straight trend. The score is the largest detail at the row, in robust
+    standard deviations of its scale. A shift is flagged at the first row of the new level, and the
+    rows beside an event are not flagged for its echo.
+
+    Parameters
+    ----------
+    order : str, int or True, optional
+        The column of times or positions, or True if the rows are in order as they stand. Each other
+        column of numbers is then a series; group a table that holds several.
+    wavelet : str, default="bior2.2"
+        For a table: any discrete wavelet of PyWavelets.
+    n_components : int, default=3
+        A wider table is projected onto this many principal axes, 1 to 4. Distance off them counts.
+    n_bins : int, optional
+        Cells along each axis; by default from the number of rows.
+    sparse_share : float, default=0.1
+        The share of the rows outside the dense regions.
+    levels : int, default=3
+        For a series: the scales at which shifts are sought.
+
+    Notes
+    -----
+    The cut of a series is the universal threshold, which normal noise passes in 1 series of 100. If
+    over ten rows pass it, the calibrated cut applies where that is higher.
+
+    Rows are taken as evenly spaced, so the first after a long pause may look like a shift. Empty
+    cells are bridged, and a row with no time is not scored. A shift within a few rows of either end
+    is reported as a spike, or missed. New rows that carry on from the training rows are judged with
+    the last of those; any other batch is a series of its own, and needs four rows.
+
+    References
+    ----------
+    Yu, Sheikholeslami and Zhang (2002), Knowledge and Information Systems 4(4).
+
+    Examples
+    --------
+    >>> import numpy as np, oddrow
+    >>> time = np.arange(600)
+    >>> flow = 10 * np.sin(time / 8) + np.random.default_rng(0).normal(0, 0.1, 600)
+    >>> flow[100] += 3
+    >>> flow[400:] -= 3
+    >>> oddrow.Wavelet(order=True).fit(flow).flagged_.nonzero()[0].tolist()
+    [100, 400]
     """
 
     order: str | int | bool | None = None
