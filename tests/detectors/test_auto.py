@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from oddrow.detectors.surprise.remoteness import View
 from sklearn.datasets import make_blobs
 
 import oddrow
 from oddrow import Auto
-from oddrow.detectors.surprise.remoteness import View
 
 
 def only_finding(data, **options):

@@ -11,6 +11,7 @@ import polars as pl
 from oddrow.api.keywords import handed_on
 from oddrow.api.lineup import Methods, plans_for
 from oddrow.api.scan import scan
+from oddrow.checks.rows import Rows
 from oddrow.detectors.distance.lof import LOF
 from oddrow.detectors.per_column.column_rule import ColumnRule
 from oddrow.detectors.per_column.iqr import IQR, QUANTILE_TYPES
@@ -132,7 +133,7 @@ class Comparison:
             for kind, known in enumerate(QUANTILE_TYPES, 1)
         }
         rules |= {"IQR, Tukey's hinges": IQR(quartile="hinges"), "z-score": ZScore(), "MAD": MAD()}
-        fitted = [rule.fit_cells(schema, cells) for rule in rules.values()]
+        fitted = [rule.fit_rows(Rows(schema, cells)) for rule in rules.values()]
         flagged = [pl.Series(np.flatnonzero(rule.flagged_)) for rule in fitted]
         return pl.DataFrame(
             {

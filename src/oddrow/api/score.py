@@ -107,7 +107,7 @@ def run_score(
     data = _laid_out(data, reader, memory_budget(None) if is_read_whole else memory, scheduler)
     if not isinstance(data, Parts):
         table = _whole_table(data, reader, detector.is_scan_)
-        scores = detector.score_cells(detector.schema_.cells(table))
+        scores = detector.score_rows(detector.rows(table))
         return Result.of_scores(table, _with_batch_cut(detector, lambda: scores), scores)
     check_can_score(detector, data)
     opening = _opening_table(data, reader)
@@ -131,7 +131,8 @@ def score_arrivals(detector: Detector, options: ReadOptions) -> Iterator[Result]
     for number, raw in enumerate(batches):
         # Later records of JSON Lines may leave keys out, but the first ones show that they fit.
         table = reader.conform(raw) if number else conform_to(raw, reader.schema, reader.options)
-        yield Result.of_scores(table, detector, detector.score_cells(reader.schema.cells(table)))
+        table = replace(table, is_part=True)
+        yield Result.of_scores(table, detector, detector.score_rows(detector.rows(table)))
 
 
 def run_update(

@@ -1,6 +1,6 @@
 """The base class: input, scaling, cuts and signs, so that a detector is only its formula."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.exceptions import NotFittedError
 
+from oddrow.checks.evidence import Defence, Evidence
+from oddrow.checks.purposes.model import Purposes
+from oddrow.checks.rows import Rows
 from oddrow.detectors.comparison import Comparison
-from oddrow.detectors.inputs import conform_cells, learn_cells
+from oddrow.detectors.inputs import conform_rows, learn_rows
 from oddrow.detectors.overrides import Overrides
 from oddrow.detectors.parameters import one_of, whole_number
 from oddrow.errors import InputError
@@ -19,7 +22,7 @@ from oddrow.space.envelope import Envelope
 from oddrow.space.profile import Profile
 from oddrow.support.arrays import Bools, Floats, Ints, spread_over
 from oddrow.support.stored import fitted, require, require_shape
-from oddrow.table.model import Table
+from oddrow.table.model import Issue, Table
 from oddrow.table.schema import Schema
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
@@ -103,6 +106,16 @@ class Detector(_Parameters):
         """Score rows, each on its own. A row equal to a training row gets that row's score."""
         raise NotImplementedError
 
+    def _fit_rows(self, rows: Rows) -> Floats:
+        """As `_fit`, for a method that reads more than cells. It gets the unscored rows too."""
+        return _spread(self._fit(self._encode(_select(rows.cells, self.scored_))), self.scored_)
+
+    def _score_rows(self, rows: Rows, scored: Bools) -> Floats:
+        return _spread(self._score(self._encode(_select(rows.cells, scored))), scored)
+
+    def _can_score(self, rows: Rows) -> Bools:
+        return _has_cells(rows.cells)
+
     def _default_cut(self, scores: Floats) -> Cut:
         """The method's published rule, if it has one."""
         return calibrated_cut(scores, self.population_)
@@ -114,18 +127,16 @@ class Detector(_Parameters):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit on an array, a frame or a file. `y` is ignored."""
         # scikit-learn's tools, which always pass y, count on a flat array being refused.
-        schema, cells = learn_cells(X, allow_flat_array=y is None)
-        return self.fit_cells(schema, cells, is_scan=isinstance(X, Table))
+        rows = learn_rows(X, allow_flat_array=y is None)
+        return self.fit_rows(rows, is_scan=isinstance(X, Table))
 
-    def fit_cells(
-        self, schema: Schema, cells: Floats, *, is_scan: bool = False, population: int | None = None
-    ) -> Self:
-        """Fit on a matrix of cells. A scan scales by default, and keeps a profile for reasons.
+    def fit_rows(self, rows: Rows, *, is_scan: bool = False, population: int | None = None) -> Self:
+        """Fit on rows that have been read. A scan scales by default, and keeps a profile.
 
-        If the cells are a sample, `population` is the number of rows that the cut must serve.
+        If the rows are a sample, `population` is the number of rows that the cut must serve.
         """
-        usable = self._start(schema, cells, is_scan, population)
-        scores = _finite(self._fit(self._encode(usable)))
+        usable = self._start(rows, is_scan, population)
+        scores = _finite(self._fit_rows(replace(rows, n_jobs=self.n_jobs)))[self.scored_]
         self.default_cut_ = self._default_cut(scores)
         self.overrides_ = Overrides.fit(
             self._envelope(usable), self.far_rows == "saturates", scores, self._bar()
@@ -135,7 +146,7 @@ class Detector(_Parameters):
             self.scored_,
         )
         self.recut(top=self.top, contamination=self.contamination, threshold=self.threshold)
-        self.profile_ = self.profile_of(cells, self.scores_) if is_scan else None
+        self.profile_ = self.profile_of(rows.cells, self.scores_) if is_scan else None
         return self
 
     def recut(
@@ -159,7 +170,7 @@ class Detector(_Parameters):
 
     def score_samples(self, X: Any) -> Floats:
         """Scores with scikit-learn's sign: lower is stranger."""
-        return -self.score_cells(self.cells(X))
+        return -self.score_rows(self.rows(X))
 
     def decision_function(self, X: Any) -> Floats:
         """Below zero for an outlier."""
@@ -169,19 +180,41 @@ class Detector(_Parameters):
         """-1 for an outlier, +1 otherwise."""
         return np.where(self.decision_function(X) < 0, -1, 1)
 
+    def rows(self, X: Any) -> Rows:
+        """Any data, read as `schema_` says."""
+        self._check_fitted()
+        rows = conform_rows(X, self.schema_, type(self).__name__)
+        return replace(rows, n_jobs=self.n_jobs)
+
     def cells(self, X: Any) -> Floats:
         """Any data as a matrix of cells over the columns of `schema_`."""
-        self._check_fitted()
-        return conform_cells(X, self.schema_, type(self).__name__)[1]
+        return self.rows(X).cells
+
+    def score_rows(self, rows: Rows) -> Floats:
+        """Scores of rows that have been read; higher is stranger."""
+        scored = self._can_score(rows)
+        if not scored.any():
+            return np.full(len(rows), np.nan)
+        scores = _finite(self._score_rows(rows, scored))[scored]
+        usable = _select(rows.cells, scored)
+        return _spread(self.overrides_.apply(scores, usable, self.schema_), scored)
 
     def score_cells(self, cells: Floats) -> Floats:
-        """Scores of a matrix of cells; higher is stranger."""
-        scored = _has_cells(cells)
-        if not scored.any():
-            return np.full(len(cells), np.nan)
-        usable = _select(cells, scored)
-        scores = _finite(self._score(self._encode(usable)))
-        return _spread(self.overrides_.apply(scores, usable, self.schema_), scored)
+        """Scores of a bare matrix of cells."""
+        return self.score_rows(Rows(self.schema_, cells, n_jobs=self.n_jobs))
+
+    @property
+    def purposes(self) -> Purposes:
+        """What each column was taken to be for, by a method that asks."""
+        return Purposes()
+
+    def evidence(self, rows: Rows, wanted: Ints) -> list[Evidence | Defence]:
+        """The tests that some rows fail. A row without any is explained by `compare_cells`."""
+        return []
+
+    def issues_in(self, rows: Rows) -> list[Issue]:
+        """Faults that many of the rows share."""
+        return []
 
     def compare_cells(self, cells: Floats, rows: Ints) -> Comparison | None:
         """What some scored rows of a table were compared with. A series method needs the rest."""
@@ -194,20 +227,18 @@ class Detector(_Parameters):
             _select(cells, is_ordinary) if is_ordinary.mean() >= 0.5 else cells, self.schema_
         )
 
-    def _start(
-        self, schema: Schema, cells: Floats, is_scan: bool = False, population: int | None = None
-    ) -> Floats:
+    def _start(self, rows: Rows, is_scan: bool = False, population: int | None = None) -> Floats:
         """Learn all that comes before the formula, and return the rows that can be scored."""
         self._check_shared_parameters()
-        self.schema_, self.is_scan_ = schema, is_scan
+        self.schema_, self.is_scan_ = rows.schema, is_scan
         self.n_features_in_ = len(self.schema_.inputs)
         self.__dict__.pop("feature_names_in_", None)
         if self.schema_.is_named:
             self.feature_names_in_ = np.array([each.name for each in self.schema_.inputs], object)
         self.notes_ = []
         self.blind_spots_ = []
-        self.scored_ = _has_cells(cells)
-        usable = _select(cells, self.scored_)
+        self.scored_ = self._can_score(rows)
+        usable = _select(rows.cells, self.scored_)
         if len(usable) < self.fewest_rows:
             raise InputError(
                 f"{type(self).__name__} needs at least {self.fewest_rows} rows with values, "
@@ -311,7 +342,8 @@ class UpdatableDetector(Detector):
         """
         if not hasattr(self, "scores_"):
             return self.fit(X, y)
-        self.schema_, cells = conform_cells(X, self.schema_, type(self).__name__, grow=True)
+        rows = conform_rows(X, self.schema_, type(self).__name__, grow=True)
+        self.schema_, cells = rows.schema, rows.cells
         scored = _has_cells(cells)
         if not scored.any():
             raise InputError("The new rows hold no values; give rows with the model's columns.")

@@ -6,26 +6,11 @@ from oddrow.support.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Condition:
-    """The rows whose cell in a column (a position in the schema) lies from `low` to `high`."""
-
-    column: int
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
 class Remark:
-    """One row's own account, in place of "<basis> run from <low> to <high>".
-
-    `peers` picks out the rows that it was compared with, and `kind` names the sort of oddity.
-    `support` lists columns whose own extreme values bear the odd one out.
-    """
+    """One row's own account, in place of "<basis> run from <low> to <high>"."""
 
     text: str
-    kind: str = ""
-    peers: tuple[Condition, ...] = ()
-    support: tuple[int, ...] = ()
+    oddity: str
 
 
 @dataclass(frozen=True)
@@ -42,3 +27,8 @@ class Comparison:
     high: Floats
     basis: str
     remarks: list[Remark | None] | None = None
+
+    @property
+    def are_limits(self) -> bool:
+        """Whether `low` and `high` were computed by the method, and are no rows' values."""
+        return "rows" not in self.basis

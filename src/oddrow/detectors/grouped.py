@@ -1,18 +1,22 @@
 """Judge each row within its group."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from sklearn.base import clone
 
+from oddrow.checks.evidence import Peers
+from oddrow.checks.purposes.model import Purposes
+from oddrow.checks.rows import Rows
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Condition
 from oddrow.errors import InputError
 from oddrow.kernels.distinct import distinct_rows
-from oddrow.support.arrays import Floats, Ints
+from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.pool import Pace
 from oddrow.support.progress import Watcher, watching
 from oddrow.support.stored import fitted, require, require_indices, require_shape
+from oddrow.table.model import Issue
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
 
@@ -39,31 +43,29 @@ class Grouped(Detector):
     takes_cells = True
     far_rows = "seen"
 
-    def _fit(self, X: Floats) -> Floats:
-        names = self.schema_.names
+    def _fit_rows(self, table: Rows) -> Floats:
+        X, names = table.cells, self.schema_.names
         for name in set(self.by) - set(names):
             raise InputError(f"There is no scored column {name!r} to group by; choose another.")
         self.keys_ = np.array([names.index(name) for name in self.by])
         self.judged_ = np.setdiff1d(np.arange(len(names)), self.keys_)
         if not len(self.judged_):
             raise InputError("Grouping uses every column; leave at least one to be judged.")
-        schema = self.schema_.select(self.judged_)
         groups, scores = list(self._groups(X)), np.full(len(X), np.nan)
         self.groups_ = []
         self.members_ = []
         pace = Pace("Judging each group", len(groups))
         for done, (key, rows) in enumerate(groups, 1):
-            cells = self._judged(X, rows)
-            if (~np.isnan(cells).all(axis=1)).sum() >= max(
+            own = self.judged(table, rows)
+            if (~np.isnan(own.cells).all(axis=1)).sum() >= max(
                 SMALLEST_GROUP, self.detector.fewest_rows
             ):
                 member = clone(self.detector).set_params(top=None, contamination=None)
                 with watching(Watcher()):
-                    scores[rows] = member.fit_cells(
-                        schema,
-                        cells,
+                    scores[rows] = member.fit_rows(
+                        own,
                         is_scan=self.is_scan_,
-                        population=len(rows) * self.population_ // len(X),
+                        population=len(rows) * self.population_ // int(self.scored_.sum()),
                     ).scores_
                 self.groups_.append(key)
                 self.members_.append(member)
@@ -103,20 +105,37 @@ class Grouped(Detector):
         expected = sum(member.cut_.expected_false_flags or 0 for member in self.members_)
         return Cut(1.0, "each group's own cut, by which its scores were divided", expected or None)
 
-    def _score(self, X: Floats) -> Floats:
-        scores = np.full(len(X), np.nan)
-        for member, rows in self._members_of(X):
-            scores[rows] = self._comparable(member.score_cells(self._judged(X, rows)), member)
+    def _score_rows(self, table: Rows, scored: Bools) -> Floats:
+        scores = np.full(len(table), np.nan)
+        for member, rows in self._members_of(table.cells):
+            scores[rows] = self._comparable(member.score_rows(self.judged(table, rows)), member)
         return scores
 
-    def parts(self, cells: Floats) -> Iterator[tuple[Detector, Ints, str, tuple[Condition, ...]]]:
+    @property
+    def purposes(self) -> Purposes:
+        return self.members_[0].purposes
+
+    def issues_in(self, rows: Rows) -> list[Issue]:
+        return [
+            replace(
+                issue,
+                message=f"Where {name}: {issue.message}",
+                rows=tuple(group[list(issue.rows)].tolist()),
+            )
+            for member, group, name, _ in (self.parts(rows.cells) if self.purposes.of else ())
+            for issue in member.issues_in(self.judged(rows, group))
+        ]
+
+    def parts(self, cells: Floats) -> Iterator[tuple[Detector, Ints, str, tuple[Peers, ...]]]:
         """For each group in a table: its detector, its rows, its name, and what picks it out."""
         members = dict(zip(self.groups_, self.members_, strict=True))
         for key, rows in self._groups(cells):
             if key in members:
                 pairs = zip(self.keys_.tolist(), key, strict=True)
                 peers = tuple(
-                    Condition(at, value, value) for at, value in pairs if np.isfinite(value)
+                    Peers.of(self.schema_, at, value, value)
+                    for at, value in pairs
+                    if value < np.inf
                 )
                 yield members[key], rows, self._name(key), peers
 
@@ -130,8 +149,13 @@ class Grouped(Detector):
             scores / member.threshold_ if member.threshold_ > 0 else scores - member.threshold_ + 1
         )
 
-    def _judged(self, cells: Floats, rows: Ints) -> Floats:
-        return cells[np.ix_(rows, self.judged_)]
+    def judged(self, rows: Rows, group: Ints) -> Rows:
+        """One group as a table of its own, without the columns that pick it out."""
+        table = rows.table
+        if table is not None:
+            table = replace(table.take(group), is_part=table.is_part)
+        cells = rows.cells[np.ix_(group, self.judged_)]
+        return Rows(self.schema_.select(self.judged_), cells, table, n_jobs=rows.n_jobs)
 
     def _name(self, key: tuple[float, ...]) -> str:
         values = (

@@ -11,6 +11,7 @@ import psutil
 from scipy import sparse
 from sklearn.utils import check_array
 
+from oddrow.checks.rows import Rows
 from oddrow.errors import InputError
 from oddrow.support.arrays import Floats, for_kernel
 from oddrow.table.interpret import conform_raw, infer_table
@@ -20,20 +21,19 @@ from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
 from oddrow.table.schema import Schema
 
 
-def learn_cells(data: Any, *, allow_flat_array: bool = True) -> tuple[Schema, Floats]:
+def learn_rows(data: Any, *, allow_flat_array: bool = True) -> Rows:
     """Training data. All-numeric arrays and frames are used as given, with no roles inferred."""
     numbers = _plain_numbers(data, allow_flat_array)
     if numbers is not None:
-        return Schema.of_numbers(numbers.shape[1]), numbers
+        return Rows(Schema.of_numbers(numbers.shape[1]), numbers)
     if isinstance(data, Table):
         table = data
     else:
         raw = read_raw(data)
         if raw.source is None and _is_numeric(raw.cells):
             numbers = _checked(raw.cells.cast(pl.Float64).to_numpy(order="c"))
-            return Schema.of_numbers(
-                numbers.shape[1], raw.cells.columns if raw.named else None
-            ), numbers
+            names = raw.cells.columns if raw.named else None
+            return Rows(Schema.of_numbers(numbers.shape[1], names), numbers)
         table = infer_table(raw, DEFAULT_OPTIONS, None, False)
     schema = Schema.of_table(table)
     if not schema.columns:
@@ -41,23 +41,21 @@ def learn_cells(data: Any, *, allow_flat_array: bool = True) -> tuple[Schema, Fl
             "No column holds numbers, dates or categories to judge; "
             "give one such a role with --role NAME=ROLE."
         )
-    return schema, schema.cells(table)
+    return Rows(schema, schema.cells(table), table)
 
 
-def conform_cells(
-    data: Any, schema: Schema, owner: str, *, grow: bool = False
-) -> tuple[Schema, Floats]:
+def conform_rows(data: Any, schema: Schema, owner: str, *, grow: bool = False) -> Rows:
     """New data, matched by name where both sides have names. `grow` adopts its new categories."""
     is_plain = schema.is_all_numbers and not any(each.missing_codes for each in schema.columns)
     numbers = _plain_numbers(data, len(schema.columns) == 1) if is_plain else None
     if numbers is None:
         table = conform_to(data, schema)
         schema = schema.with_levels_of(table) if grow else schema
-        return schema, schema.cells(table)
+        return Rows(schema, schema.cells(table), table)
     if numbers.shape[1] == len(schema.columns):
-        return schema, numbers
+        return Rows(schema, numbers)
     if numbers.shape[1] == len(schema.inputs):
-        return schema, numbers.compress([each.is_scored for each in schema.inputs], axis=1)
+        return Rows(schema, numbers.compress([each.is_scored for each in schema.inputs], axis=1))
     raise InputError(
         f"X has {numbers.shape[1]} features, but {owner} is expecting {len(schema.inputs)} "
         "features as input; give the columns that it was fitted on."

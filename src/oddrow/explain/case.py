@@ -1,96 +1,105 @@
-"""One odd row with its comparison: what reasons and verdicts are made from."""
+"""From the tests that a row failed to the cells that are suspect."""
 
+import math
+from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
+from oddrow.checks.evidence import Evidence, Expected, Suspect, Witness
 
-from oddrow.detectors.comparison import Remark
-from oddrow.space.profile import Profile
-from oddrow.support.arrays import Floats
-from oddrow.table.schema import Schema
+# In a row that is flagged anyway, a second cell needs this much less: it is one row, not all.
+SECOND_LOOK = 1.0
+# A cell is singled out if it is this many times as suspect as any other that the test involves.
+CLEAR_LEAD = 1.8
+MOST_CELLS = 20
+
+
+class Charge(NamedTuple):
+    evidence: Evidence
+    suspect: Suspect
 
 
 @dataclass(frozen=True)
 class Case:
-    """The arrays run over the schema's columns, and `written` over `blamed`."""
+    """All that speaks against one cell, the plainest of the `strong` charges first.
 
-    schema: Schema
-    profile: Profile
-    cells: Floats
-    blamed: list[int]
-    written: list[str]
-    typical: Floats
-    low: Floats
-    high: Floats
-    basis: str
-    remark: Remark | None
+    `rivals` are cells that would explain the same charges about as well.
+    """
+
+    column: str
+    strong: list[Charge]
+    weak: list[Charge]
+    rivals: tuple[str, ...]
 
     @property
-    def kind(self) -> str:
-        return self.remark.kind if self.remark else ""
+    def lead(self) -> Charge:
+        return self.strong[0]
 
-    def name(self, column: int) -> str:
-        return self.schema.columns[column].name
+    @property
+    def witness(self) -> Witness | None:
+        present = {charge.evidence.witness for charge in self.strong}
+        return next((witness for witness in Witness if witness in present), None)
 
-    def is_category(self, column: int) -> bool:
-        return self.schema.columns[column].kind == "text"
+    @property
+    def expected(self) -> Expected | None:
+        """The tightest expectation of any charge."""
+        ranges = [
+            expected
+            for evidence, (_, _, expected, *_) in self.strong + self.weak
+            if expected and math.isfinite(expected.high - expected.low) and not evidence.is_vague
+        ]
+        return min(ranges, key=lambda each: each.high - each.low, default=None)
 
-    def show(self, column: int, value: float) -> str:
-        """A computed value, at the precision that its column is written with."""
-        if self.schema.columns[column].kind == "number":
-            return self.schema.show(column, self.rounded(column, value), 6)
-        return self.schema.show(column, self.rounded(column, value))
 
-    def rounded(self, column: int, value: float) -> float:
-        rounded = round(float(value), int(self.profile.decimals[column]))
-        return rounded if rounded or self.profile.decimals[column] < 6 else value
+def cases_in(evidence: list[Evidence], cut: float) -> list[Case]:
+    """The fewest cells that account for every test which would flag the row.
 
-    def level_count(self, column: int) -> int:
-        counts, code = self.profile.level_counts[column], int(self.cells[column])
-        return int(counts[code]) if code < len(counts) else 0
+    A wrong cell upsets every test that it takes part in, and its partners only some.
+    """
+    precise = [each for each in evidence if not each.is_vague]
+    best = max((each.surprise for each in precise), default=0)
+    if best < min(cut, max(each.surprise for each in evidence)) - SECOND_LOOK or not precise:
+        precise, best = evidence, max(each.surprise for each in evidence)
+    bar = min(best, cut - SECOND_LOOK)
+    cases: list[Case] = []
+    while len(cases) < MOST_CELLS and any(each.surprise >= bar for each in precise):
+        suspicion = _suspicion(precise)
+        accused = (one.column for each in precise if each.surprise >= bar for one in each.suspects)
+        column = max(accused, key=suspicion.__getitem__)
+        charges = [
+            Charge(each, one) for each in precise for one in each.suspects if one.column == column
+        ]
+        strong = sorted((each for each in charges if each.evidence.surprise >= bar), key=_plainness)
+        rivals = [
+            other.column
+            for other in strong[0].evidence.suspects
+            if other.column != column and CLEAR_LEAD * suspicion[other.column] > suspicion[column]
+        ]
+        weak = [each for each in charges if each.evidence.surprise < bar]
+        cases.append(Case(column, strong, weak, tuple(rivals)))
+        precise = [each for each in precise if not _rests_on(each, column)]
+    return cases
 
-    def has_own_range(self, column: int) -> bool:
-        """The rows nearest to a wild value are merely the column's extremes, and say nothing."""
-        if not np.isfinite([self.low[column], self.high[column]]).all():
-            return False
-        if self.remark or "rows" not in self.basis:
-            return True
-        codes = self.schema.columns[column].rare_codes
-        holds_code = np.isclose([[self.low[column]], [self.high[column]]], codes).any()
-        return not (holds_code or self.beyond(column) > 0.5)
 
-    def expected(self, column: int) -> tuple[float, float, float]:
-        """The lowest, usual and highest value expected of a number or a date."""
-        if not self.has_own_range(column):
-            low, high = self.profile.span(column)
-            return low, self.profile.quantile(column, 0.5), high
-        low, typical, high = (float(each[column]) for each in (self.low, self.typical, self.high))
-        return low, typical if np.isfinite(typical) else low / 2 + high / 2, high
+def _suspicion(evidence: list[Evidence]) -> dict[str, float]:
+    """Each test's weight is shared among its suspects. A check counts once, by its worst test."""
+    worst: dict[tuple[str, str], float] = defaultdict(float)
+    for each in evidence:
+        weight = math.log1p(max(each.surprise, 0)) / sum(one.weight for one in each.suspects)
+        for one in each.suspects:
+            worst[one.column, each.check] = max(worst[one.column, each.check], weight * one.weight)
+    suspicion: dict[str, float] = defaultdict(float)
+    for (column, _), weight in worst.items():
+        suspicion[column] += weight
+    return suspicion
 
-    def departs(self, column: int) -> bool:
-        """Whether a cell differs from what was expected of it."""
-        if self.is_category(column):
-            return bool(self.cells[column] != self.typical[column])
-        return not self.low[column] <= self.cells[column] <= self.high[column]
 
-    def is_absurd(self, column: int) -> bool:
-        """Far outside the ordinary range, even by the standard of a heavy tail."""
-        if self.is_category(column) or not 2 < self.beyond(column) < np.inf:
-            return False
-        value, median = float(self.cells[column]), self.profile.quantile(column, 0.5)
-        most = self.profile.quantile(column, 1)
-        return not 0 < median <= most < value or value / most > (most / median) ** 0.8
+def _rests_on(evidence: Evidence, column: str) -> bool:
+    is_given = any(peers.column == column for peers in evidence.peers)
+    return is_given or any(one.column == column for one in evidence.suspects)
 
-    def beyond(self, column: int) -> float:
-        """How far a cell lies outside the range of the ordinary rows, in widths of that range."""
-        low, high = self.profile.span(column)
-        outside = max(low - float(self.cells[column]), float(self.cells[column]) - high, 0.0)
-        return outside / (high - low) if high > low else (np.inf if outside else 0.0)
 
-    def invalid_columns(self) -> list[int]:
-        columns = enumerate(self.schema.columns)
-        return [at for at, column in columns if column.valid and column.is_invalid(self.cells[at])]
-
-    def coded_columns(self) -> list[int]:
-        columns = enumerate(self.schema.columns)
-        return [at for at, column in columns if self.cells[at] in column.rare_codes]
+def _plainness(charge: Charge) -> tuple[bool, ...]:
+    evidence = charge.evidence
+    is_stated = evidence.witness in (Witness.DECLARED, Witness.CODE)
+    return not is_stated, evidence.is_vague, len(evidence.suspects) > 1, evidence.witness is None

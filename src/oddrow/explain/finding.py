@@ -3,17 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+from oddrow.checks.evidence import Peers
+
 Verdict: TypeAlias = Literal["likely_error", "possible_finding", "unclear"]
-
-
-@dataclass(frozen=True)
-class Peers:
-    """The rows whose `column` holds `level`, or lies from `low` to `high` (dates as days)."""
-
-    column: str
-    level: str | None = None
-    low: float | None = None
-    high: float | None = None
 
 
 @dataclass(frozen=True)

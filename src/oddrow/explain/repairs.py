@@ -1,149 +1,140 @@
-"""The slips that people and machines make, each undone to see whether the row then fits."""
+"""The slips that people and machines make, each undone to see whether the cell then fits.
 
+Any large value divided by ten looks ordinary, so a repair alone proves little. Each comes with its
+luck: the chance that some repair of its kind would fit a value that is wrong in another way.
+"""
+
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-import numpy as np
-
-from oddrow.explain.case import Case
-from oddrow.table.columns.spelling import intended_level
+from oddrow.checks.evidence import Expected
+from oddrow.checks.purposes.vocabulary import unit_factors
+from oddrow.explain.backdrop import Backdrop
 from oddrow.table.model import EPOCH
 
-UNIT_FACTORS = {
-    "inches and centimetres": 2.54,
-    "pounds and kilograms": 2.20462,
-    "feet and metres": 3.28084,
-    "miles and kilometres": 1.609344,
-    "months and years": 12.0,
-    "seconds and minutes": 60.0,
-}
-MOST_SWAPPED = 40
-UNKNOWN_SLIP = "a wrong entry"
+POWERS = (-1, 1, -2, 2, -3, 3, -6, 6)
+# Values that are wrong at random are taken to spread over this many powers of ten.
+WRONG_DECADES = 6
+# A repaired value may lie outside the expected range by this share of its width.
+MARGIN = 0.15
+# Numbers with more significant digits were computed, and how they end says nothing.
+TYPED_DIGITS = 7
+CENTURY_SHIFTS = (-100, 100, 1900, 2000)
 
 
 @dataclass(frozen=True)
 class Repair:
-    """`changes` maps columns to new cells. A lower `rank` is a simpler story."""
+    """`changes` maps columns to new cells; `slip` says in words what had happened."""
 
     slip: str
     changes: dict[int, float]
-    rank: int = 0
+    luck: float
 
 
-def propose_repairs(case: Case) -> list[Repair]:
-    """Repairs of the blamed cells that land where a value was expected, likeliest first."""
-    repairs = []
-    for place, column in enumerate(case.blamed[: 4 if case.kind == "relation" else 2]):
-        if case.is_category(column):
-            continue
-        low, typical, high = case.expected(column)
-        slips = () if low <= case.cells[column] <= high else _slips(case, column)
-        if case.kind == "relation" and place == 0:
-            repairs.append(
-                (9, place, 0.0, Repair(UNKNOWN_SLIP, {column: case.rounded(column, typical)}))
-            )
-        fitting = [each for each in slips if _fits(case, column, each.changes[column])]
-        for repair in [*fitting, *_swaps(case, column)]:
-            repairs.append((repair.rank, place, abs(repair.changes[column] - typical), repair))
-    return [entry[-1] for entry in sorted(repairs, key=lambda entry: entry[:3])[:6]]
+def only_repair(row: Backdrop, column: int, expected: Expected) -> Repair | None:
+    """The repair that lands where the cell was expected, unless another does nearly as well."""
+    low, high = _landing(row, column, expected)
+    if low <= row.cells[column] <= high:
+        return None
+    fitting = [
+        repair
+        for repair in (*_slips(row, column, low, high), *_swaps(row, column))
+        if low <= repair.changes[column] <= high
+    ]
+    best = min(fitting, key=lambda repair: repair.luck, default=None)
+    if best is None:
+        return None
+    is_rivalled = any(
+        other.luck < 30 * best.luck
+        and not math.isclose(other.changes[column], best.changes[column], rel_tol=1e-3)
+        for other in fitting
+    )
+    return None if is_rivalled else best
 
 
-def misspelling(case: Case) -> Repair | None:
-    for column, text in zip(case.blamed[:2], case.written, strict=False):
-        if case.is_category(column):
-            levels, counts = case.schema.levels[column], case.profile.level_counts[column]
-            level = intended_level(text, case.level_count(column), levels, counts)
-            if level is not None:
-                return Repair("a misspelling", {column: level})
-    return None
+def _landing(row: Backdrop, column: int, expected: Expected) -> tuple[float, float]:
+    low, _, high = expected
+    rounding = 0.5 * 10.0 ** -float(row.profile.decimals[column])
+    if low > 0 and row.schema.columns[column].kind == "number":
+        stretch = (high / low) ** MARGIN
+        return low / stretch - min(rounding, low / 2), high * stretch + rounding
+    return low - MARGIN * (high - low) - rounding, high + MARGIN * (high - low) + rounding
 
 
-def is_pinned(case: Case, column: int) -> bool:
-    """Whether the cell misses its expected range by so much that a chance repair is unlikely."""
-    low, _, high = case.expected(column)
-    value = float(case.cells[column])
-    if max(low - value, value - high) <= 2 * (high - low) and not 0 < value < low / 3:
-        return False
-    if case.kind == "relation" or case.is_absurd(column):
-        return True
-    # In a column's thin upper tail, even the nearest rows lie well below the value.
-    if not case.remark and value > case.profile.quantile(column, 0.99) and case.beyond(column) < 1:
-        return False
-    return low > 0 and value > 0 and max(value / high, low / value) > (high / low) ** 1.5
-
-
-def _fits(case: Case, column: int, value: float) -> bool:
-    low, _, high = case.expected(column)
-    margin = 0.25 * (high - low) + 0.5 * 10.0 ** -float(case.profile.decimals[column])
-    return low - margin <= value <= high + margin and _is_in_range(case, column, value)
-
-
-def _is_in_range(case: Case, column: int, value: float) -> bool:
-    least, most = case.profile.span(column)
-    return least - 0.1 * (most - least) <= value <= most + 0.1 * (most - least)
-
-
-def _slips(case: Case, column: int) -> Iterator[Repair]:
-    value, kind = float(case.cells[column]), case.schema.columns[column].kind
-    if kind == "date":
-        yield from _century_slips(column, value)
-    if kind != "number" or not 1e-12 < abs(value) < 1e15:
+def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repair]:
+    value, described = float(row.cells[column]), row.schema.columns[column]
+    if described.kind == "date":
+        yield from _century_slips(column, value, (high - low) / 36_525)
+    if described.kind != "number" or not 1e-12 < abs(value) < 1e15:
         return
-    yield Repair("a wrong sign", {column: -value})
-    low, high = case.profile.span(column)
-    is_whole = case.profile.decimals[column] == 0
-    if is_whole and low > 1700 and high < 2200:
-        for shift in (-100, 100, 1900, 2000):
-            yield Repair("a century out", {column: value + shift})
-    # Any value fits a range around zero once it is made small enough.
-    negligible = 0.02 * max(map(abs, case.expected(column)))
-    for power in (-1, 1, -2, 2, -3, 3, -6, 6):
-        moved = value * 10.0**power
-        if abs(moved) < negligible:
-            continue
-        if not is_whole or abs(moved - round(moved)) < 1e-9 * abs(moved) or abs(moved) > 200:
+    # The chance that one factor, picked at random, would make a wrong value fit.
+    width = abs(math.log10(high / low)) if low * high > 0 else WRONG_DECADES / 2
+    chance = width / WRONG_DECADES
+    yield Repair("a wrong sign", {column: -value}, chance)
+    if value.is_integer() and low > 1700 and high < 2200:
+        for shift in CENTURY_SHIFTS:
+            yield Repair("a century out", {column: value + shift}, (high - low) / 1000)
+    places = sorted(_last_place(each) for each in row.profile.quantiles[column].tolist() if each)
+    for power in POWERS if places else ():
+        moved = float(f"{value * 10.0**power:.12g}")
+        if _last_place(moved) >= places[0] or row.profile.decimals[column] > 3:
             slip = (
                 f"a factor of {10 ** abs(power):,}" if abs(power) > 2 else "a slipped decimal point"
             )
-            yield Repair(slip, {column: case.rounded(column, moved)}, 1)
-    digits = f"{value:.0f}"
-    if is_whole and digits.isdigit() and len(digits) > 1:
-        for shorter in sorted({digits[:at] + digits[at + 1 :] for at in range(len(digits))}):
-            if shorter[0] != "0":
-                yield Repair("an extra digit", {column: float(shorter)}, 3)
-    expected_low, typical, expected_high = case.expected(column)
-    # Some factor fits almost any value into a wide range, so these need a narrow one.
-    if 0 < expected_high < 1.5 * expected_low:
-        for units, factor in UNIT_FACTORS.items():
-            for converted in (value * factor, value / factor):
-                if case.kind != "relation" or abs(converted - typical) < 0.003 * typical:
-                    yield Repair(
-                        f"a mix-up of {units}", {column: case.rounded(column, converted)}, 4
-                    )
+            telling = _telling_digits(value, power, places)
+            yield Repair(slip, {column: moved}, len(POWERS) * chance / 10**telling)
+    digits = f"{value:.15g}"
+    for at in range(1, len(digits)):
+        if digits[at] == digits[at - 1] and "." not in digits[:at] and digits.count(digits[at]) < 4:
+            shorter = float(digits[:at] + digits[at + 1 :])
+            yield Repair("an extra digit", {column: shorter}, len(digits) * chance / 10)
+    factors = unit_factors(described.name, described.unit)
+    for units, factor in factors.items():
+        for converted in (value * factor, value / factor):
+            changes = {column: row.profile.rounded(column, converted)}
+            yield Repair(f"a mix-up of {units}", changes, 2 * len(factors) * chance)
 
 
-def _century_slips(column: int, days: float) -> Iterator[Repair]:
-    for years in (-100, 100, 1900, 2000):
+def _last_place(value: float) -> int:
+    """The power of ten of the last digit that is not zero: 2 for 4,500, and -1 for 4.5."""
+    digits, _, exponent = f"{abs(value):.11e}".partition("e")
+    return int(exponent) - len(digits.rstrip("0")) + 2
+
+
+def _telling_digits(value: float, power: int, places: list[int]) -> int:
+    """A moved point leaves zeros at the end, or decimals that the column's other values lack."""
+    place = _last_place(value)
+    if math.log10(abs(value)) - place > TYPED_DIGITS:
+        return 0
+    surplus = place - places[len(places) * 3 // 4] if power < 0 else places[0] - place
+    return min(max(surplus, 0), abs(power))
+
+
+def _century_slips(column: int, days: float, luck: float) -> Iterator[Repair]:
+    for years in CENTURY_SHIFTS:
         try:
             moment = EPOCH + timedelta(days=days)
             moved = moment.replace(year=moment.year + years)
         except (ValueError, OverflowError):
             continue
-        yield Repair("a century out", {column: (moved - EPOCH) / timedelta(days=1)})
+        yield Repair("a century out", {column: (moved - EPOCH) / timedelta(days=1)}, luck / 10)
 
 
-def _swaps(case: Case, column: int) -> Iterator[Repair]:
-    kind = case.schema.columns[column].kind
-    others = range(len(case.cells)) if len(case.cells) <= MOST_SWAPPED else case.blamed
-    for other in others:
+def _swaps(row: Backdrop, column: int) -> Iterator[Repair]:
+    """Both cells must lie outside their columns, and each inside the other's."""
+    profile, cells = row.profile, row.cells
+    if not profile.beyond(column, cells[column]):
+        return
+    lows, highs = profile.quantiles[:, 0], profile.quantiles[:, -1]
+    takes_it = (lows <= cells[column]) & (cells[column] <= highs)
+    for other in (takes_it & ((cells < lows) | (cells > highs))).nonzero()[0].tolist():
+        described = row.schema.columns[other]
         if (
-            other == column
-            or case.schema.columns[other].kind != kind
-            or np.isnan(case.cells[other])
+            described.kind == row.schema.columns[column].kind
+            and row.measured(described.name) is not None
+            and profile.beyond(other, cells[other]) > MARGIN
         ):
-            continue
-        changes = {column: float(case.cells[other]), other: float(case.cells[column])}
-        are_odd = all(case.beyond(at) > 0 or is_pinned(case, at) for at in (column, other))
-        if are_odd and all(_is_in_range(case, at, value) for at, value in changes.items()):
-            yield Repair("swapped columns", changes, 0)
+            changes = {column: float(cells[other]), other: float(cells[column])}
+            yield Repair("swapped columns", changes, takes_it.sum() / profile.rows / 10)

@@ -1,148 +1,171 @@
 """From scored rows to findings, for any detector."""
 
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import polars as pl
 
+from oddrow.checks.declared import declared_evidence
+from oddrow.checks.evidence import Defence, Evidence
+from oddrow.checks.numbers.codes import Codes
+from oddrow.checks.rows import Rows
+from oddrow.checks.surprise import surprise_cut
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Condition
 from oddrow.detectors.grouped import Grouped
-from oddrow.explain.blame import blamed_columns, compare
-from oddrow.explain.case import Case
-from oddrow.explain.finding import Finding, Peers
-from oddrow.explain.reasons import reason_for
-from oddrow.explain.repairs import Repair, propose_repairs
-from oddrow.explain.verdicts import judge
+from oddrow.explain.backdrop import Backdrop
+from oddrow.explain.case import Case, cases_in
+from oddrow.explain.comparisons import compared_evidence
+from oddrow.explain.finding import CellFinding, Finding
+from oddrow.explain.labels import cell_text, row_labels
+from oddrow.explain.verdicts import Judgement, judge
 from oddrow.space.profile import Profile
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.pool import Pace
-from oddrow.table.model import Table
-from oddrow.table.schema import Schema
 
 CELLS_AT_ONCE = 100_000
+# A row's reason quotes every likely error, and other cells up to this many in all.
+QUOTED_CELLS = 2
 
 
-def explain_rows(
-    detector: Detector, table: Table, cells: Floats, scores: Floats, rows: Ints
-) -> list[Finding]:
-    """A finding for each of `rows`, in their order. They need scores, but no flags."""
-    if not len(rows):
+def explain_rows(detector: Detector, rows: Rows, scores: Floats, wanted: Ints) -> list[Finding]:
+    """A finding for each of the wanted rows, in their order. They need scores, but no flags."""
+    if not len(wanted):
         return []
     if not isinstance(detector, Grouped):
-        return _explain(detector, table, cells, scores, rows)
+        return _Explainer(detector, rows, scores).explain(wanted)
     found = {}
-    for member, group, name, conditions in detector.parts(cells):
-        wanted = np.flatnonzero(np.isin(group, rows))
-        if not len(wanted):
+    for member, group, name, peers in detector.parts(rows.cells):
+        if not len(own_wanted := np.flatnonzero(np.isin(group, wanted))):
             continue
-        own_cells = cells[np.ix_(group, detector.judged_)]
-        own_scores = member.score_cells(own_cells)
-        for finding in _explain(member, table.take(group), own_cells, own_scores, wanted):
-            row = int(group[finding.row])
+        own = detector.judged(rows, group)
+        for finding in _Explainer(member, own, member.score_rows(own)).explain(own_wanted):
+            row, among = int(group[finding.row]), f"Among rows where {name}: "
             found[row] = replace(
                 finding,
                 row=row,
                 score=float(scores[row]),
-                reason=f"Among rows where {name}: {finding.reason}",
-                peers=_peers(detector.schema_, conditions) + finding.peers,
+                reason=among + finding.reason,
+                cells=tuple(replace(cell, reason=among + cell.reason) for cell in finding.cells),
+                twin=None if finding.twin is None else int(group[finding.twin]),
+                peers=peers + finding.peers,
             )
-    return [found[row] for row in rows.tolist() if row in found]
+    return [found[row] for row in wanted.tolist() if row in found]
 
 
-# Differences of values near the largest float overflow, and compare correctly as infinities.
-@np.errstate(over="ignore", invalid="ignore")
-def _explain(
-    detector: Detector, table: Table, cells: Floats, scores: Floats, rows: Ints
-) -> list[Finding]:
-    profile = detector.profile_ or detector.profile_of(cells, scores)
-    chunks = np.array_split(rows, -(-len(rows) // max(1, CELLS_AT_ONCE // cells.shape[1])))
-    findings, pace = [], Pace("Finding reasons", len(chunks))
-    for done, chunk in enumerate(chunks, 1):
-        cases = _cases(detector, profile, table, cells, chunk)
-        repairs = _working_repairs(detector, cases, cells[chunk])
-        for row, label, case, working in zip(
-            chunk.tolist(), _labels(table, chunk), cases, repairs, strict=True
+@dataclass(frozen=True)
+class _Explainer:
+    detector: Detector
+    rows: Rows
+    scores: Floats
+
+    @cached_property
+    def profile(self) -> Profile:
+        return self.detector.profile_ or self.detector.profile_of(self.rows.cells, self.scores)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.rows.names)}
+
+    # Differences of values near the largest float overflow, and compare correctly as infinities.
+    @np.errstate(over="ignore", invalid="ignore")
+    def explain(self, wanted: Ints) -> list[Finding]:
+        step = max(1, CELLS_AT_ONCE // max(len(self.positions), 1))
+        findings: list[Finding] = []
+        pace = Pace("Finding reasons", len(wanted))
+        for start in range(0, len(wanted), step):
+            findings += self._findings(wanted[start : start + step])
+            pace.reach(len(findings))
+        return findings
+
+    def _findings(self, wanted: Ints) -> Iterator[Finding]:
+        evidence: dict[int, list[Evidence]] = defaultdict(list)
+        defence: dict[tuple[int, str], tuple[str, ...]] = defaultdict(tuple)
+        for each in (
+            *declared_evidence(self.rows, wanted),
+            *self.detector.evidence(self.rows, wanted),
         ):
-            judgement, first = judge(case, working), case.blamed[0]
-            expected = case.expected(first)[::2]
-            has_range = np.isfinite(expected).all() and not case.is_category(first)
-            findings.append(
-                Finding(
-                    row=row,
-                    line=None if table.lines is None else int(table.lines[row]),
-                    label=label,
-                    score=float(scores[row]),
-                    columns=tuple(map(case.name, case.blamed)),
-                    values=tuple(case.written),
-                    reason=f"{reason_for(case)} {judgement.advice}".strip(),
-                    verdict=judgement.verdict,
-                    evidence=judgement.evidence,
-                    cause=judgement.cause,
-                    suggestions=judgement.suggestions,
-                    expected=expected if has_range else None,
-                    peers=_peers(case.schema, case.remark.peers if case.remark else ()),
-                )
+            if isinstance(each, Defence):
+                defence[each.row, each.column] += each.by
+            else:
+                evidence[each.row].append(each)
+        for source in (Codes(1.0).evidence, self._compared):
+            if len(others := np.array([row for row in wanted.tolist() if row not in evidence])):
+                for each in source(self.rows, others):
+                    evidence[each.row].append(each)
+        assert self.rows.table is not None
+        cut = surprise_cut(self.detector.population_)
+        labels = row_labels(self.rows.table, self.detector.purposes, wanted)
+        for row, label in zip(wanted.tolist(), labels, strict=True):
+            backdrop = Backdrop(
+                self.rows.schema,
+                self.profile,
+                self.detector.purposes,
+                self.positions,
+                self.rows.cells[row],
             )
-        pace.reach(done)
-    return findings
+            cases = cases_in(evidence[row], cut)
+            judged = [(case, judge(case, backdrop, defence[row, case.column])) for case in cases]
+            judged.sort(key=lambda pair: pair[1].verdict != "likely_error")
+            yield self._finding(row, label, judged)
 
+    def _compared(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
+        return compared_evidence(self.detector, self.profile, rows, wanted)
 
-def _cases(
-    detector: Detector, profile: Profile, table: Table, cells: Floats, rows: Ints
-) -> list[Case]:
-    schema, comparison = detector.schema_, compare(detector, profile, cells, rows)
-    cases = []
-    for at, row in enumerate(rows.tolist()):
-        ranges = comparison.typical[at], comparison.low[at], comparison.high[at]
-        remark = comparison.remarks[at] if comparison.remarks else None
-        blamed = blamed_columns(comparison.blame[at], cells[row])
-        case = Case(schema, profile, cells[row], blamed, [], *ranges, comparison.basis, remark)
-        if certain := case.invalid_columns() or case.coded_columns():
-            case = replace(case, blamed=certain, remark=None)
-        written = [
-            table.values[case.name(column)][row]
-            if case.is_category(column)
-            else schema.show(column, cells[row, column])
-            for column in case.blamed
-        ]
-        cases.append(replace(case, written=written))
-    return cases
+    def _finding(
+        self, row: int, label: str | None, judged: list[tuple[Case, Judgement]]
+    ) -> Finding:
+        cells = self._cells(row, judged)
+        case, judgement = judged[0]
+        evidence, suspect = case.lead
+        partners = [other.column for other in evidence.suspects]
+        given = [name for each, _ in judged for name in each.lead.evidence.compared]
+        columns = tuple(
+            dict.fromkeys([*(cell.column for cell in cells), *case.rivals, *partners, *given])
+        )
+        quoted = (
+            cell.reason
+            for at, cell in enumerate(cells)
+            if at < QUOTED_CELLS or cell.verdict == "likely_error"
+        )
+        expected = suspect.expected and (suspect.expected.low, suspect.expected.high)
+        lines = None if self.rows.table is None else self.rows.table.lines
+        return Finding(
+            row=row,
+            line=None if lines is None else int(lines[row]),
+            label=label,
+            score=float(self.scores[row]),
+            columns=columns,
+            values=tuple(cell_text(self.rows, self.positions, row, name) for name in columns),
+            reason=" ".join(dict.fromkeys(quoted)),
+            verdict=judgement.verdict,
+            evidence=judgement.evidence,
+            cause=judgement.cause,
+            suggestions={
+                cell.column: cell.suggestion for cell in cells if cell.suggestion is not None
+            },
+            cells=cells,
+            twin=evidence.twin,
+            event=evidence.event,
+            expected=expected if expected and np.isfinite(expected).all() else None,
+            peers=evidence.peers,
+        )
 
-
-def _working_repairs(detector: Detector, cases: list[Case], cells: Floats) -> list[list[Repair]]:
-    """Score every proposed repair in one batch, and keep those that make the row ordinary."""
-    trials = [(at, repair) for at, case in enumerate(cases) for repair in propose_repairs(case)]
-    working: list[list[Repair]] = [[] for _ in cases]
-    if not trials:
-        return working
-    mended = cells[[at for at, _ in trials]]
-    for row, (_, repair) in zip(mended, trials, strict=True):
-        row[list(repair.changes)] = list(repair.changes.values())
-    before, after = detector.score_cells(cells), detector.score_cells(mended)
-    for (at, repair), score in zip(trials, after, strict=True):
-        if score <= detector.default_cut_.value and score < before[at]:
-            working[at].append(repair)
-    return working
-
-
-def _labels(table: Table, rows: Ints) -> list[str | None]:
-    for role in ("identifier", "text"):
-        for column in table.columns:
-            cells = table.raw[column.name]
-            if (
-                column.role == role
-                and cells.null_count() < len(cells) / 2
-                and not cells.dtype.is_nested()
-            ):
-                return cells.gather(rows).cast(pl.String, strict=False).str.strip_chars().to_list()
-    return [None] * len(rows)
-
-
-def _peers(schema: Schema, conditions: tuple[Condition, ...]) -> tuple[Peers, ...]:
-    return tuple(
-        Peers(schema.names[each.column], level=schema.show(each.column, each.low))
-        if schema.is_category[each.column]
-        else Peers(schema.names[each.column], low=each.low, high=each.high)
-        for each in conditions
-    )
+    def _cells(self, row: int, judged: list[tuple[Case, Judgement]]) -> tuple[CellFinding, ...]:
+        """A repair of two cells speaks for both."""
+        cells: dict[str, CellFinding] = {}
+        for case, judgement in judged:
+            evidence, suspect = case.lead
+            written = cell_text(self.rows, self.positions, row, case.column)
+            reason = (
+                f"{case.column} is {written}; {suspect.expectation}. {judgement.advice}".strip()
+            )
+            for name in dict.fromkeys([case.column, *judgement.suggestions]):
+                if name not in cells:
+                    value = cell_text(self.rows, self.positions, row, name)
+                    suggestion = judgement.suggestions.get(name)
+                    cells[name] = CellFinding(
+                        name, value, evidence.check, judgement.verdict, reason, suggestion
+                    )
+        return tuple(cells.values())

@@ -1,14 +1,17 @@
-"""Error or finding? Weigh the signs of each. Nothing here changes the data."""
+"""Error or finding? Only this file says "error" or proposes a value, and it changes no data."""
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
+from oddrow.checks.evidence import Expected, Witness
+from oddrow.explain.backdrop import Backdrop
 from oddrow.explain.case import Case
 from oddrow.explain.finding import Verdict
-from oddrow.explain.repairs import UNKNOWN_SLIP, Repair, is_pinned, misspelling
+from oddrow.explain.repairs import Repair, only_repair
 
-CORRELATED = 0.3
+# A repair is offered for a proven error up to the first luck, and is itself proof up to the second.
+SUGGESTING_LUCK, PROVING_LUCK = 0.1, 0.01
+# Other cells can bear out an extreme value, but not one that breaks a rule.
+_OPEN_TO_DEFENCE = (None, Witness.ABSURD, Witness.ROW, Witness.HISTORY)
 
 
 @dataclass(frozen=True)
@@ -22,146 +25,55 @@ class Judgement:
     suggestions: dict[str, str] = field(default_factory=dict)
 
 
-def judge(case: Case, working: list[Repair]) -> Judgement:
-    """`working` are the proposed repairs after which the detector finds the row ordinary."""
-    return (
-        _code(case)
-        or _slip(case, working)
-        or _declared(case)
-        or _contradiction(case, working)
-        or _self_consistent(case)
-        or _absurd(case)
-        or _undecided(case)
-    )
+def judge(case: Case, row: Backdrop, defence: tuple[str, ...]) -> Judgement:
+    """`defence` names the cells that a check found to bear this one out."""
+    column, witness = row.measured(case.column), case.witness
+    cause = f"{case.column}: {case.lead.evidence.oddity}"
+    repair = None
+    if column is not None and witness is not Witness.CODE:
+        if witness is None and row.is_absurd(column):
+            witness = Witness.ABSURD
+        if witness in _OPEN_TO_DEFENCE and (agreeing := defence or row.companions(column)):
+            return _consistent(case.column, list(agreeing))
+        repair = None if case.rivals else only_repair(row, column, _expected(case, row, column))
+    if repair and repair.luck <= (SUGGESTING_LUCK if witness else PROVING_LUCK):
+        return _slip(repair, row)
+    if witness is None:
+        return Judgement("unclear", cause, "No rule or other cell speaks against it, or for it.")
+    if case.rivals:
+        names = ", ".join(sorted([case.column, *case.rivals]))
+        doubt = f"{witness.value} Any one of {names} may be the wrong cell."
+        return Judgement("likely_error", f"{names} do not agree", doubt)
+    dictated = {charge.suspect.dictated for charge in case.strong} - {None}
+    if len(dictated) != 1:
+        return Judgement("likely_error", cause, witness.value)
+    value = str(dictated.pop())
+    advice = f"{value} would fit." if value else ""
+    return Judgement("likely_error", cause, witness.value, advice, {case.column: value})
 
 
-def _code(case: Case) -> Judgement | None:
-    coded = case.coded_columns()
-    if not coded:
-        return None
-    code = case.schema.show(coded[0], case.cells[coded[0]])
-    return Judgement(
-        "likely_error",
-        f"{code} stands in for a missing value",
-        f"{code} is cut off from the rest of {case.name(coded[0])}, as a code for 'missing' is.",
-        "It looks like a code for a missing value.",
-        {case.name(at): "" for at in coded},
-    )
+def _expected(case: Case, row: Backdrop, column: int) -> Expected:
+    """What the checks expected, within what the column holds at all."""
+    least, most = row.profile.span(column)
+    low, typical, high = case.expected or (least, row.profile.quantile(column, 0.5), most)
+    if max(low, least) > min(high, most):
+        return Expected(low, typical, high)
+    return Expected(max(low, least), typical, min(high, most))
 
 
-def _slip(case: Case, working: list[Repair]) -> Judgement | None:
-    spelling = misspelling(case)
-    telling = [each for each in working if each.slip != UNKNOWN_SLIP and _is_telling(case, each)]
-    if not spelling and not telling:
-        return None
-    best = spelling or telling[0]
-    suggestions = {case.name(at): case.show(at, value) for at, value in best.changes.items()}
-    column = next(iter(best.changes))
-    if len(best.changes) > 1:
-        advice = f"Swapping {' and '.join(suggestions)} would fit."
-    else:
-        rivals = [
-            each for each in telling if each.slip == best.slip and list(each.changes) == [column]
-        ]
-        values = [case.show(column, each.changes[column]) for each in rivals[:2] or [best]]
-        subject = "" if column == case.blamed[0] else f"{case.name(column)} = "
-        advice = f"{subject}{' or '.join(dict.fromkeys(values))} would fit."
-    changes = " and ".join(f"{name} = {value}" for name, value in suggestions.items())
-    evidence = f"It looks like {best.slip}: with {changes} the row fits."
-    return Judgement(
-        "likely_error", f"{' and '.join(suggestions)}: {best.slip}", evidence, advice, suggestions
-    )
-
-
-def _is_telling(case: Case, repair: Repair) -> bool:
-    """Any large value divided by ten looks ordinary, so a repair alone proves little."""
-    column = next(iter(repair.changes))
-    if repair.slip == "a wrong sign":
-        low, high = case.profile.quantile(column, 0.01), case.profile.quantile(column, 0.99)
-        return low * high >= 0 or case.kind == "relation"
-    if repair.slip in ("a century out", "swapped columns"):
-        return True
-    return is_pinned(case, column) and (case.kind == "relation" or not _companions(case))
-
-
-def _declared(case: Case) -> Judgement | None:
-    invalid = [case.name(at) for at in case.invalid_columns()]
-    if not invalid:
-        return None
-    evidence = f"{' and '.join(invalid)} breaks the range declared valid."
-    return Judgement("likely_error", f"{invalid[0]}: outside its valid range", evidence)
-
-
-def _contradiction(case: Case, working: list[Repair]) -> Judgement | None:
-    names = sorted(case.name(at) for at in case.blamed)
-    if case.kind == "pair":
-        evidence = "These values all but never meet in other rows, so one is probably wrong."
-        return Judgement(
-            "likely_error", f"{' and '.join(names[:2])} contradict each other", evidence
-        )
-    if case.kind != "relation":
-        return None
-    evidence = "The row breaks a relation that holds almost exactly in the other rows."
-    changes = next((each.changes for each in working if each.slip == UNKNOWN_SLIP), {})
-    fitting = {case.name(at): case.show(at, value) for at, value in changes.items()}
-    cause = (
-        f"{', '.join(names)} do not agree"
-        if len(names) > 1
-        else f"{names[0]}: at odds with its row"
-    )
-    return Judgement("likely_error", cause, evidence, "", fitting)
-
-
-def _companions(case: Case) -> list[int]:
-    """Columns that go with the most blamed one, and are extreme in step with it."""
-    first, associations = case.blamed[0], case.profile.associations
-    if case.remark and case.remark.support:
-        return list(case.remark.support)
-    if case.is_category(first) or associations.precision is None or case.kind not in ("", "column"):
-        return []
-    numbers = np.flatnonzero(~case.schema.is_category)
-    quantiles = case.profile.quantiles[numbers]
-    values = case.cells[numbers]
-    sides = (values > quantiles[:, -4]).astype(int) - (values < quantiles[:, 3])
-    own = int(np.searchsorted(numbers, first))
-    standard = np.abs(associations.scaling.apply(values))
-    correlation = associations.correlation[own]
-    in_step = (correlation * sides * sides[own] > CORRELATED) & (
-        standard > 0.3 * np.abs(correlation) * standard[own]
-    )
-    in_step[own] = False
-    strongest = np.argsort(-np.abs(correlation))
-    # The column that follows it most closely must not contradict it.
-    closest = next(at for at in strongest if at != own)
-    if abs(correlation[closest]) > 0.8 and not in_step[closest] and not np.isnan(values[closest]):
-        return []
-    return [int(numbers[at]) for at in strongest if in_step[at]]
-
-
-def _self_consistent(case: Case) -> Judgement | None:
-    companions = [case.name(at) for at in _companions(case)[:3]]
-    if not companions:
-        return None
-    name = case.name(case.blamed[0])
-    evidence = f"The row agrees with itself: {', '.join(companions)} moved with {name}, as usual."
+def _consistent(name: str, agreeing: list[str]) -> Judgement:
+    evidence = f"The row agrees with itself: {', '.join(agreeing[:3])} moved with {name}, as usual."
     return Judgement("possible_finding", "extreme, but consistent across its columns", evidence)
 
 
-def _absurd(case: Case) -> Judgement | None:
-    first = case.blamed[0]
-    if not case.is_absurd(first):
-        return None
-    evidence = (
-        "It lies several times the column's range away, and nothing else in the row supports it."
-    )
-    return Judgement("likely_error", f"{case.name(first)}: far outside its range", evidence)
-
-
-def _undecided(case: Case) -> Judgement:
-    first = case.blamed[0]
-    if case.is_category(first):
-        oddity = "an unusual category"
-    else:
-        oddity = "an extreme value" if case.beyond(first) > 0 else "odd beside the rest of its row"
-    evidence = "No common slip explains it, and no other column confirms it."
-    return Judgement("unclear", f"{case.name(first)}: {oddity}", evidence)
+def _slip(repair: Repair, row: Backdrop) -> Judgement:
+    suggestions = {
+        row.schema.columns[at].name: row.schema.show(at, value, 12)
+        for at, value in repair.changes.items()
+    }
+    names = " and ".join(suggestions)
+    subject = f"Swapping {names}" if len(suggestions) > 1 else next(iter(suggestions.values()))
+    changes = " and ".join(f"{name} = {value}" for name, value in suggestions.items())
+    evidence = f"It looks like {repair.slip}: with {changes} the row fits, and no other slip does."
+    cause, advice = f"{names}: {repair.slip}", f"{subject} would fit."
+    return Judgement("likely_error", cause, evidence, advice, suggestions)

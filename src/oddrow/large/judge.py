@@ -26,7 +26,8 @@ class Reader:
     options: ReadOptions
 
     def conform(self, raw: RawTable) -> Table:
-        return conform_to(with_keys(raw, self.schema.names), self.schema, self.options)
+        table = conform_to(with_keys(raw, self.schema.names), self.schema, self.options)
+        return replace(table, is_part=True)
 
     def table(self, piece: Any) -> Table:
         return self.conform(read_piece(piece))
@@ -63,8 +64,13 @@ class Judge:
         return cls(detector, Reader(detector.schema_, options))
 
     def score(self, piece: Any) -> tuple[Floats, Tally]:
-        cells, tally = self.reader.cells(piece)
-        return self.detector.score_cells(cells), tally
+        raw = read_piece(piece)
+        if not raw.cells.height:
+            return np.empty(0), Tally()
+        table = self.reader.conform(raw)
+        rows = self.detector.rows(table)
+        issues = (*table.issues, *self.detector.issues_in(rows))
+        return self.detector.score_rows(rows), Tally.of(replace(table, issues=issues))
 
     def explain(self, piece: Any, scores: Floats, rows: Ints, start: int) -> list[Finding]:
         found = RowsInMemory.of(self.reader.table(piece), self.detector, scores).explain(rows)

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from oddrow.checks.rows import Rows
 from oddrow.detectors.base import Detector, UpdatableDetector
-from oddrow.detectors.inputs import learn_cells
+from oddrow.detectors.inputs import learn_rows
 from oddrow.large.budget import show_size
 from oddrow.large.exact.neighbors import has_exact_scores
 from oddrow.large.exact.scan import score_exactly
@@ -38,14 +39,18 @@ def scan_parts(parts: Parts, plan: Plan) -> Result:
     seed = int(asked.random_state) if isinstance(asked.random_state, Integral) else 0
     raw, rows = draw_sample(parts, parts.extent.sample_rows(parts.budget), seed)
     is_partial = raw.cells.height < rows
-    sample = replace(plan.interpret(raw, _counters(parts, plan) if is_partial else ()), issues=())
-    detector, schema = plan.detector(sample), learn_cells(sample)[0]
+    sample = replace(
+        plan.interpret(raw, _counters(parts, plan) if is_partial else ()), issues=(), is_part=True
+    )
+    detector, schema = plan.detector(sample), learn_rows(sample).schema
     is_merged = isinstance(detector, UpdatableDetector)
     if is_partial and (is_exact or is_merged) and schema.is_category.any():
         schema = _with_all_levels(parts, Reader(schema, plan.reading))
     cells, top = schema.cells(sample), detector.top
     detector.top = top and -(-top * len(sample) // rows)
-    detector.fit_cells(schema, cells, is_scan=True, population=rows if is_partial else None)
+    detector.fit_rows(
+        Rows(schema, cells, sample), is_scan=True, population=rows if is_partial else None
+    )
     detector.top = top
     plan.remember_in(detector)
     drawn = f"a random sample of {len(sample):,} rows" if is_partial else "all the rows"

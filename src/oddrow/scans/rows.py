@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from oddrow.checks.rows import Rows
 from oddrow.detectors.base import Detector
 from oddrow.explain.finding import Finding
 from oddrow.explain.impact import impact
@@ -140,7 +141,7 @@ class RowsInMemory(ScoredRows):
         return f"row {row}" if self.table.lines is None else f"line {self.table.lines[row]}"
 
     def issues(self) -> list[Issue]:
-        return list(self.table.issues)
+        return [*self.table.issues, *self.detector.issues_in(self._rows)]
 
     def unscored(self, issues: list[Issue]) -> tuple[int, Ints]:
         rows = np.setdiff1d(np.flatnonzero(np.isnan(self.scores)), rows_set_aside(issues))
@@ -166,7 +167,7 @@ class RowsInMemory(ScoredRows):
 
     def _explain(self, rows: Ints) -> Iterable[Finding]:
         scored = rows[~np.isnan(self.scores[rows])]
-        return explain_rows(self.detector, self.table, self._cells, self.scores, scored)
+        return explain_rows(self.detector, self._rows, self.scores, scored)
 
     def _recut(self) -> Self:
         # DBOutlier works out the scores below its own cut only when it is recut.
@@ -174,8 +175,8 @@ class RowsInMemory(ScoredRows):
         return replace(self, cut=self.detector.cut_, scores=scores)
 
     @cached_property
-    def _cells(self) -> Floats:
-        return self.detector.cells(self.table)
+    def _rows(self) -> Rows:
+        return self.detector.rows(self.table)
 
 
 def rows_set_aside(issues: list[Issue]) -> Ints:

@@ -56,6 +56,20 @@ class Profile:
         for counts in self.level_counts:
             require_shape((None,), counts)
 
+    def beyond(self, position: int, value: float) -> float:
+        """How far a value lies outside the range of the ordinary rows, in widths of that range."""
+        low, high = self.span(position)
+        outside = max(low - float(value), float(value) - high, 0.0)
+        return outside / (high - low) if high > low else (np.inf if outside else 0.0)
+
+    def rounded(self, position: int, value: float) -> float:
+        """A computed value, at the precision that its column is written with."""
+        decimals = int(self.decimals[position])
+        return round(float(value), decimals) if decimals < MOST_DECIMALS else float(f"{value:.12g}")
+
+    def show(self, schema: Schema, position: int, value: float) -> str:
+        return schema.show(position, self.rounded(position, value), 6)
+
 
 def _decimals(values: Floats) -> int:
     """How many decimals nearly all of the values are written with."""

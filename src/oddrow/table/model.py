@@ -173,6 +173,7 @@ class Table:
     text is a String, and a gap, a missing-value code or an unreadable cell is null. `lines` gives
     each row's line in the file or row in the sheet, counted from 1, where the format has them.
     `void_rows` are not records (totals, footnotes, broken lines), and all their values are null.
+    `is_part` marks a sample, a piece or a batch from a pipe: the table has other rows too.
     """
 
     raw: pl.DataFrame
@@ -182,6 +183,7 @@ class Table:
     issues: tuple[Issue, ...] = ()
     source: Source | None = field(default=None, compare=False)
     void_rows: tuple[int, ...] = ()
+    is_part: bool = False
 
     def __len__(self) -> int:
         return self.values.height
@@ -192,4 +194,5 @@ class Table:
     def take(self, rows: Ints) -> "Table":
         """Some of the rows, without the issues, whose row numbers would no longer hold."""
         lines = None if self.lines is None else self.lines[rows]
-        return Table(self.raw[rows], self.values[rows], self.columns, lines, (), self.source)
+        raw, values = self.raw[rows], self.values[rows]
+        return Table(raw, values, self.columns, lines, (), self.source, is_part=True)

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from oddrow.detectors.distance.neighbor_base import NeighborDetector
-from oddrow.detectors.inputs import learn_cells
+from oddrow.detectors.inputs import learn_rows
 from oddrow.detectors.parameters import one_of, whole_number
 from oddrow.neighbors.neighborhoods import Neighborhoods
 from oddrow.neighbors.pruning import most_distant
@@ -73,7 +73,7 @@ class KNN(NeighborDetector):
         """
         one_of("aggregate", self.aggregate, ("kth",))
         worker = clone(self)
-        usable = worker._start(*learn_cells(X))
+        usable = worker._start(learn_rows(X))
         k = worker._neighbor_count(self.n_neighbors, 5, len(usable))
         index = worker._build_index(worker._encode(usable))
         rows, scores = most_distant(index, k, whole_number("count", count))

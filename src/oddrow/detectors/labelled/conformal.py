@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from oddrow.checks.evidence import Defence, Evidence
+from oddrow.checks.purposes.model import Purposes
+from oddrow.checks.rows import Rows
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.parameters import number
@@ -56,7 +59,7 @@ class Conformal(Detector):
         shuffled = _shuffle(X, self._rng())
         fitted = np.sort(shuffled[math.ceil(share * len(X)) :])
         self.detector_ = clone(self.detector).set_params(top=None, contamination=None)
-        self.detector_.fit_cells(self.schema_, X[fitted], is_scan=self.is_scan_)
+        self.detector_.fit_rows(Rows(self.schema_, X[fitted]), is_scan=self.is_scan_)
         raw = self.detector_.score_cells(X)
         held_out = np.delete(raw, fitted)
         self.calibration_ = np.sort(held_out[~np.isnan(held_out)])
@@ -125,6 +128,13 @@ class Conformal(Detector):
         if fewest > 1:
             description += f"; with so few normal rows it flags none or at least {fewest:,}"
         return Cut(float(np.nanmax(scores, initial=0)), description, 0.0)
+
+    @property
+    def purposes(self) -> Purposes:
+        return self.detector_.purposes
+
+    def evidence(self, rows: Rows, wanted: Ints) -> list[Evidence | Defence]:
+        return self.detector_.evidence(Rows(rows.schema, rows.cells), wanted)
 
     def compare_cells(self, cells: Floats, rows: Ints) -> Comparison | None:
         return self.detector_.compare_cells(cells, rows)

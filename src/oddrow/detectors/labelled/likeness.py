@@ -1,10 +1,11 @@
 """Why boosted trees take a row for an outlier: the cells that it shares with labelled ones."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 
-from oddrow.detectors.comparison import Comparison, Remark
+from oddrow.checks.evidence import Evidence, Suspect
+from oddrow.checks.rows import Rows
 from oddrow.kernels.forest import Trees, leaf_sums
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.schema import Schema
@@ -26,31 +27,20 @@ def falls_in_log_odds(trees: Trees, features: Floats, ordinary: Floats, groups: 
     return np.maximum(falls, 0)
 
 
-def with_likeness(
-    unsupervised: Comparison, falls: Floats, cells: Floats, outliers: Floats, schema: Schema
-) -> Comparison:
-    """Take over the rows whose cells count for more than their unsupervised scores, which are the
-    last group of `falls`.
+def likeness_evidence(
+    falls: Floats, rows: Rows, wanted: Ints, outliers: Floats
+) -> Iterator[Evidence]:
+    """For the rows whose cells count for more than their unsupervised scores, which are the last
+    group of `falls`.
     """
+    cells = rows.cells[wanted]
     by_cell = np.where(np.isnan(cells), 0, falls[:, :-1])
-    is_alike = by_cell.max(axis=1) > falls[:, -1]
-    remarks = list(unsupervised.remarks or [None] * len(cells))
-    for row in np.flatnonzero(is_alike).tolist():
-        column = int(by_cell[row].argmax())
-        is_other = ((outliers != cells[row]) & ~np.isnan(outliers)).any(axis=1)
-        text = _likeness(cells[row, column], outliers[is_other, column], column, schema)
-        is_alike[row] = text is not None
-        remarks[row] = Remark(text, "like labelled outliers") if text else remarks[row]
-    blame, typical, low, high = (
-        np.where(is_alike[:, None], own, theirs)
-        for own, theirs in (
-            (by_cell, unsupervised.blame),
-            (np.nan, unsupervised.typical),
-            (np.nan, unsupervised.low),
-            (np.nan, unsupervised.high),
-        )
-    )
-    return replace(unsupervised, blame=blame, typical=typical, low=low, high=high, remarks=remarks)
+    for at in np.flatnonzero(by_cell.max(axis=1) > falls[:, -1]).tolist():
+        column = int(by_cell[at].argmax())
+        is_other = ((outliers != cells[at]) & ~np.isnan(outliers)).any(axis=1)
+        if text := _likeness(cells[at, column], outliers[is_other, column], column, rows.schema):
+            suspects = (Suspect(rows.names[column], text),)
+            yield Evidence(int(wanted[at]), "supervised", 1.0, "like labelled outliers", suspects)
 
 
 def _likeness(value: float, labelled: Floats, column: int, schema: Schema) -> str | None:

@@ -6,12 +6,14 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
+from oddrow.checks.evidence import Defence, Evidence
+from oddrow.checks.rows import Rows
 from oddrow.detectors.base import Detector
 from oddrow.detectors.comparison import Comparison
-from oddrow.detectors.inputs import learn_cells
+from oddrow.detectors.inputs import learn_rows
 from oddrow.detectors.labelled.boosting import boost
 from oddrow.detectors.labelled.labels import read_labels
-from oddrow.detectors.labelled.likeness import falls_in_log_odds, with_likeness
+from oddrow.detectors.labelled.likeness import falls_in_log_odds, likeness_evidence
 from oddrow.detectors.parameters import number, whole_number
 from oddrow.detectors.registry import find_method
 from oddrow.errors import InputError
@@ -22,7 +24,6 @@ from oddrow.support.arrays import Floats, Ints
 from oddrow.support.stored import fitted, require, require_shape
 from oddrow.table.load import load_table
 from oddrow.table.model import Table
-from oddrow.table.schema import Schema
 from oddrow.thresholds.cut import Cut
 
 # The most outliers, normal rows and unlabelled rows that the trees learn from.
@@ -71,15 +72,15 @@ class Supervised(Detector):
         if hasattr(y, "labels"):
             X = load_table(X)
             y = y.labels(X)
-        schema, cells = learn_cells(X)
-        labels = read_labels(y, len(cells))
-        return self.fit_labelled(schema, cells, labels, is_scan=isinstance(X, Table))
+        rows = learn_rows(X)
+        labels = read_labels(y, len(rows))
+        return self.fit_labelled(rows, labels, is_scan=isinstance(X, Table))
 
-    def fit_labelled(self, schema: Schema, cells: Floats, labels: Floats, **options: Any) -> Self:
-        """As `fit_cells`, with one of 1.0, 0.0 and NaN for each row."""
+    def fit_labelled(self, rows: Rows, labels: Floats, **options: Any) -> Self:
+        """As `fit_rows`, with one of 1.0, 0.0 and NaN for each row."""
         self._labels = labels
         try:
-            return self.fit_cells(schema, cells, **options)
+            return self.fit_rows(rows, **options)
         finally:
             del self._labels
 
@@ -100,7 +101,7 @@ class Supervised(Detector):
         self.members_ = [
             find_method(name.strip())
             .load()(scale="robust", random_state=self.random_state, n_jobs=self.n_jobs)
-            .fit_cells(self.schema_, X)
+            .fit_rows(Rows(self.schema_, X))
             for name in names
         ]
         member_scores = np.column_stack([member.scores_ for member in self.members_])
@@ -136,15 +137,19 @@ class Supervised(Detector):
         return np.column_stack([self.space_.apply(X), *member_scores])
 
     def _compare(self, X: Floats) -> Comparison | None:
-        unsupervised = self.members_[0].compare_cells(X, np.arange(len(X)))
-        if unsupervised is None:
-            return None
+        return self.members_[0].compare_cells(X, np.arange(len(X)))
+
+    def evidence(self, rows: Rows, wanted: Ints) -> list[Evidence | Defence]:
+        X = rows.cells[wanted]
         groups = np.append(self.space_.column_of_axis, [X.shape[1]] * len(self.members_))
         features = self._features(X)
         falls = falls_in_log_odds(self.trees_, features, self.ordinary_, groups)
         # Trees can also use a score for being low, and an ordinary row has no oddity to describe.
         falls[self._surprise(features) < NEUTRAL_SURPRISE, -1] = 0
-        return with_likeness(unsupervised, falls, X, self.outliers_, self.schema_)
+        alike = list(likeness_evidence(falls, rows, wanted, self.outliers_))
+        others = np.setdiff1d(wanted, [each.row for each in alike]).astype(np.int64)
+        bare = Rows(rows.schema, rows.cells)
+        return [*alike, *(self.members_[0].evidence(bare, others) if len(others) else ())]
 
     def _surprise(self, features: Floats) -> Floats:
         first = features[:, -len(self.members_)]

@@ -137,7 +137,7 @@ class ControlChart(MomentRule):
             position = int(np.where(broken[at] > 0, broken[at], len(RULE_WORDS) + 1).argmin())
             rule = int(broken[at, position])
             comparison.blame[at] = np.arange(cells.shape[1]) == position
-            remarks[at] = Remark(f"that makes {RULE_WORDS[rule]} (rule {rule})", "run")
+            remarks[at] = Remark(f"that makes {RULE_WORDS[rule]} (rule {rule})", "part of a run")
         return replace(comparison, remarks=remarks)
 
     def _with_moments(self, moments: ColumnMoments) -> Self:

@@ -225,7 +225,9 @@ class Wavelet(Detector):
         for at, column in enumerate(blame.argmax(axis=1).tolist()):
             expected = self.schema_.show(column, typical[at, column], 4)
             kind = "level shift" if is_shift[at, column] else "spike"
-            remarks.append(Remark(f"a {kind}, where the series pointed to about {expected}", kind))
+            remarks.append(
+                Remark(f"a {kind}, where the series pointed to about {expected}", f"a {kind}")
+            )
         low, high = typical - margin, typical + margin
         return Comparison(blame, typical, low, high, "the rows around it", remarks)
 

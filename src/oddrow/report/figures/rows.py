@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from oddrow.explain.finding import Finding, Peers
+from oddrow.checks.evidence import Peers
+from oddrow.explain.finding import Finding
 from oddrow.report.figures import plots
 from oddrow.report.figures.distributions import (
     Scale,

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from sklearn.utils.extmath import randomized_svd
 
+from oddrow.checks.rows import Rows
 from oddrow.detectors.per_column.column_rule import ColumnRule
 from oddrow.detectors.per_column.iqr import IQR
 from oddrow.explain.finding import Finding
@@ -137,7 +138,7 @@ def fences_of(scene: Scene) -> tuple[Floats, Floats, str]:
         nowhere = np.full(sample.shape[1], np.nan)
         return nowhere, nowhere, ""
     # A quota spares the search for masking, which is of no use here.
-    tukey = IQR(top=0).fit_cells(scene.schema, sample)
+    tukey = IQR(top=0).fit_rows(Rows(scene.schema, sample))
     words = "Dotted lines are Tukey's fences (1.5 IQR), for reference only."
     return *tukey.fences(tukey.coef), words
 

@@ -1,16 +1,23 @@
 """Rows far from the bulk, and rows far only by the standard of their neighbourhood."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from oddrow.detectors.surprise.tails import fit_upper, most_breaches, surprise_above
+from oddrow.checks.base import Check
+from oddrow.checks.evidence import Evidence, Expected, Suspect
+from oddrow.checks.numbers.tails import Tail, fit_upper_tail
+from oddrow.checks.rows import Rows
+from oddrow.checks.study import Study
 from oddrow.kernels.crowds import ABSENT, WIDTH, crowd_distances, rotate
 from oddrow.kernels.lanes import aligned
+from oddrow.space.embedding import Embedding
 from oddrow.space.sampling import skim, spread_evenly
 from oddrow.support.arrays import Floats, Ints, Singles
-from oddrow.thresholds.calibrated import detached_ends
+from oddrow.support.pool import run_blocks
 
 REFERENCE_ROWS = 1024
 # Tables of up to this many cells can afford twice the reference, which steadies their ranking.
@@ -27,7 +34,7 @@ VIEW_WEIGHTS = np.array([1.5, 1.0])
 HANDICAP = 0.5
 # A neighbourhood is dense up to this many softeners across, which is about the usual size.
 DENSE = 4.0
-ISOLATED, CROWDED = (1.1, 2.0), (0.55, 0.8)
+COMPARED_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -66,7 +73,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Remoteness:
+class Views:
     """Measures rows of the embedded space, as they are and whitened.
 
     Whitening sees a row off the cloud's axes; the plain view sees a crowd large enough to have
@@ -82,7 +89,7 @@ class Remoteness:
     tails: Floats
 
     @classmethod
-    def around(cls, sample: Floats, rng: np.random.Generator) -> "Remoteness":
+    def around(cls, sample: Floats, rng: np.random.Generator) -> "Views":
         """From a fair sample in content order. It must still be calibrated."""
         size = REFERENCE_ROWS * (2 if len(sample) * max(sample.shape[1], 40) < SMALL_TABLE else 1)
         reference = _singles(sample[spread_evenly(len(sample), size, rng)])
@@ -103,7 +110,7 @@ class Remoteness:
         whitened = self.whitened.measure(_whiten(rows, self.whitening))[:, 0]
         return np.column_stack([far, whitened, near, theirs])
 
-    def calibrated(self, measures: Floats) -> "Remoteness":
+    def calibrated(self, measures: Floats) -> "Views":
         # Piles of identical rows are at distance zero, and nothing is a multiple of that.
         ordered = np.sort(measures[:, :3], axis=0)
         usual = np.minimum(ordered, ordered[int(0.95 * (len(ordered) - 1))]).mean(axis=0)
@@ -117,15 +124,11 @@ class Remoteness:
 
     def surprises(self, measures: Floats) -> tuple[Floats, Floats]:
         """How surprising each row is overall; and as one of a far crowd, or locally."""
-        far, crowd, local = map(surprise_above, self.tails, self._statistics(measures))
-        return far, np.maximum(crowd, local) - HANDICAP
-
-    def exposure(self, measures: Floats) -> Floats:
-        """0 for a row at home in a sparse region; 1 if it is isolated, or in a dense one."""
-        isolation = np.interp(self._statistics(measures)[-1] ** 2, ISOLATED, [0, 1])
-        return np.asarray(
-            np.maximum(isolation, np.interp(self._density(measures), CROWDED, [0, 1]))
+        far, crowd, local = (
+            Tail(*tail).surprise(each)
+            for tail, each in zip(self.tails, self._statistics(measures), strict=True)
         )
+        return far, np.maximum(crowd, local) - HANDICAP
 
     def nearest(self, space: Floats, count: int) -> Floats:
         """The reference rows closest to each row, other than its own copy: (rows, count, axes)."""
@@ -190,14 +193,63 @@ def _whiten(rows: Singles, whitening: Singles) -> Singles:
 
 
 def _upper_tail(values: Floats) -> Floats:
-    """Fitted without a small crowd that stands far apart, which would pass for a heavy tail."""
     ordered = np.sort(values)
-    floor = 0.03 * float(np.median(ordered))
-    count = len(ordered)
-    for last in detached_ends(ordered, min(1.2 / np.sqrt(count), 0.15)):
-        # The fit ignores a smaller crowd anyway.
-        if count - 1 - last > 0.6 * most_breaches(count):
-            tail = fit_upper(ordered[: last + 1], floor)
-            if surprise_above(tail, ordered[[last + 1]])[0] > np.log10(count) + 2.5:
-                return tail
-    return fit_upper(ordered, floor)
+    return np.array(fit_upper_tail(ordered, 0.03 * float(np.median(ordered)))[:4])
+
+
+@dataclass(frozen=True)
+class Remoteness(Check):
+    columns: Ints
+    space: Embedding
+    views: Views
+
+    name = "remoteness"
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        columns = np.arange(len(study.schema.columns))
+        sample = study.sample.cells[:, columns]
+        space = Embedding.fit(sample, study.schema.select(columns), is_scaled=True)
+        draft = cls(columns, space, Views.around(space.apply(sample), study.rng()))
+        measures = draft._measure(study.rows)
+        return replace(draft, views=draft.views.calibrated(measures[study.sampled]))
+
+    def surprise(self, rows: Rows) -> Floats:
+        far, narrower = self.views.surprises(self._measure(rows))
+        return np.asarray(np.maximum(far, narrower))
+
+    def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
+        few = rows.take(wanted)
+        cells = few.cells[:, self.columns]
+        space = self.space.apply(cells)
+        count = min(COMPARED_ROWS, max(1, len(self.views.scaled.reference) // 6))
+        around = self.views.nearest(space, count)
+        anchors = np.quantile(around, 0.5, axis=1, method="lower")
+        blame = self.space.by_column(self.views.blame(space, anchors))
+        peers = self.space.undo(around.reshape(-1, space.shape[1])).reshape(len(few), count, -1)
+        peers.sort(axis=1)
+        for at, surprise in enumerate(self.surprise(few).tolist()):
+            place = int(np.where(np.isnan(cells[at]), -1, blame[at]).argmax())
+            column, ends = int(self.columns[place]), peers[at, [0, count // 2, -1], place]
+            low, _, high = (rows.show(column, end, 4) for end in ends)
+            text = f"the rows most like it run from {low} to {high}"
+            is_number = rows.schema.columns[column].kind != "text"
+            suspect = Suspect(rows.names[column], text, Expected(*ends) if is_number else None)
+            yield Evidence(
+                int(wanted[at]),
+                self.name,
+                surprise,
+                "unlike the other rows",
+                (suspect,),
+                is_vague=True,
+            )
+
+    def _measure(self, rows: Rows) -> Floats:
+        def measure(start: int, stop: int) -> Floats:
+            return self.views.measure(self.space.apply(rows.cells[start:stop, self.columns]))
+
+        block = int(np.clip(min(len(rows) // 4, 400_000 // len(self.columns)), 256, 8192))
+        return rows.remember(
+            (self.name, id(self.space)),
+            lambda: np.vstack(run_blocks(measure, len(rows), block, rows.n_jobs, "Scoring rows")),
+        )

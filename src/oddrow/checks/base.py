@@ -1,0 +1,52 @@
+"""What a check is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from oddrow.checks.evidence import Defence, Evidence
+from oddrow.checks.rows import Rows
+from oddrow.checks.study import Study
+from oddrow.support.arrays import Floats, Ints
+from oddrow.table.model import Issue
+
+
+@dataclass(frozen=True)
+class Check:
+    """One way in which a row can be odd. A subclass is a frozen dataclass, whose fields are what
+    it has learned and what a model stores.
+
+    All checks share one scale: at a surprise of s, about 1 clean row in 10^s is as odd in any of
+    the check's tests. A row's surprise depends on that row alone, unless `needs_other_rows`. Such
+    a check runs only on a whole table, and orders rows by their cells, never by their position.
+    """
+
+    name: ClassVar[str]
+    needs_other_rows: ClassVar[bool] = False
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        """Learn what is usual, or return None if the table has nothing for this check."""
+        raise NotImplementedError
+
+    def surprise(self, rows: Rows) -> Floats:
+        """One number for each row; 0 where nothing is odd."""
+        return np.zeros(len(rows))
+
+    def evidence(self, rows: Rows, wanted: Ints) -> Iterable[Evidence]:
+        """An entry for each test that each of the wanted rows fails."""
+        return ()
+
+    def defence(self, rows: Rows, wanted: Ints) -> Iterable[Defence]:
+        """The cells of the wanted rows that other cells bear out."""
+        return ()
+
+    def issues(self, rows: Rows) -> Iterable[Issue]:
+        """Faults that many rows share. Each is reported once, and its rows are not flagged."""
+        return ()
+
+    def set_aside(self, rows: Rows) -> Iterable[tuple[Ints, int]]:
+        """Cells that are accounted for, as (rows, column). Later checks see gaps there."""
+        return ()

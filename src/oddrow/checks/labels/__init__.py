@@ -1,0 +1,1 @@
+"""Checks of categories, codes, keys and text."""

@@ -1,0 +1,35 @@
+"""A value far too large or far too small for its column."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from oddrow.checks.evidence import Evidence
+from oddrow.checks.numbers.spread import column_tests, range_suspect
+from oddrow.checks.numbers.tail_test import (
+    Failure,
+    TailCheck,
+    TailTest,
+    sharing_allowance,
+    threads_for,
+)
+from oddrow.checks.rows import Rows
+from oddrow.checks.study import Study
+from oddrow.support.pool import run_each
+
+
+@dataclass(frozen=True)
+class ColumnRange(TailCheck):
+    name = "range"
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        sample = study.sample
+        columns = sample.columns_for("measurement", "count", "angle")
+        found = run_each(lambda column: column_tests(sample, column), columns, threads_for(sample))
+        tests = sharing_allowance([test for each in found for test in each])
+        return cls(tests, study.is_sampled) if tests else None
+
+    def describe(self, test: TailTest, failure: Failure, rows: Rows) -> Iterator[Evidence]:
+        suspect = range_suspect(test, failure, rows, self.rows_word)
+        yield Evidence(failure.row, self.name, failure.surprise, "an extreme value", (suspect,))

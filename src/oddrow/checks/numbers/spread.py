@@ -1,0 +1,170 @@
+"""Fit the tails of one column, in the whole table or within groups, and put them into words."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from oddrow.checks.evidence import Suspect
+from oddrow.checks.groupings import Grouping, Groups
+from oddrow.checks.numbers.tail_test import (
+    COUNT,
+    HIGH,
+    LOW,
+    MEDIAN,
+    ORDINARY,
+    Failure,
+    TailTest,
+    joint_groups,
+)
+from oddrow.checks.numbers.tails import Tail, fit_upper_tail
+from oddrow.checks.rows import Rows
+from oddrow.kernels.tails import SCALE, START
+from oddrow.support.arrays import Floats
+
+FEWEST_VALUES = 4
+# Values are held within this, so that their differences stay finite.
+LARGEST = 1e150
+# A tail is no finer than this share of the step between rounded values.
+STEP_SHARE = 0.5
+# The other groups' spread counts for this many rows of a group's own.
+POOLED_ROWS = 5
+# Logarithms are tried if no more than this share of a column is negative.
+NEGATIVE_SHARE = 0.02
+
+
+def column_tests(rows: Rows, column: int, groupings: Sequence[Grouping] = ()) -> list[TailTest]:
+    """Tests in the column's own units and, for amounts, in logarithms.
+
+    Only logarithms show a value that is far too small. They also judge the upper side of a skewed
+    column, whose long tail would otherwise raise false flags.
+    """
+    ordered = rows.ordered(column)
+    if len(ordered) < FEWEST_VALUES:
+        return []
+    plain = _fit(rows, column, groupings, in_logs=False)
+    negative, nonpositive = np.searchsorted(ordered, [0, 1e-300])
+    is_amount = (
+        rows.schema.columns[column].kind == "number"
+        and negative <= max(NEGATIVE_SHARE * len(ordered), len(ordered) >= 8)
+        and len(ordered) - nonpositive >= FEWEST_VALUES
+    )
+    logged = _fit(rows, column, groupings, in_logs=True) if is_amount else None
+    if plain is None or logged is None:
+        return [fitted[0] for fitted in (plain, logged) if fitted]
+    is_skewed = plain[1] > abs(logged[1])
+    (plain if is_skewed else logged)[0].tails[:, 1, START] = np.inf
+    return [plain[0], logged[0]]
+
+
+def fit_both_tails(ordered: Floats, floor: float) -> tuple[Tail, Tail]:
+    return fit_upper_tail(-ordered[::-1], floor), fit_upper_tail(ordered, floor)
+
+
+def whole_table_fit(ordered: Floats, low: Tail, high: Tail) -> tuple[Floats, Floats]:
+    """The `tails` and `summaries` of a test without groups."""
+    ordinary = ordered[int(low.strays) : len(ordered) - int(high.strays)]
+    summary = [len(ordered), len(ordinary), ordinary[0], ordinary[-1], ordered[len(ordered) // 2]]
+    return np.array([[low[:4], high[:4]]]), np.array([summary], float)
+
+
+def _fit(
+    rows: Rows, column: int, groupings: Sequence[Grouping], in_logs: bool
+) -> tuple[TailTest, float] | None:
+    """A test, and the skewness of its statistic."""
+    ordered = rows.ordered(column).clip(-LARGEST, LARGEST)
+    if in_logs:
+        ordered = np.log(ordered[np.searchsorted(ordered, 0, "right") :])
+    floor = STEP_SHARE * _step(ordered, in_logs)
+    if not groupings:
+        tails, summaries = whole_table_fit(ordered, *fit_both_tails(ordered, floor))
+        return TailTest((column,), tails, summaries, in_logs), _skewness(ordered)
+    values = (rows.logs(column) if in_logs else rows.by_column[column]).clip(-LARGEST, LARGEST)
+    order = rows.remember(("order", column), lambda: np.argsort(rows.by_column[column]))
+    order = order[~np.isnan(values[order])]
+    count = math.prod(map(len, groupings))
+    fitted = _fit_groups(values[order], joint_groups(groupings, rows)[order], count, floor)
+    if fitted is None:
+        return None
+    return TailTest((column,), *fitted[:2], in_logs, tuple(groupings)), fitted[2]
+
+
+def _fit_groups(
+    values: Floats, groups: Groups, group_count: int, floor: float
+) -> tuple[Floats, Floats, float] | None:
+    """From sorted values. Each group has a centre and a spread of its own; all share one tail."""
+    counts = np.bincount(groups + 1, minlength=group_count + 1)[1:]
+    used = np.flatnonzero(counts >= FEWEST_VALUES - 1)
+    is_used = np.zeros(group_count + 1, bool)
+    is_used[used] = True
+    values, groups, sizes = values[is_used[groups]], groups[is_used[groups]], counts[used]
+    if len(values) < 2 * FEWEST_VALUES:
+        return None
+    values = values[np.argsort(groups.astype(np.min_scalar_type(group_count)), kind="stable")]
+    starts = np.cumsum(sizes) - sizes
+    centers = (values[starts + sizes // 2] + values[starts + (sizes - 1) // 2]) / 2
+    # Of a small group a quarter may be wrong; of a large one, few enough to leave the tails in.
+    trim = np.maximum(np.minimum((sizes + 1) // 4, np.sqrt(sizes).astype(int)), sizes // 10)
+    widths = values[starts + sizes - 1 - trim] - values[starts + trim]
+    own = widths / _normal_width(trim, sizes)
+    pooled = max(float(np.median(np.repeat(own, sizes))), floor)
+    spreads = np.hypot(np.sqrt(sizes) * own, math.sqrt(POOLED_ROWS) * pooled)
+    spreads = np.maximum(spreads / np.sqrt(sizes + POOLED_ROWS), floor)
+    residuals = (values - np.repeat(centers, sizes)) / np.repeat(spreads, sizes)
+    ordered = np.sort(residuals)
+    low, high = fit_both_tails(ordered, min(floor / pooled, 1.0))
+
+    tails = np.full((group_count, 2, 4), np.inf)
+    tails[used] = low[:4], high[:4]
+    tails[used, :, START] = tails[used, :, START] * spreads[:, None] + np.outer(centers, [-1, 1])
+    tails[used, :, SCALE] = np.maximum(tails[used, :, SCALE] * spreads[:, None], floor)
+    below = np.add.reduceat(residuals < ordered[int(low.strays)], starts, dtype=int)
+    above = np.add.reduceat(residuals > ordered[-1 - int(high.strays)], starts, dtype=int)
+    summaries = np.zeros((group_count, 5))
+    summaries[used, COUNT], summaries[used, ORDINARY] = sizes, sizes - below - above
+    summaries[used, LOW] = values[starts + below]
+    summaries[used, HIGH] = values[starts + sizes - 1 - above]
+    summaries[used, MEDIAN] = centers
+    return tails, summaries, _skewness(ordered)
+
+
+def _normal_width(trim: np.ndarray, sizes: np.ndarray) -> Floats:
+    """The width of a standard normal sample without `trim` values at each end (Tukey's lambda)."""
+    share = (trim + 0.625) / (sizes + 0.25)
+    return np.asarray(np.maximum(2 * 4.91 * ((1 - share) ** 0.14 - share**0.14), 0.5))
+
+
+def _step(ordered: Floats, in_logs: bool) -> float:
+    """The usual distance between neighbouring values, leaving out the far ones of a few rows."""
+    trim = min(2, len(ordered) // 4)
+    steps = np.diff(ordered[trim : len(ordered) - trim])
+    steps = steps[steps > 0]
+    if len(steps):
+        return float(np.partition(steps, len(steps) // 2)[len(steps) // 2])
+    # A constant may be off by a tenth. Zero has no such standard, and so any amount is allowed.
+    constant = abs(ordered[len(ordered) // 2])
+    return 0.1 if in_logs else 0.1 * float(constant or np.abs(ordered).max() * 10 or 1)
+
+
+def _skewness(ordered: Floats) -> float:
+    """The logarithm of how much farther the values reach above their median than below it."""
+    trim = max(len(ordered) // 20, min(2, len(ordered) // 4))
+    low, middle, high = ordered[[trim, len(ordered) // 2, -1 - trim]].tolist()
+    slack = 0.01 * (high - low)
+    return math.log((high - middle + slack) / (middle - low + slack)) if slack else math.inf
+
+
+def range_suspect(test: TailTest, failure: Failure, rows: Rows, peers: str) -> Suspect:
+    """`peers` are the rows of the group in words, such as "rows with kind = child"."""
+    column, summary = test.columns[0], test.summaries[failure.group]
+    expected = test.expected(failure.cells, group=failure.group)
+    low, usual, high = (rows.show(column, end, 4) for end in expected)
+    slack = 1e-9 * (expected.high - expected.low)
+    if expected.low - slack <= failure.cells[column] <= expected.high + slack:
+        side = "highest" if failure.cells[column] > expected.typical else "lowest"
+        text = f"that is among the {side} of the {summary[COUNT]:,.0f} {peers}, with median {usual}"
+    else:
+        is_alone = peers == "rows" and summary[ORDINARY] == summary[COUNT] - 1
+        subject = "the other rows" if is_alone else f"{test.most(failure.group)} {peers}"
+        text = f"{subject} have {low}" if low == high else f"{subject} run from {low} to {high}"
+    return Suspect(rows.names[column], text, expected)

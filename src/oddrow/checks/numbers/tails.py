@@ -1,0 +1,98 @@
+"""How far out a statistic goes in clean rows, learned from rows that may not all be clean."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrow.support.arrays import Floats
+
+# A tail is at least exponential beyond its last rows. Within them its shape is estimated on this
+# grid, with a normal prior of this width.
+SHAPES = np.linspace(-0.3, 0.9, 13)
+SHAPE_PRIOR = 0.2
+# The bulk's own spread counts for this many rows of the tail, which steadies a short or tied one.
+PRIOR_ROWS = 3
+# A gap of this many of the tail's usual spacings sets one value apart. A crowd needs less.
+LONE_GAP, CROWD_GAP = 3.5, 2.0
+
+
+class Tail(NamedTuple):
+    """A generalised Pareto tail from `start`, where the surprise is `base`.
+
+    It was fitted without the `strays`, the outermost values that a gap sets apart.
+    """
+
+    start: float
+    scale: float
+    shape: float
+    base: float
+    strays: float = 0
+
+    def surprise(self, values: Floats) -> Floats:
+        """Carried smoothly down towards zero through the bulk."""
+        steps, base = (values - self.start) / self.scale, max(self.base, 0.1)
+        above = base + np.log10(1 + self.shape * np.maximum(steps, 0)) / self.shape
+        below = base / (1 - np.minimum(steps, 0) / (base * np.log(10) / 2)) ** 2
+        return np.where(steps > 0, above, np.asarray(below))
+
+
+def most_strays(count: int) -> int:
+    """More values than this are a second population, which is another check's business."""
+    return min(count // 3, max(2, math.isqrt(count)))
+
+
+def fit_upper_tail(ordered: Floats, floor: float, limit: int | None = None) -> Tail:
+    """From sorted values without gaps. `floor` is the least scale, as rounding sets one.
+
+    The spacings between the largest values, each times its rank, are nearly exponential, with a
+    mean that grows as a power of the rank if the tail is heavy (Beirlant, Dierckx, Goegebeur and
+    Matthys 1999). The doubt in that mean makes the fitted tail heavier, the more so the fewer the
+    rows, so that power grows steadily with the table. At most `limit` values are strays.
+    """
+    count = len(ordered)
+    median = ordered[(count - 1) // 2]
+    above = count - int(np.searchsorted(ordered, median, "right"))
+    limit = most_strays(count) if limit is None else limit
+    limit = min(limit, max(above // 2, min(above, 2)))
+    prior = max(_usual_excess(ordered, median, above, limit), floor)
+    falling = ordered[::-1]
+    strays = _count_strays(falling, above, limit, prior, floor)
+    honest = falling[strays:]
+    length = min(above - strays, len(honest) // 2, 4 + 2 * math.isqrt(count))
+    ranks = np.arange(1, length + 1)
+    spacings = ranks * (honest[:length] - honest[1 : length + 1])
+    anchor = max(length // 8, min(length, 1))
+    growth = (ranks / max(anchor, 1)) ** SHAPES[:, None]
+    weight = length + PRIOR_ROWS
+    scales = np.maximum((growth @ spacings + PRIOR_ROWS * prior) / weight, floor)
+    fit = np.log(growth).sum(axis=1) - weight * np.log(scales) - (SHAPES / SHAPE_PRIOR) ** 2 / 2
+    belief = np.exp(fit - fit.max())
+    belief /= belief.sum()
+    shape = math.sqrt(belief @ np.maximum(SHAPES, 0) ** 2) + 1 / weight
+    # Strays in company are likelier to be a minority than errors.
+    base = math.log10(count / (anchor + 1) / max(strays, 1) ** 0.5)
+    return Tail(float(honest[anchor]), float(belief @ scales), shape, base, strays)
+
+
+def _usual_excess(ordered: Floats, median: float, above: int, limit: int) -> float:
+    """A tail's scale as the bulk suggests it: from its own side, or else from the other."""
+    if above > 2 * limit:
+        return float(ordered[-1 - above // 2] - median) * 0.7
+    apart = np.abs(ordered[: len(ordered) - min(above, limit)] - median)
+    apart = np.sort(apart[apart > 0])
+    return float(apart[len(apart) // 2]) * 0.7 if len(apart) else 0.0
+
+
+def _count_strays(falling: Floats, above: int, limit: int, prior: float, floor: float) -> int:
+    """The most values that stand apart from the tail that the next ones form."""
+    strays = np.arange(1, limit + 1)
+    lengths = np.minimum(np.minimum(10 + 2 * strays, above - strays), (len(falling) - strays) // 2)
+    ends = strays + lengths
+    # Summed from the inside, so that a huge stray costs the others no precision.
+    heights = falling[: ends.max(initial=0) + 1] - falling[ends.max(initial=0)]
+    sums = np.cumsum(heights[::-1])[::-1]
+    excess = sums[strays] - sums[ends] - lengths * heights[ends]
+    scales = np.maximum((excess + PRIOR_ROWS * prior) / (lengths + PRIOR_ROWS), floor)
+    gaps = (falling[strays - 1] - falling[strays]) / scales
+    return int(strays[gaps > np.maximum(LONE_GAP / np.sqrt(strays), CROWD_GAP)].max(initial=0))

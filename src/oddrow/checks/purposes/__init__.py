@@ -1,0 +1,1 @@
+"""What each column is for. This is settled once, before any check."""

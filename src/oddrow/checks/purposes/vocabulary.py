@@ -1,0 +1,50 @@
+"""General words in a column's name. They only settle what its values leave open."""
+
+import re
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# A name that ends in one of these holds labels, if its values are whole numbers.
+LABELS = vocabulary(
+    "id code key zip postcode fips phone telephone fax mobile sku isbn ean account vendor supplier "
+    "customer client employee subject patient participant respondent student school firm company "
+    "store site plot block batch lot county district tract state country region"
+)
+# These say so only after another word, as in "invoice_no": "number" alone is a count.
+NUMBERINGS = vocabulary("no nr num number")
+# Run together with another word, as in "MERCHZIP", only these are unmistakable.
+LABEL_ENDINGS = ("zip", "code", "fips", "phone")
+ANGLES = vocabulary("heading bearing direction dir azimuth angle aspect longitude lon lng long")
+CLOCKS = vocabulary("time clock")
+
+
+def words(name: str) -> list[str]:
+    """The words of `VendorNum`, `vendor_num` or `VENDOR.NUM`, in lower case."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def names_a_label(name: str) -> bool:
+    *earlier, last = words(name) or [""]
+    return last in LABELS or last.endswith(LABEL_ENDINGS) or bool(earlier and last in NUMBERINGS)
+
+
+_UNITS = (
+    ("height length width depth cm inches inch", "inches and centimetres", 2.54),
+    ("height length width depth altitude elevation ft feet", "feet and metres", 3.28084),
+    ("height cm", "feet and centimetres", 30.48),
+    ("weight mass kg lb lbs", "pounds and kilograms", 2.20462),
+    ("distance km miles mph kph", "miles and kilometres", 1.609344),
+    ("age months years", "months and years", 12.0),
+    ("duration seconds minutes hours", "seconds, minutes and hours", 60.0),
+)
+
+
+def unit_factors(name: str, unit: str | None = None) -> dict[str, float]:
+    """The conversions that a column's name, or the unit in its cells, speaks for."""
+    said = {*words(name), *words(unit or "")}
+    return {units: factor for signs, units, factor in _UNITS if said & vocabulary(signs)}

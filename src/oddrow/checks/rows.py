@@ -1,0 +1,93 @@
+"""The rows that a check is shown."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from oddrow.checks.purposes.model import Purpose, Purposes
+from oddrow.support.arrays import Floats, Ints
+from oddrow.table.model import Table
+from oddrow.table.schema import Schema
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`cells` are the schema's scored columns, and a column is a position among those.
+
+    `table` has the same rows with their text, keys and raw cells. A bare array has none.
+    """
+
+    schema: Schema
+    cells: Floats
+    table: Table | None = None
+    purposes: Purposes = field(default_factory=Purposes)
+    n_jobs: int | None = None
+    _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether these are all the rows of a table, so that history and repeats can be seen."""
+        return self.table is not None and not self.table.is_part
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.schema.names
+
+    @cached_property
+    def by_column(self) -> Floats:
+        """The cells as (columns, rows)."""
+        return np.ascontiguousarray(self.cells.T)
+
+    def logs(self, column: int) -> Floats:
+        """A column's logarithms, with NaN where there is none."""
+        values = self.by_column[column]
+        return self.remember(("logs", column), lambda: np.log(np.where(values > 0, values, np.nan)))
+
+    def ordered(self, column: int) -> Floats:
+        """A column's values, sorted and without its gaps."""
+        values = self.by_column[column]
+        return self.remember(("ordered", column), lambda: np.sort(values[~np.isnan(values)]))
+
+    def columns_for(self, *purposes: Purpose) -> list[int]:
+        return [at for at, name in enumerate(self.names) if self.purposes.of.get(name) in purposes]
+
+    def text(self, name: str) -> pl.Series | None:
+        """The values of any column, scored or not, if these rows come with it."""
+        return None if self.table is None else self.table.values.get_column(name, default=None)
+
+    def show(self, column: int, value: float, digits: int = 10) -> str:
+        """Write a value of a column as a person would."""
+        return self.schema.show(column, value, digits)
+
+    def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Compute something about these rows only once."""
+        if key not in self._memory:
+            self._memory[key] = compute()
+        value: Value = self._memory[key]
+        return value
+
+    def take(self, rows: Ints) -> "Rows":
+        return replace(
+            self,
+            cells=self.cells[rows],
+            table=None if self.table is None else self.table.take(rows),
+        )
+
+    def without(self, cells: Iterable[tuple[Ints, int]]) -> "Rows":
+        """These rows with gaps at some (rows, column)."""
+        blanks = [(rows, column) for rows, column in cells if len(rows)]
+        if not blanks:
+            return self
+        blanked = self.cells.copy()
+        for rows, column in blanks:
+            blanked[rows, column] = np.nan
+        return replace(self, cells=blanked)

@@ -1,0 +1,84 @@
+"""One row against the ordinary rows of its table: is a cell absurd, and do others agree with it?"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddrow.checks.purposes.model import Purposes
+from oddrow.space.profile import Profile
+from oddrow.support.arrays import Floats
+from oddrow.table.schema import Schema
+
+# An amount is absurd from this many times the largest ordinary one, or that share of the smallest.
+ABSURD_FACTOR = 4.0
+# Where values have both signs, or are dates, it takes this many widths of their range.
+ABSURD_WIDTHS = 10.0
+ABSURD_YEARS = 25
+# Columns go together from this correlation, and closely from the second.
+CORRELATED, CLOSELY = 0.3, 0.8
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    schema: Schema
+    profile: Profile
+    purposes: Purposes
+    positions: dict[str, int]
+    cells: Floats
+
+    def measured(self, name: str) -> int | None:
+        """The position of a cell that holds a measurement, count or date, and not a label."""
+        column = self.positions.get(name)
+        if column is None or self.schema.columns[column].kind == "text":
+            return None
+        is_label = self.purposes.of.get(name) in ("code", "key", "entity", "angle")
+        is_known = not math.isnan(self.cells[column] + self.profile.quantiles[column, 0])
+        return column if is_known and not is_label else None
+
+    def is_absurd(self, column: int) -> bool:
+        """Beyond the ordinary rows by more than even a heavy tail explains.
+
+        The largest values of a Pareto tail stand apart by factors like that between the median and
+        themselves. An absurd one exceeds the square of it, and more in a small table.
+        """
+        value, (low, high) = float(self.cells[column]), self.profile.span(column)
+        widths, median = self.profile.beyond(column, value), self.profile.quantile(column, 0.5)
+        if self.schema.columns[column].kind != "number":
+            return widths > ABSURD_WIDTHS / 3 and abs(value - median) > ABSURD_YEARS * 365
+        if low < 0 or not widths:
+            return ABSURD_WIDTHS < widths < math.inf
+        power = 2 + 10 / self.profile.rows
+        if value > high:
+            positive = self.profile.quantiles[column][self.profile.quantiles[column] > 0]
+            usual = median or float(positive[0] if len(positive) > 3 else 0)
+            return usual > 0 and _exceeds(value / high, high / usual, power)
+        # Many amounts can truly be tiny, zero or negative, unless they keep well away from zero.
+        return low > median / ABSURD_FACTOR and (
+            value <= 0 or _exceeds(low / value, median / low, power / 2)
+        )
+
+    def companions(self, column: int) -> list[str]:
+        """The columns that go with this one, and are extreme in step with it."""
+        associations = self.profile.associations
+        if associations.precision is None:
+            return []
+        numbers = np.flatnonzero(~self.schema.is_category)
+        quantiles, values = self.profile.quantiles[numbers], self.cells[numbers]
+        sides = (values > quantiles[:, -4]).astype(int) - (values < quantiles[:, 3])
+        own = int(np.searchsorted(numbers, column))
+        standard = np.abs(associations.scaling.apply(values))
+        correlation = associations.correlation[own]
+        in_step = (correlation * sides * sides[own] > CORRELATED) & (
+            standard > CORRELATED * np.abs(correlation) * standard[own]
+        )
+        strongest = [at for at in np.argsort(-np.abs(correlation)).tolist() if at != own]
+        # The column that follows it most closely must not contradict it.
+        closest = strongest[0]
+        if abs(correlation[closest]) > CLOSELY and not (in_step | np.isnan(values))[closest]:
+            return []
+        return [self.schema.columns[numbers[at]].name for at in strongest if in_step[at]]
+
+
+def _exceeds(factor: float, usual: float, power: float) -> bool:
+    return factor > ABSURD_FACTOR and math.log(factor) > power * math.log(usual)

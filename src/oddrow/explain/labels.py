@@ -1,0 +1,42 @@
+"""How a person knows a row and its cells."""
+
+import polars as pl
+
+from oddrow.checks.purposes.model import Purposes
+from oddrow.checks.rows import Rows
+from oddrow.support.arrays import Ints
+from oddrow.table.model import Table
+from oddrow.table.text import as_text
+
+
+def row_labels(table: Table, purposes: Purposes, rows: Ints) -> list[str | None]:
+    """Each row's entity and time, or else its identifier or name."""
+    naming = [
+        column.name
+        for role in ("identifier", "text")
+        for column in table.columns
+        if column.role == role
+        and table.raw[column.name].null_count() < len(table) / 2
+        and not table.raw[column.name].dtype.is_nested()
+    ][:1]
+    if purposes.entity or not naming:
+        naming = [name for name in (*purposes.entity, *purposes.time) if name in table.raw.schema]
+    if not naming:
+        return [None] * len(rows)
+    parts = pl.DataFrame(
+        [as_text(table.raw[name].gather(rows)).str.strip_chars() for name in naming]
+    )
+    joined = parts.select(pl.concat_str(pl.all(), separator=", ", ignore_nulls=True))
+    return [label or None for label in joined.to_series()]
+
+
+def cell_text(rows: Rows, positions: dict[str, int], row: int, name: str) -> str:
+    """A number or date as it was understood; text, or a cell that could not be read, as written."""
+    column = positions.get(name)
+    if column is not None and rows.schema.columns[column].kind != "text":
+        if (value := rows.cells[row, column]) == value:
+            return rows.show(column, value)
+    elif (text := rows.text(name)) is not None and isinstance(text[row], str):
+        return str(text[row])
+    assert rows.table is not None
+    return str(as_text(rows.table.raw[name][row : row + 1]).item() or "").strip() or "empty"
