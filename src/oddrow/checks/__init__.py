@@ -3,11 +3,25 @@
 from oddrow.checks.base import Check
 from oddrow.checks.numbers.codes import Codes
 from oddrow.checks.numbers.column_range import ColumnRange
+from oddrow.checks.numbers.formulas import Formulas
+from oddrow.checks.numbers.groups import Groups
+from oddrow.checks.numbers.junk import JunkValues
+from oddrow.checks.numbers.orders import Orders
+from oddrow.checks.numbers.relations import Relations
+from oddrow.checks.numbers.signs import Signs
+from oddrow.checks.numbers.units import MixedUnits
 from oddrow.checks.remoteness import Remoteness
 
 # Checks run in this order, and none sees the cells that an earlier one has set aside.
 CHECKS: tuple[type[Check], ...] = (
     Codes,
+    JunkValues,
+    MixedUnits,
+    Formulas,
+    Signs,
+    Orders,
     ColumnRange,
+    Groups,
+    Relations,
     Remoteness,
 )

@@ -66,7 +66,21 @@ class Rows:
 
     def show(self, column: int, value: float, digits: int = 10) -> str:
         """Write a value of a column as a person would."""
+        if (circle := self.purposes.circles.get(self.names[column])) and value < circle.start:
+            value += circle.period
         return self.schema.show(column, value, digits)
+
+    def under(self, purposes: Purposes) -> "Rows":
+        """With circles cut open, and without noise in the last bits."""
+        cells = self.cells.copy() if purposes.circles or purposes.decimals else self.cells
+        for column, name in enumerate(self.names):
+            values = cells[:, column]
+            if name in purposes.decimals:
+                np.round(values, purposes.decimals[name], out=values)
+            if name in purposes.circles:
+                start, period, seam = purposes.circles[name]
+                values[(values >= seam) & (values <= start + period)] -= period
+        return replace(self, cells=cells, purposes=purposes)
 
     def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Compute something about these rows only once."""
@@ -81,6 +95,14 @@ class Rows:
             cells=self.cells[rows],
             table=None if self.table is None else self.table.take(rows),
         )
+
+    def cells_of(self, rows: Ints | slice) -> "Rows":
+        """As `take`, but quicker and without the text."""
+        return replace(self, cells=self.cells[rows], table=None)
+
+    def skim(self, size: int) -> "Rows":
+        """The cells of up to `size` evenly spaced rows."""
+        return self if len(self) <= size else self.cells_of(slice(0, None, -(-len(self) // size)))
 
     def without(self, cells: Iterable[tuple[Ints, int]]) -> "Rows":
         """These rows with gaps at some (rows, column)."""

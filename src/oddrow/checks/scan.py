@@ -1,7 +1,7 @@
 """Run the list of checks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class DefaultScan:
     def learn(cls, study: Study) -> tuple["DefaultScan", Floats]:
         """The scan, and the scores of the rows that it learned from."""
         purposes = settle_purposes(study)
-        study = study.of(replace(study.rows, purposes=purposes))
+        study = study.of(study.rows.under(purposes))
         checks, surprises = [], {"": np.zeros(len(study.rows))}
         for kind in CHECKS:
             can_run = study.rows.is_whole or not kind.needs_other_rows
@@ -72,7 +72,7 @@ class DefaultScan:
         """Each check that can run, with the rows as it sees them."""
 
         def views() -> Iterator[tuple[Check, Rows]]:
-            seen = replace(rows, purposes=self.purposes)
+            seen = rows.under(self.purposes)
             for check in self.checks:
                 if seen.is_whole or not check.needs_other_rows:
                     yield check, seen

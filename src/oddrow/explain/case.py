@@ -10,7 +10,7 @@ from oddrow.checks.evidence import Evidence, Expected, Suspect, Witness
 # In a row that is flagged anyway, a second cell needs this much less: it is one row, not all.
 SECOND_LOOK = 1.0
 # A cell is singled out if it is this many times as suspect as any other that the test involves.
-CLEAR_LEAD = 1.8
+CLEAR_LEAD = 3.0
 MOST_CELLS = 20
 
 

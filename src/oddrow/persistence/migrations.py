@@ -9,6 +9,7 @@ A new field whose default suits old models needs no function.
 
 from collections.abc import Callable
 
+from oddrow.persistence import first_default_scan
 from oddrow.persistence.records import Record
 
 VERSION = 2
@@ -25,6 +26,7 @@ def _without_unused_radius(model: Record) -> Record:
 # For each earlier version, the function for each class that changed after it.
 MIGRATIONS: dict[int, dict[str, Callable[[Record], Record]]] = {
     1: {
+        "Auto": first_default_scan.as_checks,
         "LocalOutlierFactor": _without_unused_radius,
         "NeighborIndex": _index_without_tree,
     },

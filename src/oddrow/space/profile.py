@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddrow.space.gaps import Associations
+from oddrow.space.precision import MOST_DECIMALS, decimals_of
 from oddrow.space.sampling import skim
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.stored import require_shape
 from oddrow.table.schema import Schema
 
 LEVELS = np.array([0, 0.001, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 0.999, 1])
-MOST_DECIMALS = 6
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Profile:
             if len(present) and not levels:
                 present.sort()
                 quantiles[position] = present[np.rint(LEVELS * (len(present) - 1)).astype(int)]
-                decimals[position] = _decimals(skim(present, 200))
+                decimals[position] = decimals_of(skim(present, 200))
         associations = Associations.fit(skim(cells, 4096)[:, ~schema.is_category])
         return cls(len(cells), quantiles, decimals, tuple(level_counts), associations)
 
@@ -69,10 +69,3 @@ class Profile:
 
     def show(self, schema: Schema, position: int, value: float) -> str:
         return schema.show(position, self.rounded(position, value), 6)
-
-
-def _decimals(values: Floats) -> int:
-    """How many decimals nearly all of the values are written with."""
-    shifted = np.clip(values, -1e15, 1e15) * 10.0 ** np.arange(MOST_DECIMALS)[:, None]
-    is_whole = (np.abs(shifted - np.rint(shifted)) <= 1e-9 * np.abs(shifted)).mean(axis=1) > 0.97
-    return int(is_whole.argmax()) if is_whole.any() else MOST_DECIMALS

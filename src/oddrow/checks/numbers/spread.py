@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oddrow.checks.evidence import Suspect
+from oddrow.checks.evidence import Expected, Suspect
 from oddrow.checks.groupings import Grouping, Groups
 from oddrow.checks.numbers.tail_test import (
     COUNT,
@@ -23,12 +23,15 @@ from oddrow.kernels.tails import SCALE, START
 from oddrow.support.arrays import Floats
 
 FEWEST_VALUES = 4
+SHOWN_DIGITS = 6
 # Values are held within this, so that their differences stay finite.
-LARGEST = 1e150
+LARGEST = 1e300
 # A tail is no finer than this share of the step between rounded values.
 STEP_SHARE = 0.5
 # The other groups' spread counts for this many rows of a group's own.
 POOLED_ROWS = 5
+# More than two strays on one side of a group, and more than this share of it, are a minority.
+MINORITY = 0.04
 # Logarithms are tried if no more than this share of a column is negative.
 NEGATIVE_SHARE = 0.02
 
@@ -120,6 +123,8 @@ def _fit_groups(
     tails[used, :, SCALE] = np.maximum(tails[used, :, SCALE] * spreads[:, None], floor)
     below = np.add.reduceat(residuals < ordered[int(low.strays)], starts, dtype=int)
     above = np.add.reduceat(residuals > ordered[-1 - int(high.strays)], starts, dtype=int)
+    is_minority = np.column_stack([below, above]) > np.maximum(2, MINORITY * sizes)[:, None]
+    tails[used, :, START] = np.where(is_minority, np.inf, tails[used, :, START])
     summaries = np.zeros((group_count, 5))
     summaries[used, COUNT], summaries[used, ORDINARY] = sizes, sizes - below - above
     summaries[used, LOW] = values[starts + below]
@@ -157,8 +162,8 @@ def _skewness(ordered: Floats) -> float:
 def range_suspect(test: TailTest, failure: Failure, rows: Rows, peers: str) -> Suspect:
     """`peers` are the rows of the group in words, such as "rows with kind = child"."""
     column, summary = test.columns[0], test.summaries[failure.group]
-    expected = test.expected(failure.cells, group=failure.group)
-    low, usual, high = (rows.show(column, end, 4) for end in expected)
+    expected = Expected(*test.expected(failure.cells, group=failure.group).tolist())
+    low, usual, high = (rows.show(column, end, SHOWN_DIGITS) for end in expected)
     slack = 1e-9 * (expected.high - expected.low)
     if expected.low - slack <= failure.cells[column] <= expected.high + slack:
         side = "highest" if failure.cells[column] > expected.typical else "lowest"
@@ -167,4 +172,5 @@ def range_suspect(test: TailTest, failure: Failure, rows: Rows, peers: str) -> S
         is_alone = peers == "rows" and summary[ORDINARY] == summary[COUNT] - 1
         subject = "the other rows" if is_alone else f"{test.most(failure.group)} {peers}"
         text = f"{subject} have {low}" if low == high else f"{subject} run from {low} to {high}"
-    return Suspect(rows.names[column], text, expected)
+    is_angle = rows.names[column] in rows.purposes.circles
+    return Suspect(rows.names[column], text, None if is_angle else expected)

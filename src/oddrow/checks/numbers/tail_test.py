@@ -1,17 +1,19 @@
 """A statistic of each row, with the tails that clean rows give it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oddrow.checks.base import Check
-from oddrow.checks.evidence import Evidence, Expected
+from oddrow.checks.evidence import Evidence
 from oddrow.checks.groupings import NO_GROUP, Grouping, Groups
 from oddrow.checks.rows import Rows
 from oddrow.kernels.tails import BASE, START, damped_sums, raise_to_surprise
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.pool import run_each
+from oddrow.support.stored import require_indices, require_shape
 
 # A group's rows, how many of them are ordinary, the range of those, and their median.
 COUNT, ORDINARY, LOW, HIGH, MEDIAN = range(5)
@@ -23,7 +25,7 @@ _ONE_GROUP = np.empty(0, np.int32)
 @dataclass(frozen=True)
 class TailTest:
     """The statistic is one column, or `weights @ (row[columns] - centers)` for several; it is taken
-    over logarithms if `in_logs`.
+    over logarithms if `in_logs`. What the `roundings` of small values explain of that is ignored.
 
     `tails` is (groups, 2, 4) and `summaries` is (groups, 5), where the groups are all combinations
     of those of the `groupings`. A side that starts at infinity is not tested.
@@ -36,6 +38,7 @@ class TailTest:
     groupings: tuple[Grouping, ...] = ()
     weights: tuple[float, ...] = (1.0,)
     centers: tuple[float, ...] = (0.0,)
+    roundings: tuple[float, ...] = ()
 
     def statistic(self, rows: Rows) -> Floats:
         terms = [rows.logs(at) if self.in_logs else rows.by_column[at] for at in self.columns]
@@ -44,6 +47,9 @@ class TailTest:
         weights, centers = np.reshape([self.weights, self.centers], (2, len(terms)))
         sums = np.empty(len(rows))
         damped_sums(np.stack(terms), weights, centers, sums)
+        if self.roundings:
+            errors = np.abs(weights) * self.roundings @ np.exp(-np.stack(terms).clip(-600))
+            sums -= np.clip(sums, -errors, errors)
         return sums
 
     def groups(self, rows: Rows) -> Groups:
@@ -54,21 +60,32 @@ class TailTest:
         raise_to_surprise(self.statistic(rows), self.groups(rows), tails, out)
         return out
 
-    def expected(self, cells: Floats, term: int = 0, group: int = 0) -> Expected:
-        """The values of one term that would make the statistic ordinary, the others held fixed."""
-        sums = self.summaries[group, [LOW, MEDIAN, HIGH]]
-        with np.errstate(all="ignore"):
-            values = cells[list(self.columns)]
-            parts = self.weights * ((np.log(values) if self.in_logs else values) - self.centers)
-            parts[term] = 0
-            solved = (sums - parts.sum()) / self.weights[term] + self.centers[term]
-            solved = np.exp(solved) if self.in_logs else solved
-        return Expected(*sorted(solved.tolist()))
+    def surprise(self, rows: Rows) -> Floats:
+        return self.raise_to_surprise(rows, np.zeros(len(rows)))
+
+    @np.errstate(all="ignore")
+    def expected(self, cells: Floats, term: int = 0, group: int = 0) -> Floats:
+        """The least, usual and greatest value of one term that would make the statistic ordinary,
+        the others held fixed. `cells` are one row or several, and the result has a last axis of 3.
+        """
+        values = cells[..., list(self.columns)]
+        parts = self.weights * ((np.log(values) if self.in_logs else values) - self.centers)
+        parts[..., term] = 0
+        sums = self.summaries[group, [LOW, MEDIAN, HIGH]] - parts.sum(axis=-1, keepdims=True)
+        solved = sums / self.weights[term] + self.centers[term]
+        return np.sort(np.exp(solved) if self.in_logs else solved)
 
     def most(self, group: int = 0) -> str:
         """How many of a group's rows are ordinary, in words."""
         count, ordinary = self.summaries[group, [COUNT, ORDINARY]].astype(int).tolist()
         return f"all {count:,}" if ordinary == count else f"{ordinary:,} of the {count:,}"
+
+    def _validate_stored(self, width: int) -> None:
+        groups = math.prod(map(len, self.groupings))
+        require_indices(self.columns + tuple(each.column for each in self.groupings), width)
+        require_shape((groups, 2, 4), self.tails)
+        require_shape((groups, 5), self.summaries)
+        require_shape((len(self.columns),), self.weights, self.centers)
 
 
 def joint_groups(groupings: Sequence[Grouping], rows: Rows) -> Groups:
@@ -108,19 +125,15 @@ class TailCheck(Check):
         return np.asarray(np.max(run_each(largest, shares, threads_for(rows)), axis=0))
 
     def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
-        few = replace(rows, cells=rows.cells[wanted], table=None)
-        surprises = np.array(
-            [test.raise_to_surprise(few, np.zeros(len(few))) for test in self.tests]
-        )
-        for test, own in zip(self.tests, surprises, strict=True):
-            groups = test.groups(few)
+        few = rows.cells_of(wanted)
+        for test in self.tests:
+            own, groups = test.surprise(few), test.groups(few)
             for at in np.flatnonzero(own > 0).tolist():
                 failure = Failure(
                     int(wanted[at]),
                     few.cells[at],
                     int(groups[at]) if len(groups) else 0,
                     float(own[at]),
-                    surprises[:, at],
                 )
                 yield from self.describe(test, failure, rows)
 
@@ -134,10 +147,9 @@ class TailCheck(Check):
 
 @dataclass(frozen=True)
 class Failure:
-    """One row in the tail of one test. `surprises` are the row's in all the check's tests."""
+    """One row in the tail of one test."""
 
     row: int
     cells: Floats
     group: int
     surprise: float
-    surprises: Floats

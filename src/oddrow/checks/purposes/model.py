@@ -1,11 +1,21 @@
 """The purposes of a table's columns, once they are settled."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
+
+from oddrow.checks.purposes.formula import Formula
 
 Purpose: TypeAlias = Literal[
     "measurement", "count", "angle", "formula", "code", "category", "key", "entity", "time", "text"
 ]
+
+
+class Circle(NamedTuple):
+    """Values are written from `start` to `start + period`, and judged as ending at `seam`."""
+
+    start: float
+    period: float
+    seam: float
 
 
 @dataclass(frozen=True)
@@ -15,6 +25,9 @@ class Purposes:
     A "code" is a label written in digits, and a "formula" is computed from other columns.
     `optional` columns are seldom filled. `time`, `entity` and `key` name the columns that give the
     running time, what it runs within, and what tells rows apart.
+
+    `circles` are for the columns that wrap, and `decimals` says where to round a column whose
+    last bits are noise.
     """
 
     of: dict[str, Purpose] = field(default_factory=dict)
@@ -22,3 +35,6 @@ class Purposes:
     time: tuple[str, ...] = ()
     entity: tuple[str, ...] = ()
     key: tuple[str, ...] = ()
+    formulas: tuple[Formula, ...] = ()
+    circles: dict[str, Circle] = field(default_factory=dict)
+    decimals: dict[str, int] = field(default_factory=dict)

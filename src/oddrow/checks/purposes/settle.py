@@ -1,9 +1,14 @@
 """Settle what each column is for, from its values and its name."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from oddrow.checks.purposes.formula_search import find_formulas
 from oddrow.checks.purposes.model import Purpose, Purposes
+from oddrow.checks.purposes.scales import find_circles, noisy_decimals
 from oddrow.checks.purposes.vocabulary import names_a_label
+from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.support.arrays import Floats
 from oddrow.table.model import Column
@@ -12,6 +17,8 @@ from oddrow.table.model import Column
 OPTIONAL_SHARE = 0.2
 # Up to this many neighbouring whole numbers are answers, such as no, yes and not asked.
 MOST_ANSWERS = 3
+# A column is left to its formula if that can be worked out for this share of its cells.
+COVERED_SHARE = 0.97
 
 
 def settle_purposes(study: Study) -> Purposes:
@@ -25,7 +32,21 @@ def settle_purposes(study: Study) -> Purposes:
         purposes[column.name] = _purpose(column, values[~np.isnan(values)])
     is_seldom = (~np.isnan(sample.by_column)).mean(axis=1) < OPTIONAL_SHARE
     optional = tuple(name for name, seldom in zip(schema.names, is_seldom, strict=True) if seldom)
-    return Purposes(purposes, optional)
+    circles = find_circles(sample, purposes)
+    purposes |= dict.fromkeys(circles, "angle")
+    settled = Purposes(purposes, optional, circles=circles, decimals=noisy_decimals(sample))
+    return _with_formulas(settled, sample.under(settled))
+
+
+def _with_formulas(purposes: Purposes, sample: Rows) -> Purposes:
+    flags = [at for at in sample.columns_for("code") if np.isin(sample.ordered(at), (0, 1)).all()]
+    formulas = find_formulas(sample, sample.columns_for("measurement", "count"), flags)
+    results: dict[str, Purpose] = {
+        sample.names[each.columns[0]]: "formula"
+        for each in formulas
+        if each.rows >= COVERED_SHARE * len(sample.ordered(each.columns[0]))
+    }
+    return replace(purposes, of=purposes.of | results, formulas=formulas)
 
 
 def _purpose(column: Column, values: Floats) -> Purpose:

@@ -20,7 +20,6 @@ NUMBERINGS = vocabulary("no nr num number")
 # Run together with another word, as in "MERCHZIP", only these are unmistakable.
 LABEL_ENDINGS = ("zip", "code", "fips", "phone")
 ANGLES = vocabulary("heading bearing direction dir azimuth angle aspect longitude lon lng long")
-CLOCKS = vocabulary("time clock")
 
 
 def words(name: str) -> list[str]:
@@ -37,6 +36,7 @@ _UNITS = (
     ("height length width depth cm inches inch", "inches and centimetres", 2.54),
     ("height length width depth altitude elevation ft feet", "feet and metres", 3.28084),
     ("height cm", "feet and centimetres", 30.48),
+    ("height inches inch", "feet and inches", 12.0),
     ("weight mass kg lb lbs", "pounds and kilograms", 2.20462),
     ("distance km miles mph kph", "miles and kilometres", 1.609344),
     ("age months years", "months and years", 12.0),
@@ -48,3 +48,23 @@ def unit_factors(name: str, unit: str | None = None) -> dict[str, float]:
     """The conversions that a column's name, or the unit in its cells, speaks for."""
     said = {*words(name), *words(unit or "")}
     return {units: factor for signs, units, factor in _UNITS if said & vocabulary(signs)}
+
+
+_ORDERED_WORDS = (
+    ("min minimum low lower lowest lo lwr", "max maximum high higher highest hi upper upr"),
+    ("min minimum low lowest", "mean average avg median open close"),
+    ("mean average avg median open close", "max maximum high highest"),
+    ("start begin first from entry enter", "end stop finish last to exit"),
+    ("birth born", "death died"),
+)
+
+
+def names_an_order(lower: str, upper: str) -> bool:
+    """Whether the names say that one column is at most the other, as in min_temp and max_temp."""
+    below, above = set(words(lower)), set(words(upper))
+    if above - below == {"total"} or (above == {"total"} and "total" not in below):
+        return True
+    return len(below ^ above) == 2 and any(
+        below - above <= vocabulary(small) and above - below <= vocabulary(large)
+        for small, large in _ORDERED_WORDS
+    )

@@ -1,0 +1,141 @@
+"""A row that breaks a formula which the other rows follow to their last digit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from oddrow.checks.base import Check
+from oddrow.checks.evidence import Defence, Evidence, Expected, Suspect, Witness
+from oddrow.checks.numbers.blame import spans_of, strangeness, weights_from
+from oddrow.checks.purposes.formula import BREACH, Formula
+from oddrow.checks.rows import Rows
+from oddrow.checks.study import Study
+from oddrow.checks.surprise import CERTAIN
+from oddrow.support.arrays import Bools, Floats, Ints
+
+# The powers of ten by which a cell is less suspect if mending it breaks another formula, or would
+# give it a value that its column cannot be written with; and more suspect if it is off by a slip.
+BREAKS_ANOTHER, OFF_THE_GRID, OFF_BY_A_SLIP = 2.0, 2.0, 2.0
+# The formula dictates a cell if all others together are less than this share as suspect.
+SINGLED_OUT = 0.03
+
+
+@dataclass(frozen=True)
+class Formulas(Check):
+    level: float
+    spans: dict[int, tuple[float, float]]
+    is_sampled: bool
+
+    name = "formula"
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        columns = {at for each in study.rows.purposes.formulas for at in each.columns}
+        level = float(np.log10(study.population)) + CERTAIN
+        return cls(level, spans_of(study.sample, columns), study.is_sampled) if columns else None
+
+    def surprise(self, rows: Rows) -> Floats:
+        surprise = np.zeros(len(rows))
+        for formula in rows.purposes.formulas:
+            misfit = _misfit(formula, rows.cells)
+            broken = np.flatnonzero(misfit > BREACH)
+            surprise[broken] = np.maximum(surprise[broken], self._surprise(misfit[broken]))
+        return surprise
+
+    def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
+        for formula in rows.purposes.formulas:
+            misfit = _misfit(formula, rows.cells[wanted])
+            broken, surprises = wanted[misfit > BREACH], self._surprise(misfit[misfit > BREACH])
+            suspects = self._suspects(formula, rows.cells_of(broken))
+            # Two columns that are nearly always equal, such as due and paid, may truly differ.
+            witness = None if _is_copy(formula) else Witness.RULE
+            for row, surprise, own in zip(broken.tolist(), surprises, suspects, strict=True):
+                yield Evidence(row, self.name, float(surprise), "breaks a formula", own, witness)
+
+    def defence(self, rows: Rows, wanted: Ints) -> Iterator[Defence]:
+        """A mere copy of a cell, on another scale, bears nothing out."""
+        for formula in rows.purposes.formulas:
+            result, *inputs = (rows.names[at] for at in formula.columns)
+            is_intact = _misfit(formula, rows.cells[wanted]) <= BREACH
+            is_intact &= rows.cells[wanted, formula.columns[0]] != 0
+            for row in wanted[is_intact].tolist() if len(inputs) > 1 else ():
+                yield from (Defence(row, name, (result,)) for name in inputs)
+
+    def _surprise(self, misfit: Floats) -> Floats:
+        return np.asarray(self.level + np.log10(misfit.clip(max=1e9)) / 3)
+
+    def _suspects(self, formula: Formula, broken: Rows) -> Iterator[tuple[Suspect, ...]]:
+        values, terms = broken.by_column[list(formula.columns)], range(len(formula.columns))
+        solved, doubts, relief = np.moveaxis(
+            np.array([self._mend(formula, term, broken) for term in terms]), 1, 0
+        )
+        weights, results = weights_from(relief), formula.solve(values)
+        result, names = formula.columns[0], broken.names
+        counted = "sampled rows" if self.is_sampled else "rows"
+        held = f"{formula.rows - formula.breaches:,} of {formula.rows:,} {counted}"
+        rule = f"in {held} {names[result]} = {formula.in_words(names)}"
+        for at in range(len(broken)):
+            due = round(float(results[at]), min(formula.precisions[0].decimals, 12))
+            text = f"{rule}, which here gives {broken.show(result, due, 9)}"
+            suspects = []
+            for term, column in enumerate(formula.columns):
+                value, doubt, weight = (float(each[term, at]) for each in (solved, doubts, weights))
+                is_sure = weights[:, at].sum() - weight < SINGLED_OUT * weight and doubt == 0
+                suspects.append(
+                    Suspect(
+                        names[column],
+                        f"{text}, not {broken.show(result, values[0, at])}" if term else text,
+                        Expected(value - doubt, value, value + doubt),
+                        broken.show(column, value, 12) if is_sure else None,
+                        weight,
+                    )
+                )
+            yield tuple(suspects)
+
+    @np.errstate(all="ignore")
+    def _mend(self, formula: Formula, term: int, broken: Rows) -> tuple[Floats, Floats, Floats]:
+        """One term's value if it alone is wrong, the doubt in that, and how much it would help."""
+        column, values = formula.columns[term], broken.by_column[list(formula.columns)]
+        precision = formula.precisions[term]
+        exact, doubt = formula.solve(values, term), formula.doubt(values, term)
+        solved, step = exact.round(precision.decimals), 2 * precision.error(exact)
+        mended = broken.cells.copy()
+        mended[:, column] = solved
+        span = self.spans[column]
+        relief = strangeness(values[term], span) - strangeness(solved, span)
+        relief -= OFF_THE_GRID * ~(_misfit(formula, mended) <= 1)
+        is_mistyped = np.array(list(map(_is_mistyped, values[term], solved)), bool)
+        relief += OFF_BY_A_SLIP * (is_mistyped | _is_slip(values[term], solved, doubt + step / 2))
+        for other in broken.purposes.formulas:
+            if other is not formula and column in other.columns:
+                before, after = (_misfit(other, each) > BREACH for each in (broken.cells, mended))
+                relief += BREAKS_ANOTHER * (before.astype(float) - after)
+        is_pinned = (doubt < step / 2) | (precision.is_computed & (doubt < 1e-4 * np.abs(solved)))
+        return solved, np.where(is_pinned & np.isfinite(solved), 0, doubt + step), relief
+
+
+def _misfit(formula: Formula, cells: Floats) -> Floats:
+    return formula.misfit(cells[:, list(formula.columns)].T)
+
+
+def _is_copy(formula: Formula) -> bool:
+    return formula.weights == (1,) and formula.constant == (formula.form == "product")
+
+
+def _is_mistyped(written: float, solved: float) -> bool:
+    """Of at least four digits, one is wrong or two neighbours have changed places."""
+    typed, meant = f"{written:.12g}", f"{solved:.12g}"
+    wrong = [at for at, pair in enumerate(zip(typed, meant, strict=False)) if pair[0] != pair[1]]
+    is_swap = len(wrong) == 2 and wrong[1] - wrong[0] <= 2 and sorted(typed) == sorted(meant)
+    is_long = len(typed) == len(meant) and len(typed.strip("0.-").replace(".", "")) >= 4
+    return is_long and (is_swap or len(wrong) == 1)
+
+
+def _is_slip(written: Floats, solved: Floats, doubt: Floats) -> Bools:
+    """Off by a power of ten, a sign or both, and too exactly for chance."""
+    shifted = np.abs(written) / 10.0 ** np.rint(np.log10(np.abs(written / solved)))
+    is_near = np.abs(shifted - np.abs(solved)) <= doubt
+    is_moved = np.abs(written - solved) > np.abs(solved) / 2
+    return np.asarray(is_near & is_moved & (doubt < 0.05 * np.abs(solved)))

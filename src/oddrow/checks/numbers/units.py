@@ -1,0 +1,182 @@
+"""Part of a column in another unit: a second population that one factor lays onto the first."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from oddrow.checks.base import Check
+from oddrow.checks.numbers.crowds import is_explained
+from oddrow.checks.purposes.vocabulary import unit_factors
+from oddrow.checks.rows import Rows
+from oddrow.checks.study import Study
+from oddrow.space.precision import MOST_DECIMALS, decimals_of
+from oddrow.space.sampling import skim
+from oddrow.support.arrays import Floats, Ints
+from oddrow.support.stored import require_indices
+from oddrow.table.model import Issue, Remedy, show_number
+
+POWERS_OF_TEN = (10.0, 100.0, 1e3, 1e6)
+# Fewer rows than this are flagged one by one.
+FEWEST_ROWS = 5
+# The two populations are apart by this share of the factor, and by this many of the usual steps
+# between the outermost values on either side.
+LEAST_GAP, GAP_STEPS = 0.05, 2.0
+# Kolmogorov's distance between two samples of one population exceeds this, over the root of their
+# effective size, once in 1,000 times; and real populations differ a little anyway.
+KOLMOGOROV, LEEWAY = 1.95, 0.05
+
+
+@dataclass(frozen=True)
+class OtherUnit:
+    """Values whose size lies from `low` to `high` are `factor` times what the others would be."""
+
+    column: int
+    low: float
+    high: float
+    factor: float
+    units: str | None
+    decimals: int
+    is_certain: bool
+
+    def holders(self, rows: Rows) -> Ints:
+        sizes = np.abs(rows.by_column[self.column])
+        return np.flatnonzero((sizes >= self.low) & (sizes <= self.high))
+
+    def _validate_stored(self, width: int) -> None:
+        require_indices(self.column, width)
+
+
+@dataclass(frozen=True)
+class MixedUnits(Check):
+    found: tuple[OtherUnit, ...]
+
+    name = "units"
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        sample, found = study.sample, []
+        for column in sample.columns_for("measurement", "count"):
+            for unit in _other_units(sample, column):
+                members = np.isin(np.arange(len(sample)), unit.holders(sample))
+                if not is_explained(sample, column, members, study.rng()):
+                    found.append(unit)
+        return cls(tuple(found)) if found else None
+
+    def issues(self, rows: Rows) -> Iterator[Issue]:
+        for unit in self.found:
+            if len(holders := unit.holders(rows)):
+                yield _issue(unit, rows, holders)
+
+    def set_aside(self, rows: Rows) -> Iterator[tuple[Ints, int]]:
+        return ((unit.holders(rows), unit.column) for unit in self.found)
+
+
+class _Match(NamedTuple):
+    """The logarithms from `low` to `high`, less `shift`, are this `distance` from the bulk."""
+
+    distance: float
+    low: float
+    high: float
+    shift: float
+    units: str | None
+
+
+def _other_units(sample: Rows, column: int) -> Iterator[OtherUnit]:
+    described, ordered = sample.schema.columns[column], sample.ordered(column)
+    logs = np.log(np.abs(ordered[ordered != 0]))
+    if described.kind != "number" or len(logs) < 3 * FEWEST_ROWS:
+        return
+    logs.sort(kind="stable")
+    named = unit_factors(described.name, described.unit).items()
+    factors = [*((None, each) for each in POWERS_OF_TEN), *named]
+    matches = sorted(_matches(logs, factors), key=lambda each: each.distance)
+    while matches:
+        best = matches[0]
+        rivals = [each for each in matches if each.low < best.high and best.low < each.high]
+        matches = [each for each in matches if each not in rivals]
+        low, high = math.exp(best.low), math.exp(best.high)
+        others = ordered[(np.abs(ordered) < low) | (np.abs(ordered) > high)]
+        factor, decimals = float(f"{math.exp(best.shift):.12g}"), decimals_of(skim(others, 200))
+        yield OtherUnit(column, low, high, factor, best.units, decimals, len(rivals) == 1)
+
+
+def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[_Match]:
+    """Cut the sorted logarithms at their gaps, and lay each outer run onto the middle one."""
+    inner = logs[FEWEST_ROWS - 1], logs[-FEWEST_ROWS]
+    middle, steps = logs[len(logs) // 2], np.diff(logs)
+    for units, factor in factors:
+        size = math.log(factor)
+        edges = [_gap(logs, steps, middle, shift, inner) for shift in (-size, size)]
+        if edges == [None, None]:
+            continue
+        bulk = _between(logs, edges[0] or middle - size / 2, edges[1] or middle + size / 2)
+        for edge, shift in zip(edges, (-size, size), strict=True):
+            if edge is None or len(bulk) < len(logs) / 2:
+                continue
+            margin = (bulk[-1] - bulk[0]) / 2 + 0.05 * size
+            low, high = bulk[0] + shift - margin, bulk[-1] + shift + margin
+            low, high = (max(low, edge), high) if shift > 0 else (low, min(high, edge))
+            crowd = _between(logs, low, high)
+            # One value that many rows hold is a code or a level, and tells nothing of a unit.
+            if len(crowd) < FEWEST_ROWS or crowd[0] == crowd[-1]:
+                continue
+            distance = _distance(crowd - shift, bulk)
+            if distance < KOLMOGOROV * math.sqrt(1 / len(crowd) + 1 / len(bulk)) + LEEWAY:
+                yield _Match(distance, float(low), float(high), shift, units)
+
+
+def _gap(
+    logs: Floats, steps: Floats, middle: float, shift: float, inner: tuple[float, float]
+) -> float | None:
+    """The middle of the widest gap on the way from the median to its shifted copy, if it is one."""
+    low, high = sorted((middle, middle + shift))
+    start, stop = np.searchsorted(logs, [max(low, inner[0]), min(high, inner[1])])
+    start = max(start - (shift < 0), FEWEST_ROWS - 1)
+    if stop <= start:
+        return None
+    at = start + int(steps[start:stop].argmax())
+    beside = np.concatenate(
+        [steps[:at][steps[:at] > 0][-4:], steps[at + 1 :][steps[at + 1 :] > 0][:4]]
+    )
+    if len(beside) < 4 or steps[at] < max(LEAST_GAP * abs(shift), GAP_STEPS * np.median(beside)):
+        return None
+    return float(logs[at] + steps[at] / 2)
+
+
+def _between(ordered: Floats, low: float, high: float) -> Floats:
+    return ordered[np.searchsorted(ordered, low) : np.searchsorted(ordered, high, "right")]
+
+
+def _distance(crowd: Floats, bulk: Floats) -> float:
+    """Kolmogorov's, for sorted samples, with a little give for values that were rounded."""
+    below = np.searchsorted(bulk, crowd - 0.005) / len(bulk)
+    above = np.searchsorted(bulk, crowd + 0.005) / len(bulk)
+    shares = np.arange(len(crowd) + 1) / len(crowd)
+    return float(max((below - shares[:-1]).max(), (shares[1:] - above).max()))
+
+
+def _issue(unit: OtherUnit, rows: Rows, holders: Ints) -> Issue:
+    name, values = rows.names[unit.column], rows.by_column[unit.column, holders]
+    is_large = unit.factor > 1
+    factor = show_number(unit.factor if is_large else 1 / unit.factor, 7)
+    these = f"{len(holders):,} value{'s' * (len(holders) > 1)}"
+    low, high = (rows.show(unit.column, end, 6) for end in (values.min(), values.max()))
+    message = (
+        f"{name}: {these}, from {low} to {high}, would match the others if "
+        f"{'divided' if is_large else 'multiplied'} by {factor}. That looks like "
+        + (f"a mix of {unit.units}." if unit.units else "another unit.")
+    )
+    remedy = None
+    if unit.is_certain:
+        mended = values / unit.factor
+        if unit.units and unit.decimals < MOST_DECIMALS:
+            mended = mended.round(unit.decimals)
+        remedy = Remedy(
+            f"{'divide' if is_large else 'multiply'} these {these} by {factor}",
+            tuple(show_number(each, 12) for each in mended.tolist()),
+        )
+    found = tuple(holders.tolist())
+    return Issue("mixed_units", message, name, None, len(found), found, "fault", remedy)
