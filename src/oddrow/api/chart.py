@@ -15,14 +15,14 @@ from oddrow.report.figures.control import Series, control_figure
 from oddrow.report.figures.plots import to_plotly
 from oddrow.report.pages.page import Block, Grid, Section, name_of, write_page
 from oddrow.review.marking import input_paths
-from oddrow.scans.plan import Names, Plan, find_columns
+from oddrow.scans.plan import Plan
 from oddrow.scans.result import Result
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
 from oddrow.table.load import read_raw
 from oddrow.table.model import show_number
-from oddrow.table.names import list_names
+from oddrow.table.names import Names, find_columns, list_names
 from oddrow.table.options import Spellings
 
 MOST_CHARTS = 20

@@ -23,12 +23,13 @@ from oddrow.report.figures.plots import to_plotly
 from oddrow.report.pages import comparison as comparison_page
 from oddrow.report.pages.page import Section, write_page
 from oddrow.review.marking import input_paths
-from oddrow.scans.plan import Names, Plan
+from oddrow.scans.plan import Plan
 from oddrow.scans.result import Result
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
 from oddrow.table.model import Table
+from oddrow.table.names import Names
 from oddrow.table.options import Spellings
 from oddrow.table.schema import Schema
 

@@ -19,13 +19,14 @@ from oddrow.report.figures.plots import to_plotly
 from oddrow.report.pages import evaluation as evaluation_page
 from oddrow.report.pages.page import Section, write_page
 from oddrow.review.marking import input_paths
-from oddrow.scans.plan import Names, Plan, find_columns
+from oddrow.scans.plan import Plan
 from oddrow.scans.result import Result
 from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
 from oddrow.table.formats.frames import raw_from_memory
 from oddrow.table.load import read_raw
 from oddrow.table.model import Table
+from oddrow.table.names import Names, find_columns
 from oddrow.table.options import Spellings
 from oddrow.table.text import as_text
 

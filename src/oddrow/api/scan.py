@@ -8,10 +8,11 @@ from oddrow.detectors.base import Detector
 from oddrow.large.budget import memory_budget
 from oddrow.large.pieces.parts import Parts, whole_or_parts
 from oddrow.review.decisions import Decisions
-from oddrow.scans.plan import Names, Plan
+from oddrow.scans.plan import Plan
 from oddrow.scans.result import Result
 from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
+from oddrow.table.names import Names
 from oddrow.table.options import ReadOptions, Spellings
 
 
@@ -23,6 +24,9 @@ def scan(
     columns: Names = None,
     ignore: Names = None,
     by: Names = None,
+    time: Names = "auto",
+    entity: Names = "auto",
+    key: Names = "auto",
     top: int | None = None,
     contamination: float | None = None,
     roles: Mapping[str, str] | None = None,
@@ -58,6 +62,9 @@ def scan(
         Leave these columns out.
     by : str, int or a list of them, optional
         Judge each row among the rows that agree with it in these columns.
+    time, entity, key : str, int or a list of them, default="auto"
+        The columns that give the running time, what it runs within, and what tells rows apart.
+        The default method infers them; "none" turns one off.
     roles : dict, optional
         Override what a column is taken for, as in `{"zip": "category"}`.
     valid : dict, optional

@@ -1,10 +1,11 @@
 """What a check learns from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from oddrow.checks.purposes.named import Named
 from oddrow.checks.rows import Rows
 from oddrow.support.arrays import Ints
 from oddrow.table.schema import Schema
@@ -22,6 +23,7 @@ class Study:
     sampled: Ints
     population: int
     seed: int
+    named: Named = field(default_factory=Named)
 
     @property
     def schema(self) -> Schema:

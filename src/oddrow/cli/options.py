@@ -70,6 +70,15 @@ class Columns:
     valid: Annotated[
         list[str] | None, _columns(metavar="NAME=LOW:HIGH", help="Values outside are errors.")
     ] = None
+    time: Annotated[
+        str | None, _columns(metavar="COLUMN", help="The running time, or none; else inferred.")
+    ] = None
+    entity: Annotated[
+        str | None, _columns(metavar="A,B", help="What the time runs within, or none.")
+    ] = None
+    key: Annotated[str | None, _columns(metavar="A,B", help="What tells rows apart, or none.")] = (
+        None
+    )
 
 
 @dataclass(frozen=True)
@@ -115,7 +124,9 @@ def make_plan(method: str, tuning: Tuning, columns: Columns, reading: Reading) -
 
     roles, valid = pairs("--role", columns.role), pairs("--valid", columns.valid)
     chosen = columns.columns, columns.ignore, columns.by
-    return Plan(method, tuning.params(), *chosen, roles, valid, reading.options())
+    structure = {"time": columns.time, "entity": columns.entity, "key": columns.key}
+    params = tuning.params() | {name: given for name, given in structure.items() if given}
+    return Plan(method, params, *chosen, roles, valid, reading.options())
 
 
 def pairs(option: str, given: list[str] | None) -> dict[str, str]:

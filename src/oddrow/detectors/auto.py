@@ -4,6 +4,7 @@ import numpy as np
 
 from oddrow.checks.evidence import Defence, Evidence
 from oddrow.checks.purposes.model import Purposes
+from oddrow.checks.purposes.named import Named
 from oddrow.checks.rows import Rows
 from oddrow.checks.scan import DefaultScan
 from oddrow.checks.study import Study
@@ -14,6 +15,7 @@ from oddrow.space.sampling import sample_rows
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.stored import fitted
 from oddrow.table.model import Issue
+from oddrow.table.names import Names
 from oddrow.thresholds.cut import Cut
 
 # Checks learn from a sample of this many cells, and of so many rows, which keeps time linear.
@@ -24,6 +26,9 @@ class Auto(Detector):
     """The default scan: puts every row through a list of checks, and scores it by the worst."""
 
     alpha: float = FALSE_FLAGS
+    time: Names = "auto"
+    entity: Names = "auto"
+    key: Names = "auto"
 
     scan_: DefaultScan = fitted()
 
@@ -35,7 +40,8 @@ class Auto(Detector):
         usable, rng = np.flatnonzero(self.scored_), self._rng()
         cells = rows.cells if len(usable) == len(rows) else rows.cells[usable]
         sampled = usable[sample_rows(cells, size, rng)]
-        study = Study(rows, sampled, self.population_, int(rng.integers(2**63)))
+        named = Named.among(rows, self.time, self.entity, self.key)
+        study = Study(rows, sampled, self.population_, int(rng.integers(2**63)), named)
         self.scan_, scores = DefaultScan.learn(study)
         if len(sampled) < len(usable):
             self.notes_.append(f"Patterns were learned from {len(sampled):,} sampled rows.")

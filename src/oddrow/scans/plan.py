@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.base import clone
 
+from oddrow.checks.purposes.named import STRUCTURE, named_columns
 from oddrow.detectors.base import Detector
 from oddrow.detectors.grouped import Grouped
 from oddrow.detectors.labelled.conformal import Conformal
@@ -16,12 +16,11 @@ from oddrow.errors import InputError
 from oddrow.table.interpret import infer_table
 from oddrow.table.load import read_raw
 from oddrow.table.model import Column, RawTable, Table
+from oddrow.table.names import Names, find_columns
 from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
 
 if TYPE_CHECKING:
     from oddrow.review.decisions import Decisions
-
-Names: TypeAlias = str | int | Sequence[str | int] | None
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,7 @@ class Plan:
 
         reading = ReadOptions(**given([each.name for each in fields(ReadOptions)]))
         chosen = given(("columns", "ignore", "by", "roles", "valid", "label"))
+        options = {k: v for k, v in options.items() if k not in STRUCTURE or v != "auto"}
         quotas = given(("top", "contamination"))
         return cls(method, options | quotas, reading=reading, **chosen)
 
@@ -75,7 +75,8 @@ class Plan:
             + self._order(names)
         )
         # A column that is left out must not stop the reading by being ambiguous.
-        roles |= dict.fromkeys(set(find_columns(self.ignore, names)) - set(asked), "ignored")
+        left_out = set(find_columns(self.ignore, names)) - {*asked, *self._structure(names)}
+        roles |= dict.fromkeys(left_out, "ignored")
         table = infer_table(raw, self.reading, roles, True)
         idle = [each for each in table.columns if each.name in asked and not each.is_scored]
         promoted = {
@@ -115,6 +116,11 @@ class Plan:
         detector: Detector = find_method(self.method).load()() if is_named else clone(self.method)
         known = detector.get_params(deep=False)
         for name in set(self.params) - set(known):
+            if name in STRUCTURE:
+                kind = type(detector).__name__
+                raise InputError(
+                    f"{kind} has no use for --{name}; drop it, or use auto."
+                )
             raise InputError(
                 f"{type(detector).__name__} has no parameter {name!r}; it takes {', '.join(known)}."
             )
@@ -138,6 +144,11 @@ class Plan:
         order = self.params.get("order", getattr(self.method, "order", None))
         return [] if isinstance(order, bool) or order == "auto" else find_columns(order, names)
 
+    def _structure(self, names: Sequence[str]) -> list[str]:
+        """The columns that were named as time, entity or key."""
+        given = (self.params.get(each, getattr(self.method, each, None)) for each in STRUCTURE)
+        return [name for each in given for name in named_columns(each, names) or ()]
+
     def _check_wrapping(self, detector: Detector) -> None:
         needs_labels = method_of(detector).needs_labels
         if self.label is not None and not needs_labels:
@@ -150,9 +161,9 @@ class Plan:
 
     def _narrow(self, table: Table) -> Table:
         names = table.raw.columns
-        ignored = set(find_columns(self.ignore, names))
+        ignored = set(find_columns(self.ignore, names)) - set(self._structure(names))
         kept = set(find_columns(self.columns, names) or names) - ignored
-        kept |= {*find_columns(self.by, names), *self._order(names)}
+        kept |= {*find_columns(self.by, names), *self._order(names), *self._structure(names)}
         valid = {find_columns(name, names)[0]: ends for name, ends in self.valid.items()}
         columns = []
         for column in table.columns:
@@ -175,31 +186,6 @@ def _with_counters(table: Table, counters: Collection[str]) -> Table:
         for each in table.columns
     )
     return replace(table, columns=columns) if any(each.is_scored for each in columns) else table
-
-
-def find_columns(wanted: Names, names: Sequence[str]) -> list[str]:
-    """Resolve names, comma-separated lists of names, and positions counted from 0."""
-    if wanted is None:
-        return []
-    if isinstance(wanted, int | np.integer):
-        if not 0 <= wanted < len(names):
-            raise InputError(
-                f"There is no column {wanted}; positions run from 0 to {len(names) - 1}."
-            )
-        return [names[wanted]]
-    if not isinstance(wanted, str):
-        return list(dict.fromkeys(name for each in wanted for name in find_columns(each, names)))
-    if wanted in names:
-        return [wanted]
-    alike = [name for name in names if name.casefold() == wanted.strip().casefold()]
-    if len(alike) == 1:
-        return alike
-    if "," in wanted:
-        return find_columns([part.strip() for part in wanted.split(",") if part.strip()], names)
-    close = get_close_matches(wanted, names, n=1)
-    listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
-    remedy = f"did you mean {close[0]!r}?" if close else f"choose from {listed}."
-    raise InputError(f"There is no column {wanted!r}; {remedy}")
 
 
 def _valid_range(column: Column, ends: Any) -> tuple[float, float]:

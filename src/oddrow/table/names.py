@@ -2,9 +2,15 @@
 
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from difflib import get_close_matches
+from typing import TypeAlias
+
+import numpy as np
 
 from oddrow.errors import InputError
 from oddrow.table.model import RawTable
+
+Names: TypeAlias = str | int | Sequence[str | int] | None
 
 
 def array_names(count: int) -> list[str]:
@@ -48,6 +54,31 @@ def list_names(names: Collection[str], most: int = 12) -> str:
 def fold(name: str) -> str:
     """A name without its letter case and stray spaces."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def find_columns(wanted: Names, names: Sequence[str]) -> list[str]:
+    """Resolve names, comma-separated lists of names, and positions counted from 0."""
+    if wanted is None:
+        return []
+    if isinstance(wanted, int | np.integer):
+        if not 0 <= wanted < len(names):
+            raise InputError(
+                f"There is no column {wanted}; positions run from 0 to {len(names) - 1}."
+            )
+        return [names[wanted]]
+    if not isinstance(wanted, str):
+        return list(dict.fromkeys(name for each in wanted for name in find_columns(each, names)))
+    if wanted in names:
+        return [wanted]
+    alike = [name for name in names if name.casefold() == wanted.strip().casefold()]
+    if len(alike) == 1:
+        return alike
+    if "," in wanted:
+        return find_columns([part.strip() for part in wanted.split(",") if part.strip()], names)
+    close = get_close_matches(wanted, names, n=1)
+    listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+    remedy = f"did you mean {close[0]!r}?" if close else f"choose from {listed}."
+    raise InputError(f"There is no column {wanted!r}; {remedy}")
 
 
 def match_names(raw: RawTable, wanted: Sequence[str]) -> list[str]:
