@@ -245,9 +245,8 @@ def test_a_workbook_is_edited_where_it_stands(tmp_path, has_formula):
     assert len(cleaned.notes) == 2 * has_formula
     assert any("old results" in note for note in cleaned.notes) == has_formula
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(output) as new:
-        assert [name for name in old.namelist() if old.read(name) != new.read(name)] == [
-            "xl/worksheets/sheet2.xml"
-        ]
+        changed = {name for name in old.namelist() if old.read(name) != new.read(name)}
+        assert changed - {"xl/workbook.xml"} == {"xl/worksheets/sheet2.xml", "xl/sharedStrings.xml"}
         assert b"<f>" not in new.read("xl/worksheets/sheet2.xml")
 
 

@@ -117,7 +117,7 @@ def test_folder_and_glob_are_one_table(tmp_path):
     for given in (tmp_path, f"{tmp_path}/*/*.csv"):
         assert cells(load_table(given)) == {"v": [2.5, 10.5], "year": [2, 10]}
     (tmp_path / "other.csv").write_text("w\n1\n")
-    with pytest.raises(InputError, match="differ in the columns"):
+    with pytest.raises(InputError, match="lacks the columns"):
         load_table(tmp_path)
 
 

@@ -187,6 +187,8 @@ def chart(
     sigma: PerColumn = None,
     baseline: Any = None,
     run_rules: bool = False,
+    table: str | None = None,
+    query: str | None = None,
     sheet: str | int | None = None,
     separator: str | None = None,
     decimal: str | None = None,

@@ -135,6 +135,8 @@ def evaluate(
     contamination: float | None = None,
     roles: Mapping[str, str] | None = None,
     valid: Mapping[str, Any] | None = None,
+    table: str | None = None,
+    query: str | None = None,
     sheet: str | int | None = None,
     separator: str | None = None,
     decimal: str | None = None,

@@ -35,6 +35,8 @@ def scan(
     memory: int | str | None = None,
     scheduler: Any = None,
     label: str | int | None = None,
+    table: str | None = None,
+    query: str | None = None,
     sheet: str | int | None = None,
     separator: str | None = None,
     decimal: str | None = None,

@@ -46,6 +46,8 @@ def score(
     decisions: Decisions | PathLike | None = None,
     memory: int | str | None = None,
     scheduler: Any = None,
+    table: str | None = None,
+    query: str | None = None,
     sheet: str | int | None = None,
     separator: str | None = None,
     decimal: str | None = None,

@@ -68,7 +68,7 @@ def _print_findings(result: "Result") -> None:
                 (place, "bold"), (f"  score {finding.score:.3g}  ", "dim"), finding.reason, indent=2
             )
         if rest := findings[len(shown) :]:
-            places = ", ".join(result.place(each.row).split()[1] for each in rest[:10])
+            places = ", ".join(result.place(each.row).partition(" ")[2] for each in rest[:10])
             say((f"and {len(rest):,} more: {places}{', ...' * (len(rest) > 10)}", "dim"), indent=2)
         listed += len(shown)
     if listed < len(rows):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 File = Annotated[
     str,
-    Argument(metavar="FILE", help="A table, a folder or glob of tables, or - for standard input."),
+    Argument(metavar="FILE", help="A file, folder, glob or database URL; - is standard input."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
 
@@ -36,6 +36,8 @@ _method = functools.partial(_option, "Method and cut")
 @dataclass(frozen=True)
 class Reading:
     sheet: Annotated[str | None, _reading(help="The sheet of a workbook.")] = None
+    table: Annotated[str | None, _reading(help="The table or view of a database.")] = None
+    query: Annotated[str | None, _reading(metavar="SQL", help="Read what this selects.")] = None
     separator: Annotated[str | None, _reading(help="The character between fields, or tab.")] = None
     decimal: Annotated[str | None, _reading(help="The decimal mark: . or ,")] = None
     encoding: Annotated[str | None, _reading(help="The text encoding, such as cp1252.")] = None

@@ -30,6 +30,9 @@ def learn_rows(data: Any, *, allow_flat_array: bool = True) -> Rows:
         table = data
     else:
         raw = read_raw(data)
+        if raw.source is None:
+            # As in scikit-learn, a pandas index is no feature.
+            raw = replace(raw, cells=raw.cells.drop(raw.index), index=())
         if raw.source is None and _is_numeric(raw.cells):
             numbers = _checked(raw.cells.cast(pl.Float64).to_numpy(order="c"))
             names = raw.cells.columns if raw.named else None
@@ -73,7 +76,8 @@ def conform_to(data: Any, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS
     if raw.named:
         wanted = [each for each in schema.inputs if each.is_scored or each.name in raw.cells.schema]
     else:
-        wanted = list(schema.columns if raw.cells.width == len(schema.columns) else schema.inputs)
+        width = raw.cells.width - len(raw.index)
+        wanted = list(schema.columns if width == len(schema.columns) else schema.inputs)
     return conform_raw(raw, wanted, options)
 
 

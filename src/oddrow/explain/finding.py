@@ -63,6 +63,8 @@ class Finding:
         The stretch of time that the row is part of. All its rows have the same text.
     expected : (float, float) or None
         The range expected of the first cell.
+    file : str or None
+        The file that holds the row, if a folder or a glob was read.
     peers : tuple of Peers
         The rows that the first cell was compared with.
     """
@@ -83,6 +85,7 @@ class Finding:
     event: str | None = None
     expected: tuple[float, float] | None = None
     peers: tuple[Peers, ...] = ()
+    file: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""

@@ -10,7 +10,7 @@ from oddrow.table.text import as_text
 
 
 def row_labels(table: Table, purposes: Purposes, rows: Ints) -> list[str | None]:
-    """Each row's entity and time, or else its identifier or name."""
+    """Each row's pandas index, its entity and time, or else its identifier or name."""
     naming = [
         column.name
         for role in ("identifier", "text")
@@ -21,6 +21,7 @@ def row_labels(table: Table, purposes: Purposes, rows: Ints) -> list[str | None]
     ][:1]
     if purposes.entity or not naming:
         naming = [name for name in (*purposes.entity, *purposes.time) if name in table.raw.schema]
+    naming = list(table.index) or naming
     if not naming:
         return [None] * len(rows)
     parts = pl.DataFrame(

@@ -131,9 +131,11 @@ class _Explainer:
         )
         expected = suspect.expected and (suspect.expected.low, suspect.expected.high)
         lines = None if self.rows.table is None else self.rows.table.lines
+        files = None if self.rows.table is None else self.rows.table.files
         return Finding(
             row=row,
             line=None if lines is None else int(lines[row]),
+            file=None if files is None else files[row],
             label=label,
             score=float(self.scores[row]),
             columns=columns,

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
-from polars.io.plugins import register_io_source
 
 from oddrow.errors import InputError
 from oddrow.explain.finding import Finding
@@ -26,7 +26,7 @@ FORMATS = {
     ".json": "json",
     ".xlsx": "excel",
 }
-_SEPARATORS = {"csv": ",", "tsv": "\t"}
+SEPARATORS = {"csv": ",", "tsv": "\t"}
 _FORMULA = r"^(?:[\t\r]|\s*[-=+@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}])"
 _SIGNED_NUMBER = r"^ *[-+](?:-*|(?i:inf)|[$€£]?[0-9.,' ]+(?:[eE][-+]?[0-9]+)? ?[%$€£]?) *$"
 
@@ -85,13 +85,25 @@ def write_rows(
 ) -> None:
     """Write the table's rows, with any added columns. A workbook marks the `blamed` cells."""
     format = output_format(path)
+    with atomic_write(path, inputs) as stream:
+        write_table(frame, stream, format, table, blamed or {})
+
+
+def write_table(
+    frame: pl.DataFrame,
+    stream: BinaryIO,
+    format: str,
+    table: Table,
+    blamed: Mapping[int, Sequence[str]],
+) -> None:
     if format == "excel":
         from oddrow.export.workbook import write_workbook
 
-        with atomic_write(path, inputs) as stream:
-            write_workbook(frame, stream, table, blamed or {})
+        write_workbook(frame, stream, table, blamed)
     else:
-        write_batches([frame if format in _SEPARATORS else typed_frame(frame, table)], path, inputs)
+        _write_frames(
+            [frame if format in SEPARATORS else typed_frame(frame, table)], stream, format
+        )
 
 
 def write_batches(
@@ -102,24 +114,31 @@ def write_batches(
     if format == "excel":
         raise InputError("This table is too large for a workbook; write .csv or .parquet.")
     with atomic_write(path, inputs) as stream:
-        if format in _SEPARATORS:
-            for at, frame in enumerate(frames):
-                csv_safe(frame).write_csv(
-                    stream, separator=_SEPARATORS[format], include_header=not at
-                )
-        elif format == "parquet":
-            rest = iter(frames)
-            first = next(rest)
-            source = register_io_source(lambda *_: chain([first], rest), schema=first.schema)
-            source.sink_parquet(stream)
-        elif format == "jsonl":
-            for frame in frames:
-                _without_bytes(frame).write_ndjson(stream)
-        else:
-            stream.write(b"[")
-            for at, frame in enumerate(frame for frame in frames if frame.height):
-                stream.write(b"," * bool(at) + _without_bytes(frame).write_json()[1:-1].encode())
-            stream.write(b"]")
+        _write_frames(frames, stream, format)
+
+
+def _write_frames(frames: Iterable[pl.DataFrame], stream: BinaryIO, format: str) -> None:
+    if format in SEPARATORS:
+        for at, frame in enumerate(frames):
+            csv_safe(frame).write_csv(stream, separator=SEPARATORS[format], include_header=not at)
+    elif format == "parquet":
+        import pyarrow.parquet as pq
+
+        tables = (
+            frame.with_columns(pl.col(pl.Int128).cast(pl.String)).to_arrow() for frame in frames
+        )
+        first = next(tables)
+        with pq.ParquetWriter(stream, first.schema, compression="zstd") as writer:
+            for table in chain([first], tables):
+                writer.write_table(table.cast(first.schema))
+    elif format == "jsonl":
+        for frame in frames:
+            _without_bytes(frame).write_ndjson(stream)
+    else:
+        stream.write(b"[")
+        for at, frame in enumerate(frame for frame in frames if frame.height):
+            stream.write(b"," * bool(at) + _without_bytes(frame).write_json()[1:-1].encode())
+        stream.write(b"]")
 
 
 def _without_bytes(frame: pl.DataFrame) -> pl.DataFrame:

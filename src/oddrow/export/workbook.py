@@ -1,7 +1,9 @@
 """A new workbook of rows. Every cell is written with its type, so that none becomes a formula."""
 
+import io
 from collections.abc import Mapping, Sequence
 from datetime import date
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -31,7 +33,10 @@ def write_workbook(
             f"A sheet holds {MAX_ROWS:,} rows by {MAX_COLUMNS:,} columns; write .csv or .parquet."
         )
     columns = [_sheet_column(cells, table) for cells in frame]
-    with xlsxwriter.Workbook(stream, {"constant_memory": True}) as book:
+    # XlsxWriter leaves its zip file open and its drafts behind if a write fails.
+    content = io.BytesIO()
+    with TemporaryDirectory(prefix="oddrow-", ignore_cleanup_errors=True) as drafts:
+        book = xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": drafts})
         sheet = book.add_worksheet("rows")
         heading = book.add_format({"bold": True, "bottom": 1, "bg_color": "#F2F4F7"})
         styles = {
@@ -60,6 +65,11 @@ def write_workbook(
                     sheet.write_blank(row + 1, at, None, style)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, frame.height, frame.width - 1)
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+    stream.write(content.getbuffer())
 
 
 def _sheet_column(cells: pl.Series, table: Table) -> tuple[pl.Series, pl.Series, str]:

@@ -22,7 +22,8 @@ from oddrow.review.marking import Held, input_paths
 from oddrow.scans.rows import ScoredRows, rows_set_aside
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.files import PathLike
-from oddrow.table.model import Issue
+from oddrow.table.formats.sources import joint_digest
+from oddrow.table.model import Issue, describe_place
 from oddrow.thresholds.cut import Cut
 
 HELD_FLAGGED, HELD_BELOW_CUT, HELD_CELLS = 100_000, 200, 400_000
@@ -53,11 +54,11 @@ class RowsInPieces(ScoredRows):
         return self._held
 
     def place(self, row: int) -> str:
-        if self.table.lines is None:
+        if self.table.lines is None and self.table.files is None:
             return f"row {row}"
         if row in self._findings:
-            return f"line {self._findings[row].line}"
-        return self.scored.take(np.array([row]))[0].place(0)
+            return describe_place(row, self._findings[row].line, self._findings[row].file)
+        return self.reader.conform(self.scored.take(np.array([row]))[0]).place(0, row)
 
     def issues(self) -> list[Issue]:
         return merge_issues(self.scored.tallies, self.place)
@@ -115,7 +116,9 @@ class RowsInPieces(ScoredRows):
         below = self.scored.scores.just_below(self.cut.value, HELD_BELOW_CUT)
         rows = np.unique(np.concatenate([self._even_rows, strangest, below]))
         raw, scores = self.scored.take(rows)
-        source = raw.source and replace(raw.source, digest=self._digest())
+        source = raw.source
+        if source and self.scored.parts.files:
+            source = replace(source, digest=self._digest())
         return Held(replace(self.reader.conform(raw), source=source, issues=()), scores, rows)
 
     @cached_property
@@ -140,5 +143,4 @@ class RowsInPieces(ScoredRows):
         for file in [each for each in parts.files if each not in parts.blank_files]:
             with file.open("rb") as stream:
                 digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
-        joined = "".join(digests)
-        return joined if len(parts.files) == 1 else hashlib.sha256(joined.encode()).hexdigest()
+        return digests[0] if len(parts.files) == 1 else joint_digest(digests)

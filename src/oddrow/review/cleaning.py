@@ -1,14 +1,8 @@
 """`oddrow.clean`: apply decisions to the data that they were made on, and log each change."""
 
-import bz2
-import gzip
 import hashlib
 import io
-import lzma
 import os
-import sys
-import zipfile
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -17,23 +11,23 @@ import numpy as np
 import polars as pl
 
 from oddrow.errors import InputError
-from oddrow.export.rows import FORMATS, output_format, write_rows
+from oddrow.export.rows import FORMATS, output_format, write_rows, write_table
 from oddrow.review.decisions import Decisions
 from oddrow.review.edits import Edits
 from oddrow.review.marking import input_paths
+from oddrow.review.read_back import check_converted, check_edited
 from oddrow.review.sheet_edits import edit_workbook
 from oddrow.review.text_files import edit_delimited, edit_json
-from oddrow.support.files import PathLike, atomic_write, check_output
-from oddrow.table.formats.sources import read_bytes, unpack
+from oddrow.review.workbook_parts import SUFFIXES, Workbook
+from oddrow.support.files import PathLike, atomic_write, check_output, standard_input
+from oddrow.table.formats import packing
+from oddrow.table.formats.databases import find_database
+from oddrow.table.formats.sources import PIPE_NAME, read_bytes
+from oddrow.table.formats.xlsx import BOOK
 from oddrow.table.interpret import conform_raw, infer_table
 from oddrow.table.load import load_table
 from oddrow.table.model import RawTable, Source, Table
-
-_PACKERS: dict[str, Callable[[bytes], bytes]] = {
-    ".gz": gzip.compress,
-    ".bz2": bz2.compress,
-    ".xz": lzma.compress,
-}
+from oddrow.table.options import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -55,6 +49,7 @@ def clean(
     output: PathLike | None = None,
     *,
     log: PathLike | None = None,
+    query: str | None = None,
 ) -> Cleaned:
     """Drop rows and change cells as decided. `data` is never modified.
 
@@ -62,7 +57,10 @@ def clean(
     audit log goes to `log`, by default NAME.audit.csv beside the output.
     """
     decisions = Decisions.of(decisions)
-    table, content = _read(data, decisions)
+    options = decisions.origin.reading()
+    # A decisions file holds no SQL, so that applying someone else's runs none.
+    options = options if query is None else replace(options, table=None, query=query)
+    table, content = _read(data, decisions, options)
     decisions.check(table)
     edits = Edits.of(decisions, table)
     frame = edits.applied_to(table.raw)
@@ -72,24 +70,32 @@ def clean(
         output_format(check_output(log_path, inputs))
     notes: list[str] = []
     if output is not None:
-        notes = _write(Path(output), inputs, content, table, edits, frame)
+        target = Path(output)
+        inner = Path(target.stem) if target.suffix.lower() in packing.SUFFIXES else target
+        written, notes = _in_place(content, table, edits, inner) or (None, [])
+        if content is not None and written is not None:
+            check_edited(content, written, table, edits, options)
+        else:
+            written = _converted(frame, table, edits, output_format(inner))
+            notes = [f"{output} holds the table's values, without its layout."] * bool(table.source)
+        with atomic_write(output, inputs) as stream:
+            stream.write(packing.pack(written, target))
     if log_path is not None:
         write_rows(edits.log, log_path, Table(pl.DataFrame(), pl.DataFrame(), ()), inputs)
     return Cleaned(frame, edits.log, log_path, notes)
 
 
-def _read(data: Any, decisions: Decisions) -> tuple[Table, bytes | None]:
+def _read(data: Any, decisions: Decisions, options: ReadOptions) -> tuple[Table, bytes | None]:
     """The table and, if it is one file, its bytes. They are read once, so that they must agree."""
-    options = decisions.origin.reading()
-    if not isinstance(data, str | os.PathLike) or (data != "-" and not Path(data).is_file()):
+    is_named = isinstance(data, str | os.PathLike) and not find_database(data)
+    if not is_named or (data != "-" and not os.path.isfile(data)):  # noqa: PTH113 (any length)
         return load_table(data, options), None
-    source = (
-        Source("standard input", "csv") if data == "-" else Source(str(data), "csv", Path(data))
-    )
-    content = source.path.read_bytes() if source.path else sys.stdin.buffer.read()
+    source = Source(PIPE_NAME, "csv") if data == "-" else Source(str(data), "csv", Path(data))
+    content = source.path.read_bytes() if source.path else standard_input().read()
     digest = hashlib.sha256(content).hexdigest()
     decisions.check_origin(replace(decisions.origin, sha256=digest, name=source.name))
-    return infer_table(read_bytes(content, source, options), options), unpack(content, source.name)
+    table = infer_table(read_bytes(content, source, options), options)
+    return table, packing.unpack(content, source.name)
 
 
 def _log_path(target: Path | None, log: PathLike | None) -> Path | None:
@@ -103,60 +109,72 @@ def _log_path(target: Path | None, log: PathLike | None) -> Path | None:
     return path
 
 
-def _write(
-    output: Path,
-    inputs: list[Path | None],
-    content: bytes | None,
-    table: Table,
-    edits: Edits,
-    frame: pl.DataFrame,
-) -> list[str]:
-    is_packed = output.suffix.lower() in (*_PACKERS, ".zip")
-    inner = Path(output.stem) if is_packed else output
-    edited, notes = None, []
-    if content is not None and table.source is not None and _keeps_format(table.source, inner):
-        if table.source.format == "csv":
-            edited = edit_delimited(content, table, edits)
-        elif table.source.format in ("json", "jsonl"):
-            edited = edit_json(content, table, edits)
-        elif table.source.format == "excel":
-            edited, notes = edit_workbook(content, table, edits) or (None, [])
-        elif table.source.format == "npy":
-            edited = _array_file(frame)
-    if edited is None:
-        cleaned = (
-            conform_raw(RawTable(frame), table.columns)
-            if frame.height
-            else table.take(np.arange(0))
-        )
-        write_rows(frame, output, cleaned, inputs)
-        is_exact = table.source is None or table.source.format == output_format(output) == "parquet"
-        return [] if is_exact else [f"{output} holds the table's values, without its layout."]
-    with atomic_write(output, inputs) as stream:
-        stream.write(_packed(edited, output) if is_packed else edited)
-    return notes
+def _in_place(
+    content: bytes | None, table: Table, edits: Edits, output: Path
+) -> tuple[bytes | None, list[str]] | None:
+    """The file with only the decided cells changed, if it can be edited and keeps its format."""
+    source = table.source
+    if content is None or source is None or not _keeps_format(source, output):
+        return None
+    match source.format:
+        case "csv":
+            return edit_delimited(content, table, edits), []
+        case "json" | "jsonl":
+            return edit_json(content, table, edits), []
+        case "npy":
+            return _array_file(content, edits.applied_to(table.raw)), []
+        case "parquet":
+            from oddrow.review.parquet_edits import edit_parquet
+
+            return edit_parquet(content, table, edits), []
+        case "excel":
+            from oddrow.table.formats.sheets import workbook_parts
+
+            if BOOK in (parts := workbook_parts(content, source.name)):
+                return edit_workbook(Workbook(parts), table, edits, output)
+    return None
+
+
+def _converted(frame: pl.DataFrame, table: Table, edits: Edits, format: str) -> bytes:
+    cleaned = (
+        conform_raw(RawTable(frame), table.columns) if frame.height else table.take(np.arange(0))
+    )
+    write_table(frame, stream := io.BytesIO(), format, cleaned, {})
+    check_converted(stream.getvalue(), format, table, edits)
+    return stream.getvalue()
 
 
 def _keeps_format(source: Source, output: Path) -> bool:
     suffix = output.suffix.lower()
     if suffix in (each.lower() for each in Path(source.name).suffixes[-2:]):
         return True
+    if suffix in SUFFIXES:
+        return source.format == "excel"
     if suffix not in FORMATS:
         return source.format != "excel" and (suffix == ".npy") == (source.format == "npy")
     is_tabbed = source.separator == "\t"
     return FORMATS[suffix] == ("tsv" if is_tabbed else source.format)
 
 
-def _array_file(frame: pl.DataFrame) -> bytes:
-    stream = io.BytesIO()
-    np.save(stream, frame.to_numpy(structured=len(set(frame.dtypes)) > 1), allow_pickle=False)
+def _array_file(content: bytes, frame: pl.DataFrame) -> bytes:
+    """In the shape of the old array, and in its type if that holds the new values."""
+    old = np.load(io.BytesIO(content))
+    columns = [cells.to_numpy() for cells in frame]
+    columns = [each.astype(str) if each.dtype == object else each for each in columns]
+    if old.dtype.names:
+        fields = [_as_type(each, old.dtype[at]) for at, each in enumerate(columns)]
+        new = np.rec.fromarrays(fields, names=list(old.dtype.names))  # type: ignore[call-overload]
+    else:
+        new = _as_type(np.column_stack(columns), old.dtype).reshape(-1, *old.shape[1:])
+    np.save(stream := io.BytesIO(), new, allow_pickle=False)
     return stream.getvalue()
 
 
-def _packed(content: bytes, output: Path) -> bytes:
-    if packer := _PACKERS.get(output.suffix.lower()):
-        return packer(content)
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(output.stem, content)
-    return stream.getvalue()
+def _as_type(values: Any, dtype: Any) -> Any:
+    with np.errstate(invalid="ignore", over="ignore"):
+        narrowed = values.astype(dtype)
+    return (
+        narrowed
+        if np.array_equal(narrowed.astype(values.dtype), values, values.dtype.kind in "fmM")
+        else values
+    )

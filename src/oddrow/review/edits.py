@@ -65,13 +65,13 @@ class Edits:
         dropped = frozenset(step.row for step in steps if step.action == "drop")
         return cls(dropped, dict(cells), pl.DataFrame(log, LOG_SCHEMA, orient="row"))
 
-    def applied_to(self, frame: pl.DataFrame) -> pl.DataFrame:
+    def applied_to(self, frame: pl.DataFrame, drops_rows: bool = True) -> pl.DataFrame:
         by_column: dict[str, dict[int, str]] = defaultdict(dict)
         for row, cells in self.cells.items():
             for name, text in cells.items():
                 by_column[name][row] = text
         is_kept = np.ones(frame.height, bool)
-        is_kept[list(self.dropped)] = False
+        is_kept[list(self.dropped)] = not drops_rows
         changed = [_with_cells(frame[name], cells) for name, cells in by_column.items()]
         return frame.with_columns(changed).filter(is_kept)
 

@@ -31,6 +31,7 @@ class Origin:
     day_first: bool | None = None
     year_first: bool = False
     columns: list[str] | None = None
+    table: str | None = None
 
     @classmethod
     def of(cls, table: Table, given: ReadOptions = DEFAULT_OPTIONS) -> "Origin":
@@ -41,7 +42,8 @@ class Origin:
             digest = hashlib.sha256(text_cells(table.raw).write_csv().encode()).hexdigest()
             return cls(digest, None, None, None, None, None, *chosen)
         found = source.sheet, source.separator, source.encoding, source.has_header
-        return cls(source.digest, PurePath(source.name).name, *found, *chosen, table.raw.columns)
+        name = PurePath(source.name).name
+        return cls(source.digest, name, *found, *chosen, table.raw.columns, source.table)
 
     def is_same(self, other: "Origin") -> bool:
         return (self.sha256, self.sheet) == (other.sha256, other.sheet)

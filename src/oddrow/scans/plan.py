@@ -118,9 +118,7 @@ class Plan:
         for name in set(self.params) - set(known):
             if name in STRUCTURE:
                 kind = type(detector).__name__
-                raise InputError(
-                    f"{kind} has no use for --{name}; drop it, or use auto."
-                )
+                raise InputError(f"{kind} has no use for --{name}; drop it, or use auto.")
             raise InputError(
                 f"{type(detector).__name__} has no parameter {name!r}; it takes {', '.join(known)}."
             )

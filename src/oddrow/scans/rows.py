@@ -138,7 +138,7 @@ class RowsInMemory(ScoredRows):
         return Held(self.table, self.scores, np.arange(len(self)))
 
     def place(self, row: int) -> str:
-        return f"row {row}" if self.table.lines is None else f"line {self.table.lines[row]}"
+        return self.table.place(row)
 
     def issues(self) -> list[Issue]:
         return [*self.table.issues, *self.detector.issues_in(self._rows)]

@@ -1,7 +1,9 @@
 """Write outputs whole or not at all, and never over an input."""
 
 import os
+import re
 import shutil
+import sys
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,9 +15,17 @@ from oddrow.errors import InputError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
+def standard_input() -> BinaryIO:
+    if sys.stdin is None:
+        raise InputError("Standard input is closed; name a file.")
+    return sys.stdin.buffer
+
+
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path:
     """Refuse an output that cannot be written or that is one of the inputs."""
     target = Path(path)
+    if re.match(r"\w[\w+]+:[/\\]", str(path)):
+        raise InputError("An output is a file; oddrow never writes to a database or a URL.")
     if target.is_dir():
         raise InputError(f"{target} is a folder; give a file name for the output.")
     if not target.parent.is_dir():
@@ -30,12 +40,19 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path
 def atomic_write(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only once the block has finished."""
     target = check_output(path, inputs)
-    if target.exists() and not target.is_file():
+    try:
         # A pipe or a device cannot be replaced, only written to.
-        with target.open("wb") as stream:
+        is_device = target.exists() and not target.is_file()
+        with target.open("wb") if is_device else _replacing(target.resolve()) as stream:
             yield stream
-        return
-    target = target.resolve()
+    except OSError as error:
+        # The error names a draft, or no file at all.
+        raise OSError(error.errno, error.strerror or str(error), str(target)) from None
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    """The draft is closed first: Windows can neither rename nor remove an open file."""
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
         with draft.open("xb") as stream:

@@ -1,6 +1,6 @@
 """From raw cells to a Table: find what each column is, or hold it to what a model knows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -48,11 +48,15 @@ def infer_table(
     def with_role(each: _Parsed) -> _Parsed:
         if each.column.kind == "text":
             return each
-        return _infer_role(each, chosen.get(each.column.name), search, options, repeated_rows)
+        name = each.column.name
+        role = chosen.get(name, "identifier" if name in raw.index else None)
+        return _infer_role(each, role, search, options, repeated_rows)
 
     parsed = run_each(with_role, parsed, None if raw.cells.height > _MANY_ROWS else 1)
+    labels = set(raw.index).difference(chosen)
+    parsed = [_as_identifier(each) if each.column.name in labels else each for each in parsed]
     if all(each.column.role in ("identifier", "text", "constant") for each in parsed):
-        parsed = [_counter_as_number(each, chosen) for each in parsed]
+        parsed = [_counter_as_number(each, {*chosen, *labels}) for each in parsed]
     table = _assemble(raw, parsed, notes)
     if not find_faults:
         return table
@@ -75,7 +79,9 @@ def conform_raw(
     for cells in _columns_of(raw, options):
         column = known.get(cells.raw.name)
         if column is None:
-            extra = Column(cells.raw.name, "text", "text")
+            extra = Column(
+                cells.raw.name, "identifier" if cells.raw.name in raw.index else "text", "text"
+            )
             parsed.append(_Parsed(extra, cells.parse(extra)[0]))
         else:
             declared = _declared_codes(options) if column.kind == "number" else ()
@@ -88,7 +94,8 @@ def _assemble(raw: RawTable, parsed: Sequence[_Parsed], notes: Sequence[Issue] =
     issues = (*raw.issues, *notes, *(issue for each in parsed for issue in each.issues))
     values = pl.DataFrame([each.values for each in parsed])
     columns = tuple(each.column for each in parsed)
-    return Table(raw.cells, values, columns, raw.lines, issues, raw.source, raw.void_rows)
+    known = raw.lines, issues, raw.source, raw.void_rows
+    return Table(raw.cells, values, columns, *known, files=raw.files, index=raw.index)
 
 
 def _columns_of(raw: RawTable, options: ReadOptions) -> list[Cells]:
@@ -126,7 +133,7 @@ def _infer_kinds(
             try:
                 column = finder.find(cells, _KIND_OF_ROLE.get(role))
             except InputError:
-                if role not in ("ignored", "category"):
+                if role not in ("ignored", "category") and name not in raw.index:
                     raise
                 column = Column(name, "text", "text")
         if role == "category" and column.kind != "text":
@@ -256,7 +263,11 @@ def _apply_codes(parsed: _Parsed, missing: Sequence[float], declared: Sequence[f
     return _Parsed(column, values, issues)
 
 
-def _counter_as_number(parsed: _Parsed, chosen: Mapping[str, Role]) -> _Parsed:
+def _as_identifier(parsed: _Parsed) -> _Parsed:
+    return _Parsed(replace(parsed.column, role="identifier", labels=()), parsed.values)
+
+
+def _counter_as_number(parsed: _Parsed, chosen: Collection[str]) -> _Parsed:
     column = parsed.column
     if column.role != "identifier" or column.kind != "number" or column.name in chosen:
         return parsed

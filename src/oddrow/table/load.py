@@ -6,7 +6,7 @@ from typing import Any
 
 from oddrow.errors import InputError
 from oddrow.table.forks import check_not_stranded
-from oddrow.table.formats.frames import raw_from_memory
+from oddrow.table.formats.frames import raw_with_index
 from oddrow.table.formats.sources import expand_paths, read_source
 from oddrow.table.interpret import conform_raw, infer_table
 from oddrow.table.model import Column, RawTable, Table
@@ -46,7 +46,9 @@ def conform_table(
     if set(columns) <= set(data.columns):
         return data
     named = not are_made_up(data.raw.columns)
-    raw = RawTable(data.raw, data.lines, data.source, named=named, void_rows=data.void_rows)
+    raw = RawTable(
+        data.raw, data.lines, data.source, (), named, data.void_rows, data.files, data.index
+    )
     return conform_raw(raw, columns, options)
 
 
@@ -60,11 +62,15 @@ def read_raw(
     if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):
         raw = read_source(data, options, expected)
     else:
-        raw = raw_from_memory(data)
+        options.check_asks_no_database("The data")
+        raw = raw_with_index(data)
+    return check_has_rows(raw)
+
+
+def check_has_rows(raw: RawTable) -> RawTable:
     if not raw.cells.height or not raw.cells.width:
         name = raw.source.name if raw.source else "The data"
-        hint = (
-            " (--no-header reads the first line as a row)" if raw.source and raw.cells.width else ""
-        )
+        has_header = raw.source and raw.source.format in ("csv", "excel") and raw.cells.width
+        hint = " (--no-header reads the first line as a row)" if has_header else ""
         raise InputError(f"{name} has no rows; give a table with at least one{hint}.")
     return raw

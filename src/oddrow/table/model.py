@@ -15,7 +15,10 @@ Role: TypeAlias = Literal[
 ]
 Kind: TypeAlias = Literal["number", "date", "time", "text"]
 Severity: TypeAlias = Literal["fault", "note"]
-Format: TypeAlias = Literal["csv", "excel", "parquet", "json", "jsonl", "npy"]
+Format: TypeAlias = Literal[
+    "csv", "excel", "parquet", "json", "jsonl", "npy", "sqlite", "duckdb", "postgresql",
+    "spss", "spss_portable", "stata", "sas", "sas_transport",
+]  # fmt: skip
 
 EPOCH = datetime(1970, 1, 1)
 SECONDS_PER_DAY = 86_400
@@ -58,12 +61,13 @@ class Column:
         if self.kind == "number":
             return show_number(value, digits)
         seconds = round(value * SECONDS_PER_DAY)
+        if self.kind == "time":
+            minutes, second = divmod(abs(seconds), 60)
+            return f"{'-' * (seconds < 0)}{minutes // 60:02}:{minutes % 60:02}:{second:02}"
         try:
             moment = EPOCH + timedelta(seconds=seconds)
         except OverflowError:
             return "a date out of range"
-        if self.kind == "time":
-            return moment.time().isoformat()
         if seconds % SECONDS_PER_DAY == 0:
             return moment.date().isoformat()
         return moment.isoformat(sep=" ")
@@ -132,6 +136,7 @@ class Source:
 
     `positions[i]` is the field of a record, or the column of the sheet, that holds column `i`.
     `digest` is the SHA-256 of the bytes read. A table read from several files has no `path`.
+    `part` is a file's name within a folder or a glob, and `table` the one read from a database.
     """
 
     name: str
@@ -143,6 +148,8 @@ class Source:
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
+    table: str | None = None
+    part: str | None = None
 
 
 @dataclass(frozen=True)
@@ -151,6 +158,7 @@ class RawTable:
 
     `named` is false where the column names were made up. `void_rows` hold something other than a
     record, such as a footnote or a line cut short; they keep their place and get no values.
+    `files` and `index` are as for `Table`.
     """
 
     cells: pl.DataFrame
@@ -159,10 +167,12 @@ class RawTable:
     issues: tuple[Issue, ...] = ()
     named: bool = True
     void_rows: tuple[int, ...] = ()
+    files: pl.Series | None = None
+    index: tuple[str, ...] = ()
 
     def place(self, row: int) -> str:
         """Where a person would look for a row."""
-        return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
+        return _place(self, row, row)
 
 
 @dataclass(frozen=True)
@@ -174,6 +184,8 @@ class Table:
     each row's line in the file or row in the sheet, counted from 1, where the format has them.
     `void_rows` are not records (totals, footnotes, broken lines), and all their values are null.
     `is_part` marks a sample, a piece or a batch from a pipe: the table has other rows too.
+    `files` gives each row's file, in a folder or a glob. `index` names the columns that were a
+    pandas index: they come last, keep their kind, and are identifiers unless asked for.
     """
 
     raw: pl.DataFrame
@@ -184,6 +196,8 @@ class Table:
     source: Source | None = field(default=None, compare=False)
     void_rows: tuple[int, ...] = ()
     is_part: bool = False
+    files: pl.Series | None = None
+    index: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return self.values.height
@@ -191,8 +205,25 @@ class Table:
     def column(self, name: str) -> Column:
         return self.columns[self.values.get_column_index(name)]
 
+    def place(self, position: int, row: int | None = None) -> str:
+        """Where a person would look for a row. `row` is its number, if these are some of many."""
+        return _place(self, position, position if row is None else row)
+
     def take(self, rows: Ints) -> "Table":
         """Some of the rows, without the issues, whose row numbers would no longer hold."""
         lines = None if self.lines is None else self.lines[rows]
-        raw, values = self.raw[rows], self.values[rows]
-        return Table(raw, values, self.columns, lines, (), self.source, is_part=True)
+        files = None if self.files is None else self.files[rows]
+        kept = self.raw[rows], self.values[rows], self.columns, lines
+        return Table(*kept, source=self.source, is_part=True, files=files, index=self.index)
+
+
+def _place(table: RawTable | Table, position: int, row: int) -> str:
+    line = None if table.lines is None else int(table.lines[position])
+    return describe_place(row, line, None if table.files is None else table.files[position])
+
+
+def describe_place(row: int, line: int | None, file: str | None) -> str:
+    """A line counts within its file, and a row within the whole table."""
+    if line is None:
+        return f"row {row}" if file is None else f"row {row}, from {file}"
+    return f"line {line}" if file is None else f"line {line} of {file}"

@@ -83,9 +83,16 @@ def find_columns(wanted: Names, names: Sequence[str]) -> list[str]:
 
 def match_names(raw: RawTable, wanted: Sequence[str]) -> list[str]:
     """The table's names, with those that stand for the wanted columns spelled as wanted."""
-    present = raw.cells.columns
+    # A pandas index counts as a column only if it is wanted.
+    labels = [name for name in raw.index if name not in wanted]
+    own = [name for name in raw.cells.columns if name not in labels]
+    matched = iter(_matched(own, raw.named, wanted))
+    return [name if name in labels else next(matched) for name in raw.cells.columns]
+
+
+def _matched(present: list[str], is_named: bool, wanted: Sequence[str]) -> list[str]:
     absent = set(wanted).difference(present)
-    if not raw.named and (absent or (are_made_up(wanted) and len(present) != len(wanted))):
+    if not is_named and (absent or (are_made_up(wanted) and len(present) != len(wanted))):
         if len(present) != len(wanted):
             raise InputError(
                 f"The data has {len(present):,} unnamed columns but the model was fitted on "

@@ -38,6 +38,10 @@ class ReadOptions:
         More spellings of a gap, or numeric codes for one. A model remembers them.
     keep_codes : bool, default=False
         Take numbers such as -999 as they stand, and do not look for missing-value codes.
+    table : str, optional
+        The table or view to read from a database. A lone table needs no name.
+    query : str, optional
+        A SELECT statement to read from a database instead.
     """
 
     sheet: str | int | None = None
@@ -50,6 +54,8 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     keep_codes: bool = False
     year_first: bool = False
+    table: str | None = None
+    query: str | None = None
 
     def __post_init__(self) -> None:
         given = (self.missing,) if isinstance(self.missing, str | int | float) else self.missing
@@ -61,6 +67,8 @@ class ReadOptions:
                     f"{separator!r} cannot separate fields; give --separator one character, or tab."
                 )
             object.__setattr__(self, "separator", separator)
+        if self.table is not None and self.query is not None:
+            raise InputError("--table and --query both say what to read; give one of them.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"{self.decimal!r} is no decimal mark; give --decimal '.' or ','.")
         if self.skip_rows is not None and self.skip_rows < 0:
@@ -73,6 +81,10 @@ class ReadOptions:
                 raise InputError(
                     f"{self.encoding!r} is no text encoding; give --encoding a name such as cp1252."
                 ) from None
+
+    def check_asks_no_database(self, name: str) -> None:
+        if self.table is not None or self.query is not None:
+            raise InputError(f"{name} is no database; drop --table and --query.")
 
 
 DEFAULT_OPTIONS = ReadOptions()

@@ -17,13 +17,16 @@ def clean(
     log: Annotated[
         Path | None, Option(help="The audit log; by default NAME.audit.csv beside the output.")
     ] = None,
+    query: Annotated[
+        str | None, Option(metavar="SQL", help="The query that was scanned, if there was one.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Apply a review's decisions to a copy of a file, and log every change."""
     from oddrow.review import cleaning
 
     check_paths([output, log], file, decisions)
-    cleaned = cleaning.clean(file, decisions, output, log=log)
+    cleaned = cleaning.clean(file, decisions, output, log=log, query=query)
     actions = cleaned.changes["action"].to_list()
     whole_rows = cleaned.changes.filter(cleaned.changes["column"].is_null())["action"].to_list()
     counts = {

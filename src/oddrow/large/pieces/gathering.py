@@ -11,9 +11,8 @@ from oddrow.errors import InputError
 from oddrow.large.pieces.parts import Parts
 from oddrow.large.pieces.piece import read_piece
 from oddrow.support.arrays import Floats, Ints
-from oddrow.table.formats.sources import stack
+from oddrow.table.formats.joining import join
 from oddrow.table.model import RawTable
-from oddrow.table.names import list_names
 
 OPENING_ROWS = 5000
 
@@ -31,7 +30,7 @@ def draw_sample(parts: Parts, size: int, seed: int) -> tuple[RawTable, int]:
     if sum(len(lots) for _, lots, _ in drawn) < min(size, sum(counts)) and counts != parts.spans:
         # There were far more lines than rows.
         return draw_sample(replace(parts, spans=counts), size, seed)
-    sample = join_rows([raw for raw, _, _ in drawn], parts, is_strict=True)
+    sample = join_rows([raw for raw, _, _ in drawn], parts)
     lots = np.concatenate([lots for _, lots, _ in drawn])
     return take_rows(sample, np.sort(np.argsort(lots)[:size])), sum(counts)
 
@@ -53,46 +52,16 @@ def take_rows(raw: RawTable, rows: Ints) -> RawTable:
     void_rows = tuple(np.flatnonzero(np.isin(rows, raw.void_rows)).tolist())
     cells = raw.cells[rows].with_columns(pl.col(pl.String) + "") if len(rows) else raw.cells.clear()
     lines = None if raw.lines is None else raw.lines[rows]
-    return replace(raw, cells=cells, lines=lines, issues=(), void_rows=void_rows)
+    files = None if raw.files is None else raw.files[rows]
+    return replace(raw, cells=cells, lines=lines, issues=(), void_rows=void_rows, files=files)
 
 
-def join_rows(taken: Sequence[RawTable], parts: Parts, *, is_strict: bool = False) -> RawTable:
+def join_rows(taken: Sequence[RawTable], parts: Parts) -> RawTable:
     taken = [each for each in taken if each.cells.height]
     if not taken:
         raise InputError(f"{parts.source_name} has no rows; give a table with at least one.")
-    first, starts = taken[0], np.cumsum([0, *(each.cells.height for each in taken)]).tolist()
-    names = dict.fromkeys(name for each in taken for name in each.cells.columns)
-    for each in taken:
-        # Only JSON Lines may leave a column out.
-        lacking = [name for name in names if name not in each.cells.schema]
-        if lacking and is_strict and each.source and each.source.format != "jsonl":
-            raise InputError(
-                f"{each.source.name} lacks the columns {list_names(lacking)}; "
-                "give files that are parts of one table."
-            )
-    columns = [_joined_column(taken, name) for name in names]
-    void_rows = (
-        row + start for each, start in zip(taken, starts, strict=False) for row in each.void_rows
-    )
-    lines = [each.lines for each in taken if each.lines is not None]
-    source = first.source
+    raw = join(taken)
+    source = raw.source
     if source and len(parts.files) > 1:
         source = replace(source, name=parts.source_name, path=None)
-    return RawTable(
-        pl.DataFrame(columns).rechunk(),
-        np.concatenate(lines) if len(lines) == len(taken) else None,
-        source,
-        named=first.named,
-        void_rows=tuple(void_rows),
-    )
-
-
-def _joined_column(taken: Sequence[RawTable], name: str) -> pl.Series:
-    found = [each.cells.get_column(name, default=None) for each in taken]
-    gaps = next(cells for cells in found if cells is not None)
-    return stack(
-        [
-            gaps.clear(each.cells.height) if cells is None else cells
-            for each, cells in zip(taken, found, strict=True)
-        ]
-    )
+    return replace(raw, cells=raw.cells.rechunk(), source=source)

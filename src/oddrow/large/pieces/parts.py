@@ -3,9 +3,9 @@
 import io
 import os
 import shutil
-import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +14,19 @@ import polars as pl
 
 from oddrow.errors import InputError
 from oddrow.large.budget import Extent
+from oddrow.large.pieces.piece import SpooledPiece
 from oddrow.large.pieces.splitting import TableFile
 from oddrow.large.runners.cluster import Cluster, active_client, is_dask, partitions_of
 from oddrow.large.runners.machine import OneMachine
 from oddrow.large.runners.runner import Runner
-from oddrow.table.formats.sources import expand_paths
-from oddrow.table.model import Source
+from oddrow.support.files import standard_input
+from oddrow.table.formats.databases import Database, find_database
+from oddrow.table.formats.joining import join
+from oddrow.table.formats.sources import PIPE_NAME, file_sources
+from oddrow.table.load import check_has_rows
+from oddrow.table.model import RawTable, Source
 from oddrow.table.options import ReadOptions
 
-PIPE_NAME = "standard input"
 # A pipe that holds more than this is copied to disk, to be read in several passes.
 HELD_FROM_PIPE = 2**24
 # No ordinary file needs more memory than this for each of its bytes, so a small one is not probed.
@@ -68,6 +72,8 @@ def whole_or_parts(
         if scheduler is not None:
             raise InputError("A cluster cannot read standard input; save it to a file first.")
         return from_pipe(b"", options, budget, expected)
+    if database := find_database(data):
+        return _from_database(database, options, budget, scheduler)
     if isinstance(data, str | os.PathLike):
         return _from_files(data, options, budget, scheduler, expected)
     return _from_memory(data, budget, scheduler)
@@ -75,14 +81,15 @@ def whole_or_parts(
 
 def from_pipe(start: bytes, options: ReadOptions, budget: int, expected: Sequence[str]) -> Any:
     """Standard input, of which `start` has been read already."""
-    start += sys.stdin.buffer.read(min(budget // MOST_PER_BYTE, HELD_FROM_PIPE))
-    if not (more := sys.stdin.buffer.read(1)):
+    pipe = standard_input()
+    start += pipe.read(min(budget // MOST_PER_BYTE, HELD_FROM_PIPE))
+    if not (more := pipe.read(1)):
         return Piped(start)
     machine = OneMachine()
     copy = machine.scratch / "piped"
     with copy.open("wb") as target:
         target.write(start + more)
-        shutil.copyfileobj(sys.stdin.buffer, target)
+        shutil.copyfileobj(pipe, target)
     file = TableFile(copy, Source(PIPE_NAME, "csv"), options, expected)
     if file.extent is None or file.extent.cost <= budget:
         return Piped(copy.read_bytes())
@@ -106,17 +113,59 @@ def _count_rows(piece: Any) -> int:
     return len(piece.compute() if is_dask(piece) else piece)
 
 
+def _from_database(database: Database, options: ReadOptions, budget: int, scheduler: Any) -> Any:
+    """The query runs once. What passes the budget is copied to disk, or to the cluster."""
+    batches, held = database.batches(options), list[RawTable]()
+    extent = Extent(0, 0)
+    for batch in batches:
+        held.append(batch)
+        rows = extent.rows + batch.cells.height
+        extent = Extent(
+            rows, batch.cells.width, batch.cells.estimated_size() / max(1, batch.cells.height)
+        )
+        if rows and (scheduler is not None or extent.cost > budget):
+            break
+    else:
+        return check_has_rows(database.joined(held))
+    runner = OneMachine() if scheduler is None else Cluster(scheduler)
+    pieces: list[Any] = []
+    spans = []
+    for at, cells in enumerate(_regrouped(chain(held, batches), extent.piece_rows(budget))):
+        spans.append(cells.height)
+        if isinstance(runner, OneMachine):
+            cells.write_ipc(file := runner.scratch / f"rows-{at}", compression="lz4")
+            pieces.append(file)
+        else:
+            pieces.append(runner.share(cells))
+    # Only now is the source complete.
+    source = database.source
+    if isinstance(runner, Cluster):
+        pieces = [runner.submit(RawTable, cells, None, source) for cells in pieces]
+    else:
+        pieces = [SpooledPiece(file, source) for file in pieces]
+    return Parts(runner, pieces, spans, replace(extent, rows=sum(spans)), budget, source.name)
+
+
+def _regrouped(batches: Iterable[RawTable], rows: int) -> Iterator[pl.DataFrame]:
+    waiting: list[RawTable] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(each.cells.height for each in waiting) >= rows:
+            cells, waiting = join(waiting).cells, []
+            yield from cells.iter_slices(-(-cells.height // (cells.height // rows)))
+    if waiting:
+        yield join(waiting).cells
+
+
 def _from_files(
     path: Any, options: ReadOptions, budget: int, scheduler: Any, expected: Sequence[str]
 ) -> Any:
-    paths = expand_paths(path)
+    sources = file_sources(path)
+    paths = [Path(source.name) for source in sources]
     sizes = [each.stat().st_size for each in paths]
     if scheduler is None and (MOST_PER_BYTE * sum(sizes) < budget or not paths[0].is_file()):
         return path
-    files = [
-        TableFile(each, Source(str(each), "csv", each), options, expected, len(paths) > 1)
-        for each in paths
-    ]
+    files = [TableFile(Path(source.name), source, options, expected) for source in sources]
     # The largest files speak for the others.
     probed = np.argsort(sizes)[-8:].tolist()
     known = [(extent, sizes[at]) for at in probed if (extent := files[at].extent)]

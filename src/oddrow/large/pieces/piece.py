@@ -11,8 +11,9 @@ import polars as pl
 from oddrow.errors import InputError
 from oddrow.large.pieces.text import TextForm
 from oddrow.large.runners.cluster import is_dask
-from oddrow.table.formats.frames import raw_from_memory
-from oddrow.table.formats.sources import read_bytes, with_partition
+from oddrow.table.formats.frames import raw_from_memory, raw_with_index
+from oddrow.table.formats.joining import as_part
+from oddrow.table.formats.sources import encoding_notes, read_bytes, reading
 from oddrow.table.model import RawTable, Source
 from oddrow.table.options import ReadOptions
 
@@ -21,8 +22,7 @@ from oddrow.table.options import ReadOptions
 class Piece:
     """The whole of `file`, which holds the bytes of `source` or an unpacked copy of them.
 
-    `stamp` is the file's size and time when it was split. `is_one_of_many` marks a file of a folder
-    or a glob, whose rows have numbers but no lines.
+    `stamp` is the file's size and time when it was split.
     """
 
     file: Path
@@ -30,21 +30,12 @@ class Piece:
     options: ReadOptions
     expected: Sequence[str]
     stamp: tuple[int, int]
-    is_one_of_many: bool
 
     def read(self) -> RawTable:
-        try:
+        with reading(self.source):
             if not self._is_unchanged():
                 raise InputError(f"{self.source.name} changed while in use; run this again.")
-            raw = self._read()
-        except (OSError, pl.exceptions.PolarsError) as error:
-            raise unreadable(self.source.name, error) from None
-        if not self.is_one_of_many or not raw.cells.height:
-            return raw
-        issues = (
-            replace(each, message=f"{self.source.name}: {each.message}") for each in raw.issues
-        )
-        return replace(with_partition(raw), lines=None, issues=tuple(issues))
+            return as_part(self._read())
 
     def _is_unchanged(self) -> bool:
         return stamp_of(self.file) == self.stamp
@@ -61,12 +52,12 @@ class RowsPiece(Piece):
     count: int
 
     def _read(self) -> RawTable:
-        rows: Any
         if self.source.format == "npy":
             rows = np.load(self.file, mmap_mode="r")[self.start : self.start + self.count]
-        else:
-            rows = scan_parquet(self.file).slice(self.start, self.count).collect()
-        return replace(raw_from_memory(rows), source=self.source)
+            return replace(raw_from_memory(rows), source=self.source)
+        from oddrow.table.formats.parquet import read_rows
+
+        return replace(read_rows(self.file, self.start, self.count), source=self.source)
 
 
 @dataclass(frozen=True)
@@ -77,6 +68,7 @@ class TextPiece(Piece):
     offset: int
     length: int
     first_line: int
+    is_last: bool
 
     def _is_unchanged(self) -> bool:
         """A log may grow meanwhile; the rows that it had stay where they are."""
@@ -85,28 +77,31 @@ class TextPiece(Piece):
     def _read(self) -> RawTable:
         with self.file.open("rb") as stream:
             stream.seek(self.offset)
-            return self.form.read(stream.read(self.length), self.first_line)
+            raw = self.form.read(stream.read(self.length), self.first_line, self.is_last)
+        notes = encoding_notes(self.form.encoding or "utf_8", self.options)
+        return replace(raw, issues=(*notes, *raw.issues))
+
+
+@dataclass(frozen=True)
+class SpooledPiece:
+    """Rows of a database, which are asked for once and kept in a temporary `file`."""
+
+    file: Path
+    source: Source
+
+    def read(self) -> RawTable:
+        return RawTable(pl.read_ipc(self.file.read_bytes()), source=self.source)
 
 
 def read_piece(piece: Any) -> RawTable:
-    """A piece of a file, a slice of a frame or an array, or a delayed partition."""
-    if isinstance(piece, Piece):
+    """A piece of a file or a database, a slice of a frame or an array, or a delayed partition."""
+    if isinstance(piece, RawTable):
+        return piece
+    if isinstance(piece, Piece | SpooledPiece):
         return piece.read()
-    return raw_from_memory(piece.compute() if is_dask(piece) else piece)
-
-
-def scan_parquet(file: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(file, glob=False, hive_partitioning=False)
+    return raw_with_index(piece.compute() if is_dask(piece) else piece)
 
 
 def stamp_of(file: Path) -> tuple[int, int]:
     status = file.stat()
     return status.st_size, status.st_mtime_ns
-
-
-def unreadable(name: str, error: Exception) -> InputError:
-    cause = str(getattr(error, "strerror", None) or error).partition("\n")[0][:120]
-    return InputError(
-        f"{name} cannot be read ({cause!r}); check that it is complete, and within reach of "
-        "every machine that works on it."
-    )

@@ -1,32 +1,24 @@
 """Tell how large a file is without reading it all, and split it into pieces."""
 
+import codecs
 import io
-import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
 import numpy as np
-import polars as pl
 
-from oddrow.errors import InputError
 from oddrow.large.budget import Extent
-from oddrow.large.pieces.piece import (
-    Piece,
-    RowsPiece,
-    TextPiece,
-    scan_parquet,
-    stamp_of,
-    unreadable,
-)
+from oddrow.large.pieces.piece import Piece, RowsPiece, TextPiece, stamp_of
 from oddrow.large.pieces.text import TextForm
 from oddrow.table import limits
-from oddrow.table.formats.decoding import to_utf8
-from oddrow.table.formats.records import is_json, is_json_lines
-from oddrow.table.formats.sources import BINARY_FORMATS, PACKED, UNPACK_ERRORS
+from oddrow.table.formats.decoding import find_encoding
+from oddrow.table.formats.packing import unpacking
+from oddrow.table.formats.sniffing import binary_format, text_format
+from oddrow.table.formats.sources import reading
 from oddrow.table.model import Format, Source
 from oddrow.table.options import ReadOptions
 
@@ -41,21 +33,24 @@ class TableFile:
     source: Source
     options: ReadOptions
     expected: Sequence[str]
-    is_one_of_many: bool = False
 
     @cached_property
     def extent(self) -> Extent | None:
         """None for a file that can only be read whole, such as a workbook or one JSON document."""
-        with self._reading():
+        self.options.check_asks_no_database(self.source.name)
+        with reading(replace(self.source, format=self._format or "csv")):
             if self._format == "parquet":
-                scan = scan_parquet(self.file)
-                return Extent(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+                from oddrow.table.formats.parquet import parquet_shape
+
+                return Extent(*parquet_shape(self.file))
             if self._format == "npy":
                 array = np.load(self.file, mmap_mode="r")
                 return Extent(len(array), array[:1].size) if array.ndim else None
-            if binary_format(self._start[0]) or not _has_records(self._opening[0], self.options):
+            if binary_format(self._start[0]):
                 return None
             opening, size = self._opening
+            if not opening.strip() or text_format(opening, self.options) == "json":
+                return None
             lines = opening.count(b"\n") or opening.count(b"\r")
             marks = max(opening.count(mark) for mark in b",;|\t") or opening.count(b" ")
             line = len(opening) / lines
@@ -83,25 +78,31 @@ class TableFile:
     def _split_text(self, size: int) -> Iterator[tuple[Piece, int]]:
         form = TextForm.of(self._opening[0], self.source, self.options, self.expected)
         identity = self._identity(form.source.format)
+        blocks = []
         with self.file.open("rb") as stream:
             offset = stream.seek(form.body_start(self._opening[0]))
             for block, line in form.blocks(iter(partial(stream.read, size), b"")):
+                form = form.having_seen(block, line)
                 lines = block.count(form.newline) + (not block.endswith(form.newline))
-                yield TextPiece(*identity, form, offset, len(block), line), lines
+                blocks.append((offset, len(block), line, lines))
                 offset += len(block)
+        for start, length, line, lines in blocks:
+            yield TextPiece(*identity, form, start, length, line, start + length == offset), lines
 
     def _identity(
         self, format: Format
-    ) -> tuple[Path, Source, ReadOptions, Sequence[str], tuple[int, int], bool]:
+    ) -> tuple[Path, Source, ReadOptions, Sequence[str], tuple[int, int]]:
         source, stamp = replace(self.source, format=format), stamp_of(self.file)
-        return self.file.resolve(), source, self.options, self.expected, stamp, self.is_one_of_many
+        return self.file.resolve(), source, self.options, self.expected, stamp
 
     def _plain_copy(self, scratch: Path) -> "TableFile":
         copy = scratch / f"text-{len(list(scratch.iterdir()))}"
         with copy.open("wb") as target:
             target.writelines(self._chunks())
-        options = replace(self.options, encoding="utf-8") if self._wide_encoding else self.options
-        return TableFile(copy, self.source, options, self.expected, self.is_one_of_many)
+        if not self._wide_encoding:
+            return replace(self, file=copy)
+        source = replace(self.source, encoding=self._wide_encoding)
+        return TableFile(copy, source, replace(self.options, encoding="utf-8"), self.expected)
 
     def _count_lines(self) -> int:
         return 1 + sum(chunk.count(b"\n") or chunk.count(b"\r") for chunk in self._chunks())
@@ -109,7 +110,7 @@ class TableFile:
     def _chunks(self) -> Iterator[bytes]:
         """The text, unpacked, in an encoding in which a line break is one byte."""
         size, packed_size = 0, self.file.stat().st_size
-        with self._reading(), self._unpacked() as (stream, _):
+        with self._unpacked() as (stream, _):
             text = self._wide_encoding and io.TextIOWrapper(stream, self._wide_encoding, newline="")
             while chunk := text.read(OPENING_BYTES).encode() if text else stream.read(2**22):
                 size += len(chunk)
@@ -120,7 +121,7 @@ class TableFile:
     def _start(self) -> tuple[bytes, float, bool]:
         """The first unpacked bytes, an estimate of how many there are, and whether it is packed."""
         size = self.file.stat().st_size
-        with self._reading(), self._unpacked() as (stream, packed):
+        with self._unpacked() as (stream, packed):
             start = stream.read(OPENING_BYTES)
             while len(start) < 16 * OPENING_BYTES and start.count(b"\n") + start.count(b"\r") < 10:
                 if not (more := stream.read(OPENING_BYTES)):
@@ -136,12 +137,9 @@ class TableFile:
 
     @cached_property
     def _wide_encoding(self) -> str | None:
-        start = self._start[0]
-        if b"\0" not in start[:8]:
-            return None
-        # Half of a surrogate pair at the end would make the opening unreadable.
-        opening = start[: start.rfind(b"\0", 0, 4096) // 4 * 4]
-        return to_utf8(opening, self.options.encoding, self.source.name)[1]
+        encoding = self.options.encoding or find_encoding(self._start[0]) or "utf-8"
+        name = codecs.lookup(encoding).name.replace("-", "_")
+        return name if name.startswith(("utf_16", "utf_32")) else None
 
     @property
     def _is_plain(self) -> bool:
@@ -159,40 +157,9 @@ class TableFile:
 
     @contextmanager
     def _unpacked(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        with ExitStack() as opened:
-            packed = opened.enter_context(self.file.open("rb"))
-            stream: IO[bytes] = packed
-            signature = packed.peek(8)
-            for mark, opener in PACKED.items():
-                if signature.startswith(mark):
-                    stream = opened.enter_context(opener(packed))
-            if signature.startswith(b"PK\x03\x04"):
-                archive = opened.enter_context(zipfile.ZipFile(packed))
-                if len(archive.namelist()) == 1:
-                    stream = opened.enter_context(archive.open(archive.namelist()[0]))
-                else:
-                    packed.seek(0)
+        with (
+            reading(self.source),
+            self.file.open("rb") as packed,
+            unpacking(packed, self.source.name) as stream,
+        ):
             yield stream, packed
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError:
-            raise
-        except (*UNPACK_ERRORS, pl.exceptions.PolarsError) as error:
-            raise unreadable(self.source.name, error) from None
-
-
-def binary_format(start: bytes) -> Format | None:
-    for signature, format in BINARY_FORMATS.items():
-        if start.startswith(signature) and (format != "parquet" or b"\0" in start):
-            return format
-    return None
-
-
-def _has_records(opening: bytes, options: ReadOptions) -> bool:
-    """Whether a text holds one record a line, as opposed to one JSON document."""
-    text = opening.removeprefix(b"\xef\xbb\xbf")
-    is_document = options.separator is None and is_json(text) and not is_json_lines(text)
-    return bool(text.strip()) and not is_document

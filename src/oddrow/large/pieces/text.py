@@ -1,15 +1,22 @@
 """Cut CSV and JSON Lines into blocks of whole records, and read one block like any other."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from oddrow.table import limits, names
-from oddrow.table.formats.decoding import to_utf8
-from oddrow.table.formats.delimited import Dialect, find_dialect, read_records
-from oddrow.table.formats.records import is_json, read_lines
+from oddrow.table.formats.decoding import find_encoding, to_utf8
+from oddrow.table.formats.delimited import (
+    Dialect,
+    ShortLines,
+    find_dialect,
+    read_records,
+    settle_short_lines,
+)
+from oddrow.table.formats.quoting import whole_records
+from oddrow.table.formats.records import read_lines
+from oddrow.table.formats.sniffing import check_is_table, text_format
 from oddrow.table.model import RawTable, Source
 from oddrow.table.options import ReadOptions
 
@@ -21,7 +28,7 @@ class TextForm:
     """How the records of one file are written. JSON Lines has no `dialect`.
 
     `columns` pairs each kept field's position with its name, so that a field that is blank
-    throughout one block does not shift the others.
+    throughout one block does not shift the others. `encoding` is None while all has been ASCII.
     """
 
     source: Source
@@ -29,30 +36,32 @@ class TextForm:
     newline: bytes
     dialect: Dialect | None = None
     columns: tuple[tuple[int, str], ...] = ()
+    short_lines: ShortLines = field(default_factory=ShortLines)
 
     @classmethod
     def of(
         cls, opening: bytes, source: Source, options: ReadOptions, expected: Sequence[str] = ()
     ) -> "TextForm":
         """`opening` is the start of the text, up to the end of a line."""
-        text, encoding = to_utf8(opening, options.encoding, source.name)
-        source = replace(source, encoding=encoding)
-        # An opening in plain ASCII says nothing about the encoding of later blocks.
-        known = options.encoding or (None if encoding.startswith("utf") else encoding)
-        form = cls(source, known, b"\n" if b"\n" in opening else b"\r")
-        if options.separator is None and is_json(text):
+        encoding = options.encoding or find_encoding(opening)
+        text = to_utf8(opening, encoding, source.name)[0]
+        check_is_table(text, source.name, options)
+        form = cls(source, encoding, b"\n" if b"\n" in opening else b"\r")
+        if text_format(text, options) != "csv":
             return replace(form, source=replace(source, format="jsonl"))
         dialect = find_dialect(text, source.name, options, expected)
         form = replace(form, dialect=dialect)
         body = form.whole_records(opening[form.body_start(opening) :])
         if not body.strip():
             return form
-        first = form.read(body, form.first_line)
+        first = form.read(body, form.first_line, is_last=False)
         assert first.source is not None
         columns = tuple(zip(first.source.positions, first.cells.columns, strict=True))
         if not first.named and len(expected) in (0, dialect.width):
             columns = tuple((at, names.file_name(at)) for at in range(dialect.width))
-        return replace(form, source=first.source, columns=columns)
+        return replace(
+            form, source=replace(first.source, encoding=source.encoding), columns=columns
+        )
 
     @property
     def first_line(self) -> int:
@@ -62,18 +71,23 @@ class TextForm:
         return sum(map(len, opening.splitlines(keepends=True)[: self.first_line - 1]))
 
     def whole_records(self, content: bytes) -> bytes:
-        """Up to the last line break that is not inside a quoted cell."""
-        end = content.rfind(self.newline) + 1
-        if self.dialect is None or b'"' not in content:
-            return content[:end]
-        mark = re.escape(self.dialect.separator.encode()[-1:])
-        # A quote opens a cell only at its start; elsewhere, as in 5" disk, it is a character.
-        closed = re.compile(
-            rb'(?:[^"]++|(?<=[^%b\r\n])(?<!%b )"|"[^"]*+(?:""[^"]*+)*+")*+' % (mark, mark)
+        return whole_records(
+            content, self.dialect.separator if self.dialect else None, self.newline
         )
-        while (found := closed.match(content, 0, end)) and found.end() < end:
-            end = content.rfind(self.newline, 0, found.end()) + 1
-        return content[:end]
+
+    def having_seen(self, block: bytes, first_line: int) -> "TextForm":
+        """With what a block adds to that which is settled for a whole file."""
+        form = replace(self, encoding=self.encoding or find_encoding(block))
+        if self.dialect is None:
+            return form
+        lines = block.count(self.newline) + (not block.endswith(self.newline))
+        marks = block.count(self.dialect.separator.encode()[-1:])
+        found = ShortLines(0, lines)
+        if b'"' in block or marks != lines * (self.dialect.width - 1):
+            text = to_utf8(block, form.encoding, self.source.name)[0]
+            raw, short = read_records(text, self.dialect, self.source, first_line)
+            found = ShortLines(len(short), raw.cells.height)
+        return replace(form, short_lines=self.short_lines + found)
 
     def blocks(self, chunks: Iterable[bytes]) -> Iterator[tuple[bytes, int]]:
         """The body as blocks of whole records, each with its first line, as soon as it is whole."""
@@ -90,13 +104,16 @@ class TextForm:
         if rest:
             yield rest, line
 
-    def read(self, block: bytes, first_line: int) -> RawTable:
-        text = to_utf8(block, self.encoding, self.source.name)[0]
+    def read(self, block: bytes, first_line: int, is_last: bool = True) -> RawTable:
+        text, encoding = to_utf8(block, self.encoding, self.source.name)
+        # The source knows better if this is a copy in UTF-8.
+        source = replace(self.source, encoding=self.source.encoding or encoding)
         if not text.strip():
-            return RawTable(pl.DataFrame(), source=self.source)
+            return RawTable(pl.DataFrame(), source=source)
         if self.dialect is None:
-            return read_lines(text, self.source, first_line)
-        raw = read_records(text, self.dialect, self.source, first_line)
+            return read_lines(text, source, first_line)
+        raw, short = read_records(text, self.dialect, source, first_line, is_last)
+        raw = settle_short_lines(raw, short, self.short_lines, text)
         if not self.columns or not raw.cells.height:
             return raw
         assert raw.source is not None

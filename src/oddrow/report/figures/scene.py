@@ -105,8 +105,7 @@ class Scene:
 
     def place(self, position: int) -> str:
         """Where a person finds a row."""
-        lines = self.held.table.lines
-        return f"row {self.held.rows[position]}" if lines is None else f"line {lines[position]}"
+        return self.held.table.place(position, int(self.held.rows[position]))
 
     def positions_of(self, findings: list[Finding]) -> Ints:
         return self.held.positions(np.array([each.row for each in findings], np.int64))

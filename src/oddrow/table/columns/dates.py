@@ -20,6 +20,11 @@ _DAY = (
 )
 DATE_SHAPE = rf"^{_WEEKDAY}(?P<day>{_DAY})(?:(?:T|,? +){_CLOCK})?$"
 TIME_SHAPE = rf"^{_CLOCK}$"
+# As a spreadsheet writes one, 51:12:34, and as Python and pandas do, 2 days 03:12:34.
+DURATION_SHAPE = (
+    r"^(?:(?P<days>-?[0-9]{1,5}) days?,? \+?)?(?P<minus>-)?(?P<hour>[0-9]{1,6})"
+    r":(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:[.,][0-9]+)?))?$"
+)
 
 ISO, DAY_FIRST, MONTH_FIRST = "%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y"
 YEAR_FIRST = "%y-%m-%d"
@@ -38,9 +43,8 @@ _ISO_SHAPE = (
 )
 _DAYS_PER_CENTURY = 36_525
 _MICROSECONDS_PER_DAY = SECONDS_PER_DAY * 10**6
-# A spreadsheet counts days from the end of 1899, and puts a bare time on its day zero.
+# A spreadsheet counts days from the end of 1899.
 SERIAL_OF_1970 = 25_569
-SHEET_DAY_ZERO = "1899-12-31 "
 
 
 def _number(name: str) -> pl.Expr:
@@ -54,9 +58,12 @@ def _microseconds_of_day() -> pl.Expr:
     minutes = (
         60 * hour + _number("minute") - pl.when(pl.col("sign") == "-").then(-zone).otherwise(zone)
     )
+    return pl.when(_number("hour") <= 24).then(_microseconds(minutes))
+
+
+def _microseconds(minutes: pl.Expr) -> pl.Expr:
     # The nudge undoes rounding in the product, so that digits past the sixth are simply cut off.
-    micros = minutes.cast(pl.Int64) * 60_000_000 + (_number("second") * 1e6 + 1e-4).cast(pl.Int64)
-    return pl.when(_number("hour") <= 24).then(micros)
+    return minutes.cast(pl.Int64) * 60_000_000 + (_number("second") * 1e6 + 1e-4).cast(pl.Int64)
 
 
 def _days(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
@@ -171,11 +178,16 @@ def read_iso_dates(text: pl.Series, example: str) -> pl.Series | None:
 
 
 def read_times(tidied: pl.Series) -> pl.Series:
-    """Times as fractions of a day. "18.00.00" is how several countries write 18:00:00."""
+    """Times of day and durations, in days. Several countries write 18:00:00 as 18.00.00."""
     text = tidied.str.replace(r"^([0-2][0-9])\.([0-5][0-9])\.([0-5][0-9])$", "${1}:${2}:${3}")
     parts = text.str.extract_groups(TIME_SHAPE).struct.unnest()
     time = pl.when(pl.col("hour").is_not_null()).then(_microseconds_of_day())
-    return _in_days(parts.select(time % _MICROSECONDS_PER_DAY).to_series())
+    clock = parts.select(time % _MICROSECONDS_PER_DAY).to_series()
+    size = _microseconds(60 * (24 * _number("days") + _number("hour")) + _number("minute"))
+    signed = pl.when(pl.col("minus").is_null()).then(size).otherwise(-size)
+    parts = text.str.extract_groups(DURATION_SHAPE).struct.unnest()
+    elapsed = parts.select(pl.when(pl.col("hour").is_not_null()).then(signed)).to_series()
+    return _in_days(elapsed.fill_null(clock))
 
 
 def temporal_days(cells: pl.Series) -> pl.Series:

@@ -205,7 +205,7 @@ def _likely_kinds(cells: Cells) -> list[Kind]:
         return []
     shapes: tuple[tuple[Kind, str, float], ...] = (
         ("date", dates.DATE_SHAPE, 0.2),
-        ("time", "^[0-9]{1,2}(?::|[.][0-9]{2}[.])", 0.5),
+        ("time", f"^[0-9]{{1,2}}(?::|[.][0-9]{{2}}[.])|{dates.DURATION_SHAPE}", 0.5),
         ("number", numbers.NUMBER_SHAPE, 0.5),
     )
     return [kind for kind, pattern, share in shapes if has(pattern, share)]

@@ -16,8 +16,10 @@ import polars as pl
 from oddrow.errors import InputError
 from oddrow.support.arrays import Ints
 from oddrow.table import limits
-from oddrow.table.formats.header import HEAD_ROWS, Layout, find_layout
+from oddrow.table.formats.header import HEAD_ROWS, Head, Layout, find_layout
 from oddrow.table.formats.layout import cut_table, void
+from oddrow.table.formats.quoting import has_quote_inside_cell, without_quoted
+from oddrow.table.formats.stray_quotes import mend_stray_quotes
 from oddrow.table.model import Issue, RawTable, Source
 from oddrow.table.options import ReadOptions
 
@@ -34,13 +36,28 @@ _FIELD_LIMIT_LOCK = Lock()
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a file's records are written, and the `head` rows that end at line `lines_before`."""
+    """How a file's records are written, and the `head` rows that end at line `lines_before`.
+
+    `shapes` gives, by position, what the fields hold that hold no words.
+    """
 
     separator: str
     width: int
     head: tuple[tuple[str, ...], ...]
     layout: Layout
     lines_before: int
+    shapes: dict[int, str]
+
+
+@dataclass(frozen=True)
+class ShortLines:
+    """How many of a file's records, or of those that have come so far, are short of fields."""
+
+    count: int = 0
+    records: int = 0
+
+    def __add__(self, other: "ShortLines") -> "ShortLines":
+        return ShortLines(self.count + other.count, self.records + other.records)
 
 
 def read_delimited(
@@ -49,7 +66,8 @@ def read_delimited(
     """Read a whole file from its UTF-8 bytes."""
     dialect = find_dialect(content, source.name, options, expected)
     body = content[body_offset(content, dialect) :]
-    return read_records(body, dialect, source, dialect.lines_before + 1)
+    table, short = read_records(body, dialect, source, dialect.lines_before + 1)
+    return settle_short_lines(table, short, ShortLines(len(short), table.cells.height), body)
 
 
 def body_offset(content: bytes, dialect: Dialect) -> int:
@@ -88,31 +106,44 @@ def find_dialect(
         width = len(header)
     limits.check_columns(width, name)
     before = skipped + (records[layout.start - 1][1] if layout.start else 0)
-    return Dialect(separator, width, tuple(map(tuple, head[: layout.start])), layout, before)
+    above = tuple(map(tuple, head[: layout.start]))
+    return Dialect(separator, width, above, layout, before, Head(head[layout.start :]).typed)
 
 
-def read_records(content: bytes, dialect: Dialect, source: Source, first_line: int) -> RawTable:
-    """Read whole records, in UTF-8, that begin on a known line: a file's, or one batch of them."""
-    line_count = content.count(b"\n") + (not content.endswith(b"\n"))
-    if line_count * dialect.width > len(content):
-        limits.check_filled_in(line_count, dialect.width, source.name)
-    quick = _split_quickly(content, dialect, line_count)
-    records, lines, short = quick or _split_carefully(content, dialect, source.name, first_line)
+def read_records(
+    content: bytes, dialect: Dialect, source: Source, first_line: int, is_last: bool = True
+) -> tuple[RawTable, Ints]:
+    """Read whole records, in UTF-8, that begin on a known line: a file's, or one batch of them.
+
+    The rows that are short of fields come beside them, for `settle_short_lines`.
+    """
+    records, lines, short, stray = split_records(content, dialect, source.name, first_line)
     if len(content) > limits.MAX_CELL_BYTES and records.width:
         longest = records.select(pl.all().str.len_bytes().max()).row(0)
         if max(length or 0 for length in longest) > limits.MAX_CELL_BYTES:
             raise limits.cell_too_large(source.name)
     source = replace(source, separator=dialect.separator)
-    table = cut_table(records, lines + first_line, dialect.head, dialect.layout, source)
+    table = cut_table(records, lines + first_line, dialect.head, dialect.layout, source, is_last)
     assert table.lines is not None
     rows = np.flatnonzero(np.isin(table.lines, lines[short] + first_line))
-    rows = rows[~np.isin(rows, table.void_rows)]
-    if len(rows) == 1 and rows[0] == len(table.lines) - 1 and not content.endswith((b"\n", b"\r")):
+    if stray:
+        message = (
+            f"The quote on line {first_line + stray[0]} was read as a character, since the lines "
+            "up to the next quote are records."
+        )
+        table = replace(table, issues=(*table.issues, Issue("quote", message, count=len(stray))))
+    return table, rows[~np.isin(rows, table.void_rows)]
+
+
+def settle_short_lines(table: RawTable, rows: Ints, tally: ShortLines, content: bytes) -> RawTable:
+    """The tally of the whole file decides, so that a line means the same in any batch."""
+    is_cut = tally.count == 1 and not content.endswith((b"\n", b"\r"))
+    if is_cut and rows.tolist() == [table.cells.height - 1]:
         return void(table, rows.tolist(), "truncated", "cut short, so the file may be incomplete")
     # Some programs leave out empty fields at the end; then short lines are common.
-    if len(rows) <= max(1, len(table.lines) // 100) and len(table.lines) > 2:
+    if tally.count <= max(1, tally.records // 100) and tally.records > 2:
         return void(table, rows.tolist(), "ragged", "short of fields, so its cells may be shifted")
-    if 0 < len(rows) < len(table.lines):
+    if len(rows) and tally.count < tally.records:
         message = (
             f"{len(rows):,} lines, the first on {table.place(rows[0])}, are short of fields; "
             "their last cells are taken to be gaps."
@@ -125,6 +156,23 @@ def read_records(content: bytes, dialect: Dialect, source: Source, first_line: i
             ),
         )
     return table
+
+
+def split_records(
+    content: bytes, dialect: Dialect, name: str, first_line: int
+) -> tuple[pl.DataFrame, Ints, Ints, list[int]]:
+    """Every field, the records' lines from 0, the short records, and the lines of stray quotes."""
+    line_count = content.count(b"\n") + (not content.endswith(b"\n"))
+    if line_count * dialect.width > len(content):
+        limits.check_filled_in(line_count, dialect.width, name)
+    split, stray = _split_quickly(content, dialect, line_count), list[int]()
+    if split is None or split[0].height < line_count:
+        content, stray = mend_stray_quotes(
+            content, dialect.separator, dialect.width, dialect.shapes
+        )
+    if stray or split is None:
+        split = _split_carefully(content, dialect, name, first_line)
+    return *split, stray
 
 
 def _lines(content: bytes) -> Iterator[str]:
@@ -147,7 +195,7 @@ def _sniff_separator(opening: Sequence[str]) -> str:
     """Ask the standard sniffer, showing it the separators only, so that no quote misleads it."""
     if opening and _QUOTED_NAMES.fullmatch(opening[0]):
         return " "
-    unquoted = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', "x", "".join(opening))
+    unquoted = without_quoted("".join(opening), f"{_SEPARATORS} ")
     lines = [line for line in re.split("[\r\n]", unquoted) if line.strip()][:60]
     if all(re.fullmatch(_LONE_NUMBER, line) for line in lines[1:]) and not any(
         mark in line for line in lines[:1] for mark in _SEPARATORS
@@ -195,7 +243,7 @@ def _split_quickly(
     if records.height != line_count:
         counted = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
         breaks = records.select(counted).to_series().to_numpy().astype(np.int64)
-        if records.height + breaks.sum() != line_count or _has_stray_quote(content, separator):
+        if records.height + breaks.sum() != line_count or has_quote_inside_cell(content, separator):
             return None
         lines += breaks.cumsum() - breaks
     suspects = records.to_series(-1).is_null().arg_true().to_numpy().astype(np.int64)
@@ -205,12 +253,6 @@ def _split_quickly(
         is_short = text.str.count_matches(separator, literal=True) < records.width - 1
         return records, lines, suspects[(is_whole & is_short).to_numpy()]
     return records, lines, suspects[:0]
-
-
-def _has_stray_quote(content: bytes, separator: str) -> bool:
-    """A quote inside a cell, as in 5" disk, which Polars takes to open a quoted stretch."""
-    edge = re.escape(separator) + r'"\r\n'
-    return bool(pl.Series([content]).cast(pl.String).str.contains(f'[^{edge}]"[^{edge}]').item())
 
 
 def _split_carefully(

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,29 @@ from oddrow.table.model import RawTable
 from oddrow.table.names import array_names, unique_names
 
 _NAME = "The data"
+_DATED = ("datetime64", "datetime", "date", "period")
+
+
+def raw_with_index(data: Any) -> RawTable:
+    """As `raw_from_memory`, with the named or dated levels of a pandas index as last columns."""
+    raw, index = raw_from_memory(data), pandas_index(data)
+    if index is None:
+        return raw
+    levels = (index.get_level_values(at) for at in range(index.nlevels))
+    labels = [
+        _from_pandas(level).alias("index" if level.name is None else str(level.name))
+        for level in levels
+        if (level.name is not None or level.inferred_type in _DATED)
+        and str(level.name) not in raw.cells.schema
+    ]
+    names = unique_names([*raw.cells.columns, *(each.name for each in labels)])[raw.cells.width :]
+    added = [each.alias(name) for each, name in zip(labels, names, strict=True)]
+    return replace(raw, cells=raw.cells.hstack(added), index=tuple(names))
+
+
+def pandas_index(data: Any) -> Any:
+    pandas = sys.modules.get("pandas")
+    return data.index if pandas and isinstance(data, pandas.DataFrame | pandas.Series) else None
 
 
 def raw_from_memory(data: Any) -> RawTable:
@@ -32,6 +56,13 @@ def raw_from_memory(data: Any) -> RawTable:
         return _from_columns(labels, [_from_pandas(column) for _, column in data.items()])
     if pandas and isinstance(data, pandas.Series | pandas.Index):
         return _from_columns(None if data.name is None else [str(data.name)], [_from_pandas(data)])
+    if library == "pyarrow" and hasattr(data, "column_names"):
+        from oddrow.table.formats import arrow
+
+        cells = [arrow.to_series(*each) for each in zip(data.schema, data.columns, strict=True)]
+        return replace(
+            _from_columns(data.schema.names, cells), index=arrow.index_columns(data.schema)
+        )
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
         series = pl.Series(data)
         return raw_from_memory(series.struct.unnest() if series.dtype == pl.Struct else series)
@@ -60,7 +91,7 @@ def _from_columns(names: Sequence[str] | None, columns: Sequence[pl.Series]) -> 
         for label, column in zip(labels, columns, strict=True)
         for leaf in _flatten(column if column.name == label else column.alias(label))
     ]
-    if len(flat) != len(labels):
+    if [leaf.name for leaf in flat] != labels:
         return _from_columns([leaf.name for leaf in flat], flat)
     return RawTable(pl.DataFrame(flat), named=names is not None)
 
@@ -81,6 +112,8 @@ def _from_pandas(column: Any) -> pl.Series:
     if getattr(dtype, "tz", None) is not None:
         moments = column.array.tz_convert("UTC").tz_localize(None).to_numpy()
         return _from_vector(moments).dt.replace_time_zone("UTC")
+    if dtype.name.startswith("period"):
+        return _from_vector(column.array.to_timestamp().to_numpy())
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _from_vector(column.to_numpy())
     if getattr(dtype, "storage", None) == "pyarrow":
@@ -182,22 +215,33 @@ def _from_rows(rows: list[Any]) -> RawTable:
     return _from_columns(getattr(rows[0], "_fields", None), columns)
 
 
+def raw_from_rows(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> RawTable:
+    columns = zip(*rows, strict=True) if rows else [()] * len(names)
+    return _from_columns(names, [_from_objects(list(cells)) for cells in columns])
+
+
 def from_records(records: Sequence[Mapping[Any, Any]], name: str) -> RawTable:
     """Records may lack keys. Nested records become columns named parent.child."""
-    columns = _record_columns(records, "", name)
-    return _from_columns([label for label, _ in columns], [series for _, series in columns])
+    columns = _record_columns(records, (), name)
+    labels = [".".join(map(str, path)) for path, _ in columns]
+    return _from_columns(labels, [_from_objects(cells) for _, cells in columns])
+
+
+def record_paths(records: Sequence[Mapping[Any, Any]], name: str) -> list[tuple[Any, ...]]:
+    """For each column that `from_records` gives, the keys that lead to its cells."""
+    return [path for path, _ in _record_columns(records, (), name)]
 
 
 def _record_columns(
-    records: Sequence[Mapping[Any, Any]], prefix: str, name: str
-) -> list[tuple[str, pl.Series]]:
+    records: Sequence[Mapping[Any, Any]], parents: tuple[Any, ...], name: str
+) -> list[tuple[tuple[Any, ...], list[Any]]]:
     keys = dict.fromkeys(key for layout in dict.fromkeys(map(tuple, records)) for key in layout)
-    columns: list[tuple[str, pl.Series]] = []
+    columns: list[tuple[tuple[Any, ...], list[Any]]] = []
     for key in keys:
         limits.check_filled_in(len(records), max(len(keys), len(columns)), name)
         cells = [record.get(key) for record in records]
         if set(map(type, cells)) - {type(None)} == {dict}:
-            columns += _record_columns([cell or {} for cell in cells], f"{prefix}{key}.", name)
+            columns += _record_columns([cell or {} for cell in cells], (*parents, key), name)
         else:
-            columns.append((f"{prefix}{key}", _from_objects(cells)))
+            columns.append(((*parents, key), cells))
     return columns

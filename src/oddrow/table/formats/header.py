@@ -50,7 +50,7 @@ def shape_of(cell: str) -> str | None:
     return "number" if _NUMBER.fullmatch(cell) else "word"
 
 
-class _Head:
+class Head:
     """The first rows of a grid, and what its later rows say that each column holds."""
 
     def __init__(self, rows: Rows) -> None:
@@ -81,6 +81,10 @@ class _Head:
         found = [(shape_of(row[at]), shape) for at, shape in self.typed.items() if at < len(row)]
         fits = sum(seen == shape for seen, shape in found)
         return sum(seen is not None for seen, _ in found) - fits, fits
+
+    def is_record(self, index: int) -> bool:
+        misfits, fits = self.misfits(index)
+        return fits > 0 and not misfits
 
     def recurring(self, index: int) -> int:
         """How many of a row's words appear again further down their own column."""
@@ -133,12 +137,12 @@ def _is_rising(numbers: Sequence[float]) -> bool:
 
 def find_layout(rows: Rows, options: ReadOptions, expected: Sequence[str] = ()) -> Layout:
     """Judge the first rows of a grid. `expected` are the column names of a fitted model, if any."""
-    head = _Head(rows)
+    head = Head(rows)
     if not head.used:
         return Layout(len(rows))
     opening = head.used[:1] if options.skip_rows is not None else head.used[:60]
     header = None if options.header is False else _find_header(head, opening, expected)
-    first = next((i for i in opening if head.is_full(i) or _is_record(head, i)), opening[0])
+    first = next((i for i in opening if head.is_full(i) or head.is_record(i)), opening[0])
     if header is None and options.header:
         header = first
     if header is None:
@@ -152,12 +156,7 @@ def find_layout(rows: Rows, options: ReadOptions, expected: Sequence[str] = ()) 
     return Layout(header + 1, header, skipped=skipped)
 
 
-def _is_record(head: _Head, index: int) -> bool:
-    misfits, fits = head.misfits(index)
-    return fits > 0 and not misfits
-
-
-def _find_header(head: _Head, opening: Sequence[int], expected: Sequence[str]) -> int | None:
+def _find_header(head: Head, opening: Sequence[int], expected: Sequence[str]) -> int | None:
     wanted = set(map(names.fold, expected))
     for index in opening if wanted else ():
         found = len(wanted.intersection(map(names.fold, head.rows[index])))
@@ -183,7 +182,7 @@ def _find_header(head: _Head, opening: Sequence[int], expected: Sequence[str]) -
     return None if 2 * head.recurring(first) >= head.filled[first] else first
 
 
-def _is_better_header(head: _Head, index: int, header: int | None, records: float) -> bool:
+def _is_better_header(head: Head, index: int, header: int | None, records: float) -> bool:
     """Whether a row of words ends a block of export details, or is a record with a slip in it."""
     is_clear = head.misfits(index)[0] > 1
     # In a double-spaced file, a blank line sets nothing off.

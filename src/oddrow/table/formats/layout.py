@@ -14,12 +14,20 @@ from oddrow.table.model import Issue, RawTable, Severity, Source
 
 
 def cut_table(
-    records: pl.DataFrame, lines: Ints, head: Rows, layout: Layout, source: Source
+    records: pl.DataFrame,
+    lines: Ints,
+    head: Rows,
+    layout: Layout,
+    source: Source,
+    is_last: bool = True,
 ) -> RawTable:
-    """Name the columns of the records below the header, and drop blank rows and columns."""
+    """Name the columns of the records below the header, and drop blank rows and columns.
+
+    Only the last batch of a file can end in footnotes.
+    """
     header = [] if layout.header is None else [" ".join(c.split()) for c in head[layout.header]]
     header += [""] * (records.width - len(header))
-    blank = _blank_rows(records)
+    blank = blank_rows(records)
     if len(blank):
         is_kept = np.ones(records.height, dtype=bool)
         is_kept[blank] = False
@@ -38,7 +46,8 @@ def cut_table(
     table = RawTable(cells, lines, source, _layout_issues(head, layout), named)
     if not cells.height:
         return table
-    table = void(table, _footnotes(table), "footnote", "a note below the table")
+    if is_last:
+        table = void(table, _footnotes(table), "footnote", "a note below the table")
     if named:
         repeats = _repeats_of(cells, [header[at] for at in positions])
         table = void(table, repeats, "repeated_header", "a copy of the header")
@@ -80,7 +89,7 @@ def _is_blank(cells: pl.Series) -> pl.Series:
     )
 
 
-def _blank_rows(records: pl.DataFrame) -> Ints:
+def blank_rows(records: pl.DataFrame) -> Ints:
     """Narrow the candidates column by column: the first usually settles it."""
     rows = np.arange(records.height)
     for cells in records.iter_columns():

@@ -1,7 +1,6 @@
 """JSON and JSON Lines, as raw cells."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,26 +13,9 @@ from oddrow.table.formats.frames import from_records, raw_from_memory
 from oddrow.table.model import RawTable, Source
 from oddrow.table.names import list_names, unique_names
 
-# "[id],[name]" opens a CSV file, and "[1,2]" a JSON one.
-_OPENING = re.compile(
-    rb"\s*+(?:(?://|```).*+\s++)?"
-    rb'(?:\{\s*["}]|\[\s*(?:[\[\]{"]|[-0-9.eE+]+\s*[,\]]|null|NaN|true|false))'
-)
-_SECOND_RECORD = re.compile(rb"\s*[\[{][^\r\n]*[\]}][ \t]*[\r\n]\s*[\[{]")
-
-
-def is_json(content: bytes) -> bool:
-    return _OPENING.match(content) is not None
-
-
-def is_json_lines(content: bytes) -> bool:
-    return bool(_SECOND_RECORD.match(content) and not re.match(rb"\s*\[\s*[\[{]", content))
-
 
 def read_json(content: bytes, source: Source, expected: Sequence[str] = ()) -> RawTable:
-    """Read UTF-8 JSON, or JSON Lines if whole records follow each other line by line."""
-    if is_json_lines(content):
-        return read_lines(content, source)
+    """Read one JSON document in UTF-8."""
     document = limits.parse_json(content, source.name)
     if isinstance(document, dict) and _is_record(document, expected):
         if b"\n" in content.strip():

@@ -1,67 +1,44 @@
 """From a path or a stream to raw cells: find the files, unpack them and pick the reader."""
 
-import bz2
 import glob
-import gzip
 import hashlib
 import io
-import lzma
 import os
 import re
-import sys
-import zipfile
-import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
-from typing import IO, Any
-from urllib.parse import unquote
+from typing import Any
 
 import numpy as np
-import polars as pl
 
 from oddrow.errors import InputError
-from oddrow.support.files import PathLike
-from oddrow.table import limits
-from oddrow.table.formats.decoding import not_text, to_utf8
+from oddrow.support.files import PathLike, standard_input
+from oddrow.support.passwords import without_password
+from oddrow.table.formats.databases import DATABASES, Database, find_database
+from oddrow.table.formats.decoding import to_utf8
 from oddrow.table.formats.delimited import read_delimited
 from oddrow.table.formats.frames import raw_from_memory
-from oddrow.table.formats.records import is_json, read_json
-from oddrow.table.model import Format, Issue, RawTable, Source
-from oddrow.table.names import list_names
+from oddrow.table.formats.joining import as_part, join
+from oddrow.table.formats.packing import unpack
+from oddrow.table.formats.records import read_json, read_lines
+from oddrow.table.formats.sniffing import binary_format, check_is_table, text_format
+from oddrow.table.formats.statistics import read_statistics
+from oddrow.table.model import Issue, RawTable, Source
 from oddrow.table.options import ReadOptions
-from oddrow.table.text import as_text
 
+PIPE_NAME = "standard input"
 _PART_SUFFIXES = {".parquet", ".pq", ".csv", ".tsv"}
-PACKED: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
-_ZIP = b"PK\x03\x04"
-BINARY_FORMATS: dict[bytes, Format] = {
-    _ZIP: "excel",
-    b"\xd0\xcf\x11\xe0": "excel",
-    b"PAR1": "parquet",
-    b"\x93NUMPY": "npy",
-}
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
-_PRINTABLE = re.compile(rb"[\t\r\n -~]")
-_MARKUP = re.compile(rb"\s*(?:<(?:\?xml|!doctype|html|table)|%PDF)", re.IGNORECASE)
-UNPACK_ERRORS = (
-    OSError,
-    EOFError,
-    RuntimeError,
-    ValueError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-)
+_WILDCARD = re.compile(r"[*?\[]")
 
 
 def expand_paths(path: PathLike) -> list[Path]:
     """The files of one table: a file, the Parquet or CSV files under a folder, or a glob's."""
-    given = Path(path).expanduser()
+    if database := Database.at_url(str(path)):
+        return [database.source.path] if database.source.path else []
+    given, shown = Path(path).expanduser(), without_password(str(path))[:200]
     if given.is_dir():
         found = [
             file
@@ -72,35 +49,56 @@ def expand_paths(path: PathLike) -> list[Path]:
         found = [file for file in found if file.suffix.lower() in (".parquet", ".pq")] or found
     elif given.exists():
         return [given]
-    elif not re.search(r"[*?\[]", str(given)):
-        raise InputError(f"There is no file {str(path)[:200]!r}; check the name and the folder.")
+    elif not _WILDCARD.search(str(given)):
+        raise InputError(f"There is no file {shown!r}; check the name and the folder.")
     else:
         found = [Path(match) for match in glob.glob(str(given), recursive=True)]  # noqa: PTH207
     if files := [file for file in found if file.is_file()]:
         # part-2 comes before part-10.
         return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
-    raise InputError(f"{path} holds no CSV or Parquet file; name a file or another folder.")
+    raise InputError(f"{shown} holds no CSV or Parquet file; name a file or another folder.")
+
+
+def file_sources(path: PathLike) -> list[Source]:
+    """A source for each file. Those of a folder or a glob know their place in it."""
+    given, files = Path(path).expanduser(), expand_paths(path)
+    if files == [given]:
+        return [Source(str(given), "csv", given)]
+    fixed = takewhile(lambda part: not _WILDCARD.search(part), given.parts)
+    root = given if given.is_dir() else Path(*fixed)
+    return [Source(str(f), "csv", f, part=f.relative_to(root).as_posix()) for f in files]
+
+
+def joint_digest(digests: Iterable[str]) -> str:
+    """Of a table of several files, from those of the files that hold rows."""
+    return hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
 def read_source(data: Any, options: ReadOptions, expected: Sequence[str] = ()) -> RawTable:
-    """Read a path, a folder, a glob, "-" for standard input, or an open file."""
+    """Read a path, a folder, a glob, a database's URL, "-" for standard input, or an open file."""
     if not isinstance(data, str | os.PathLike):
         return _read_stream(data, str(getattr(data, "name", "The stream")), options, expected)
     if data == "-":
-        return _read_stream(sys.stdin.buffer, "standard input", options, expected)
+        return _read_stream(standard_input(), PIPE_NAME, options, expected)
     try:
+        if database := find_database(data):
+            return database.read(options)
         parts = [
-            read_bytes(path.read_bytes(), Source(str(path), "csv", path), options, expected)
-            for path in expand_paths(data)
+            as_part(read_bytes(Path(source.name).read_bytes(), source, options, expected))
+            for source in file_sources(data)
         ]
     except OSError as error:
         raise InputError(
-            f"{str(data)[:200]} cannot be read ({error.strerror}); check it."
+            f"{without_password(str(data))[:200]} cannot be read ({error.strerror}); check it."
         ) from None
-    if len(parts) > 1:
-        parts = [with_partition(part) for part in parts if part.cells.height] or parts
-        return join(parts, str(data))
-    return parts[0]
+    if len(parts) == 1:
+        return parts[0]
+    parts = [part for part in parts if part.cells.height] or parts[:1]
+    sources = [part.source for part in parts if part.source]
+    digest = joint_digest(each.digest for each in sources)
+    return replace(
+        join(parts), source=replace(sources[0], name=str(data), path=None, digest=digest)
+    )
 
 
 def _read_stream(stream: Any, name: str, options: ReadOptions, expected: Sequence[str]) -> RawTable:
@@ -113,135 +111,75 @@ def _read_stream(stream: Any, name: str, options: ReadOptions, expected: Sequenc
 def read_bytes(
     content: bytes, source: Source, options: ReadOptions, expected: Sequence[str] = ()
 ) -> RawTable:
-    """The content decides the format, so a wrong extension does no harm."""
+    """The content decides the format."""
     source = replace(source, digest=hashlib.sha256(content).hexdigest())
     content = unpack(content, source.name)
-    for signature, format in BINARY_FORMATS.items():
-        if content.startswith(signature) and (format != "parquet" or b"\0" in content):
-            return _read_binary(content, replace(source, format=format), options, expected)
+    format = binary_format(content)
+    if format in DATABASES:
+        raise InputError(f"{source.name} is a database; name the file itself, unpacked.")
+    options.check_asks_no_database(source.name)
+    if format:
+        source = replace(source, format=format)
+        with reading(source):
+            return _read_binary(content, source, options, expected)
     content, encoding = to_utf8(content, options.encoding, source.name)
     table = _read_text(content, replace(source, encoding=encoding), options, expected)
+    return replace(table, issues=(*encoding_notes(encoding, options), *table.issues))
+
+
+def encoding_notes(encoding: str, options: ReadOptions) -> list[Issue]:
     if options.encoding or encoding.startswith("utf"):
-        return table
+        return []
     message = f"The text was read as {encoding}; if letters look wrong, give --encoding."
-    return replace(table, issues=(Issue("encoding", message, value=encoding), *table.issues))
+    return [Issue("encoding", message, value=encoding)]
 
 
 def _read_text(
     content: bytes, source: Source, options: ReadOptions, expected: Sequence[str]
 ) -> RawTable:
-    opening = content[:4096]
-    is_noise = len(_CONTROL.findall(opening)) > 2 + len(opening) / 50
-    # Arbitrary bytes often pass for UTF-16, but then give next to no digits or separators.
-    is_wide_noise = 50 * len(_PRINTABLE.findall(opening)) < len(opening) - 200
-    if (is_noise or is_wide_noise) and not (options.separator or options.encoding):
-        raise not_text(source.name)
-    if options.separator is None and is_json(content):
-        return read_json(content, source, expected)
-    if _MARKUP.match(content):
-        raise InputError(
-            f"{source.name} is a web page, XML or PDF; save the table as CSV or Excel."
-        )
+    check_is_table(content, source.name, options)
+    match text_format(content, options):
+        case "jsonl":
+            return read_lines(content, source)
+        case "json":
+            return read_json(content, source, expected)
     return read_delimited(content, source, options, expected)
 
 
 def _read_binary(
     content: bytes, source: Source, options: ReadOptions, expected: Sequence[str]
 ) -> RawTable:
-    try:
-        if source.format == "excel":
-            from oddrow.table.formats.sheets import read_sheet
+    if source.format == "excel":
+        from oddrow.table.formats.sheets import read_sheet
 
-            return read_sheet(content, source, options, expected)
-        read = _read_parquet if source.format == "parquet" else _read_npy
-        return replace(raw_from_memory(read(content, source.name)), source=source)
-    except InputError:
+        return read_sheet(content, source, options, expected)
+    if source.format == "parquet":
+        from oddrow.table.formats.parquet import read_parquet
+
+        return replace(read_parquet(content, source.name), source=source)
+    if source.format != "npy":
+        return read_statistics(content, source, options)
+    if b"'|O'" in content[:1000]:
+        raise InputError(
+            f"{source.name} holds pickled objects, which could run code; save it as CSV."
+        )
+    return replace(raw_from_memory(np.load(io.BytesIO(content))), source=source)
+
+
+@contextmanager
+def reading(source: Source) -> Iterator[None]:
+    """Each library has errors of its own for a damaged file, and those in Rust may panic."""
+    try:
+        yield
+    except (InputError, MemoryError):
         raise
-    # Each library has errors of its own for a damaged file, and those written in Rust may panic.
     except BaseException as error:
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
-        cause = str(error).partition("\n")[0][:120]
+        cause = str(getattr(error, "strerror", None) or error).partition("\n")[0][:120]
+        remedy = "is it complete?"
+        if isinstance(error, FileNotFoundError | PermissionError):
+            remedy = "it must be within reach of every machine that works on it."
         raise InputError(
-            f"{source.name} cannot be read as {source.format} ({cause!r}); is it complete?"
+            f"{source.name} cannot be read as {source.format} ({cause!r}); {remedy}"
         ) from None
-
-
-def _read_parquet(content: bytes, name: str) -> pl.DataFrame:
-    scan = pl.scan_parquet(io.BytesIO(content))
-    width = len(scan.collect_schema())
-    limits.check_columns(width, name)
-    limits.check_unpacked(scan.select(pl.len()).collect().item() * width, len(content), name)
-    return scan.collect()
-
-
-def _read_npy(content: bytes, name: str) -> Any:
-    if b"'|O'" in content[:1000]:
-        raise InputError(f"{name} holds pickled objects, which could run code; save it as CSV.")
-    return np.load(io.BytesIO(content), allow_pickle=False)
-
-
-def unpack(content: bytes, name: str) -> bytes:
-    """The one file inside a gzip, bzip2, xz or zip file. Anything else is returned as it is."""
-    try:
-        for signature, opener in PACKED.items():
-            if content.startswith(signature):
-                with opener(io.BytesIO(content)) as stream:
-                    return limits.read_unpacked(stream, len(content), name)
-        if not content.startswith(_ZIP):
-            return content
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            members = archive.namelist()
-            if "[Content_Types].xml" in members or "mimetype" in members:
-                return content
-            files = [m for m in members if not re.search(r"/$|(?:^|/)(?:\.|__MACOSX)", m)]
-            if len(files) != 1:
-                raise InputError(f"{name} holds {len(files)} files; unpack it and name one.")
-            with archive.open(files[0]) as stream:
-                return limits.read_unpacked(stream, len(content), name)
-    except InputError:
-        raise
-    except UNPACK_ERRORS as error:
-        raise InputError(f"{name} cannot be unpacked ({error}); is it complete?") from None
-
-
-def with_partition(part: RawTable) -> RawTable:
-    """Folders named key=value, as Hive and Spark write them, hold a column of the table."""
-    assert part.source is not None
-    folders = (folder.partition("=") for folder in Path(part.source.name).parent.parts)
-    columns = {
-        key: pl.lit(None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value), pl.String)
-        for key, equals, value in folders
-        if key and equals and key not in part.cells.columns
-    }
-    return replace(part, cells=part.cells.with_columns(**columns))
-
-
-def join(parts: Sequence[RawTable], name: str) -> RawTable:
-    """Several files as one table. Its rows have numbers but no lines."""
-    first = parts[0]
-    assert first.source is not None
-    digest = hashlib.sha256()
-    issues, void_rows, offset = [], [], 0
-    for part in parts:
-        assert part.source is not None
-        if differing := set(part.cells.columns) ^ set(first.cells.columns):
-            raise InputError(
-                f"{part.source.name} and {first.source.name} differ in the columns "
-                f"{list_names(sorted(differing))}; give files that are parts of one table."
-            )
-        digest.update(part.source.digest.encode())
-        for issue in part.issues:
-            rows = tuple(row + offset for row in issue.rows)
-            issues.append(replace(issue, message=f"{part.source.name}: {issue.message}", rows=rows))
-        void_rows += [row + offset for row in part.void_rows]
-        offset += part.cells.height
-    columns = [stack([part.cells[column] for part in parts]) for column in first.cells.columns]
-    source = replace(first.source, name=name, path=None, digest=digest.hexdigest())
-    return RawTable(pl.DataFrame(columns), None, source, (*issues,), first.named, (*void_rows,))
-
-
-def stack(pieces: Sequence[pl.Series]) -> pl.Series:
-    if len({piece.dtype for piece in pieces}) == 1:
-        return pl.concat(pieces)
-    return pl.concat([as_text(piece) for piece in pieces])
