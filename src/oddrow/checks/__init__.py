@@ -1,6 +1,14 @@
 """The default scan: one check a file, and the list of them."""
 
 from oddrow.checks.base import Check
+from oddrow.checks.labels.dependency import Dependency, KeyDependency
+from oddrow.checks.labels.pairing import RarePair
+from oddrow.checks.labels.pattern import Pattern
+from oddrow.checks.labels.placeholder import Placeholder
+from oddrow.checks.labels.rarity import RareCategory
+from oddrow.checks.labels.repeats import Repeats
+from oddrow.checks.labels.spelling import Spelling, TextSpelling
+from oddrow.checks.labels.unreadable import Unreadable
 from oddrow.checks.numbers.codes import Codes
 from oddrow.checks.numbers.column_range import ColumnRange
 from oddrow.checks.numbers.formulas import Formulas
@@ -14,9 +22,19 @@ from oddrow.checks.remoteness import Remoteness
 
 # Checks run in this order, and none sees the cells that an earlier one has set aside.
 CHECKS: tuple[type[Check], ...] = (
+    Repeats,
+    Unreadable,
+    Placeholder,
+    TextSpelling,
+    Spelling,
+    Pattern,
     Codes,
     JunkValues,
     MixedUnits,
+    KeyDependency,
+    Dependency,
+    RareCategory,
+    RarePair,
     Formulas,
     Signs,
     Orders,

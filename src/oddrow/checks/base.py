@@ -1,6 +1,6 @@
 """What a check is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -47,6 +47,14 @@ class Check:
         """Faults that many rows share. Each is reported once, and its rows are not flagged."""
         return ()
 
-    def set_aside(self, rows: Rows) -> Iterable[tuple[Ints, int]]:
-        """Cells that are accounted for, as (rows, column). Later checks see gaps there."""
+    def set_aside(self, rows: Rows) -> Iterable[tuple[Ints, int | str]]:
+        """Cells that are accounted for, as (rows, column or name). Later checks see gaps there."""
         return ()
+
+    def count(self, rows: Rows) -> list[Ints]:
+        """Counts that add up over the pieces of a table, where a sample would mislead."""
+        return []
+
+    def recounted(self, counts: Sequence[Ints]) -> Self:
+        """This check, with the sums of `count` over a whole table in place of its own."""
+        return self

@@ -13,6 +13,8 @@ class Witness(Enum):
     DECLARED = "It breaks a rule that was declared."
     CODE = "It is cut off from the real values, as a code for 'missing' is."
     UNREADABLE = "It cannot be read as its column's other cells can."
+    SPELLING = "It is a slip of the hand from a far commoner spelling."
+    REPEAT = "It copies another row, key and all."
     RULE = "It breaks a rule that holds exactly in the other rows."
     ROW = "The row's other cells contradict it."
     HISTORY = "Its own history contradicts it."

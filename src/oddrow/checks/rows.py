@@ -104,12 +104,18 @@ class Rows:
         """The cells of up to `size` evenly spaced rows."""
         return self if len(self) <= size else self.cells_of(slice(0, None, -(-len(self) // size)))
 
-    def without(self, cells: Iterable[tuple[Ints, int]]) -> "Rows":
-        """These rows with gaps at some (rows, column)."""
+    def without(self, cells: Iterable[tuple[Ints, int | str]]) -> "Rows":
+        """These rows with gaps at some (rows, column), where a column may go by its name."""
         blanks = [(rows, column) for rows, column in cells if len(rows)]
         if not blanks:
             return self
-        blanked = self.cells.copy()
+        blanked, table = self.cells.copy(), self.table
         for rows, column in blanks:
-            blanked[rows, column] = np.nan
-        return replace(self, cells=blanked)
+            if not isinstance(column, str):
+                blanked[rows, column] = np.nan
+            elif column in self.names:
+                blanked[rows, self.names.index(column)] = np.nan
+            elif table is not None:
+                text = table.values[column].clone().scatter(rows, None)
+                table = replace(table, values=table.values.with_columns(text))
+        return replace(self, cells=blanked, table=table)

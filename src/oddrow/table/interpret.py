@@ -95,7 +95,13 @@ def _assemble(raw: RawTable, parsed: Sequence[_Parsed], notes: Sequence[Issue] =
     values = pl.DataFrame([each.values for each in parsed])
     columns = tuple(each.column for each in parsed)
     known = raw.lines, issues, raw.source, raw.void_rows
-    return Table(raw.cells, values, columns, *known, files=raw.files, index=raw.index)
+    unreadable = {
+        each.column: np.isin(np.arange(values.height), each.rows)
+        for each in issues
+        if each.kind == "unreadable" and each.column is not None
+    }
+    table = Table(raw.cells, values, columns, *known, files=raw.files, index=raw.index)
+    return replace(table, unreadable=unreadable)
 
 
 def _columns_of(raw: RawTable, options: ReadOptions) -> list[Cells]:

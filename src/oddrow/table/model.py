@@ -1,7 +1,8 @@
 """A table after reading: its cells, what each column is for, and where each row came from."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -186,6 +187,7 @@ class Table:
     `is_part` marks a sample, a piece or a batch from a pipe: the table has other rows too.
     `files` gives each row's file, in a folder or a glob. `index` names the columns that were a
     pandas index: they come last, keep their kind, and are identifiers unless asked for.
+    `unreadable` marks the cells that could not be read, for each column that has any.
     """
 
     raw: pl.DataFrame
@@ -198,6 +200,7 @@ class Table:
     is_part: bool = False
     files: pl.Series | None = None
     index: tuple[str, ...] = ()
+    unreadable: Mapping[str, Bools] = field(default_factory=dict, compare=False)
 
     def __len__(self) -> int:
         return self.values.height
@@ -214,7 +217,8 @@ class Table:
         lines = None if self.lines is None else self.lines[rows]
         files = None if self.files is None else self.files[rows]
         kept = self.raw[rows], self.values[rows], self.columns, lines
-        return Table(*kept, source=self.source, is_part=True, files=files, index=self.index)
+        part = Table(*kept, source=self.source, is_part=True, files=files, index=self.index)
+        return replace(part, unreadable={name: at[rows] for name, at in self.unreadable.items()})
 
 
 def _place(table: RawTable | Table, position: int, row: int) -> str:

@@ -8,7 +8,7 @@ import polars as pl
 TEXT_GAPS = ("", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n")
 NUMBER_GAPS = (
     *TEXT_GAPS,
-    *("none", "nil", "missing", "unknown", "n.a.", "n.a", "#na", "-nan"),
+    *("none", "nil", "missing", "unknown", "empty", "n.a.", "n.a", "#na", "-nan"),
     *(".", "..", "...", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"),
 )
 SPREADSHEET_ERROR = r"^(?:#[A-Z/0_]+[!?]|#{3,}|Err:\d+)$"

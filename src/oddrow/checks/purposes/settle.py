@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from oddrow.checks.purposes.formula_search import find_formulas
+from oddrow.checks.purposes.key import find_key
 from oddrow.checks.purposes.model import Purpose, Purposes
 from oddrow.checks.purposes.scales import find_circles, noisy_decimals
 from oddrow.checks.purposes.vocabulary import names_a_label
@@ -35,7 +36,9 @@ def settle_purposes(study: Study) -> Purposes:
     circles = find_circles(sample, purposes)
     purposes |= dict.fromkeys(circles, "angle")
     settled = Purposes(purposes, optional, circles=circles, decimals=noisy_decimals(sample))
-    return _with_formulas(settled, sample.under(settled))
+    settled = _with_formulas(settled, sample.under(settled))
+    key = find_key(study, settled) if study.named.key is None else study.named.key
+    return replace(settled, key=key)
 
 
 def _with_formulas(purposes: Purposes, sample: Rows) -> Purposes:

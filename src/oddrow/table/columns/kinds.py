@@ -222,6 +222,9 @@ def _reads_well(cells: Cells, column: Column) -> bool:
         return False
     if bad_rows <= 1:
         return good_rows >= 1 + bad_rows
+    if column.kind == "date":
+        # Few other things look like dates, so a column of them bears more slips.
+        return 2 * bad_rows <= good_rows or (len(bad) <= 3 < len(good) and bad_rows <= good_rows)
     if len(good) <= 10:
         # "1", "2", "3+" are labels.
         is_slips = bad_rows <= 0.01 * good_rows or bad.max() == 1

@@ -1,0 +1,178 @@
+"""A value that another cell rules out: a postcode decides its town, and a product its price."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from oddrow.checks.base import Check
+from oddrow.checks.evidence import Evidence, Peers, Suspect, Witness
+from oddrow.checks.labels.decisions import BELIEVED, Decision, cells_of, find_decisions
+from oddrow.checks.labels.levels import GAP, Levels, unscored_columns
+from oddrow.checks.rows import Rows
+from oddrow.checks.study import Study
+from oddrow.checks.surprise import CERTAIN, surprise_cut
+from oddrow.support.arrays import Bools, Floats, Ints
+
+# A group sets a standard if so many rows agree for each that does not. Several that disagree may be
+# a second town in one postcode, or a change of price, so it takes more.
+MAJORITY, CROWD_MAJORITY = 3, 8
+# A value that no key decides is a rare answer, unless keys decide this many different ones.
+MANY_VALUES = 8
+# Where either cell may be wrong, the decided one is named first.
+DECIDED_WEIGHT = 1.2
+
+
+@dataclass(frozen=True)
+class Dependency(Check):
+    decisions: tuple[Decision, ...]
+    cut: float
+
+    name = "dependency"
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        found = find_decisions(study, _scored_keys(study.rows), _decidable(study.rows))
+        return cls(tuple(found), surprise_cut(study.population)) if found else None
+
+    def count(self, rows: Rows) -> list[Ints]:
+        return [each.count(rows) for each in self.decisions]
+
+    def recounted(self, counts: Sequence[Ints]) -> Self:
+        pairs = zip(self.decisions, counts, strict=True)
+        return replace(self, decisions=tuple(replace(each, counts=total) for each, total in pairs))
+
+    def surprise(self, rows: Rows) -> Floats:
+        surprise = np.zeros(len(rows))
+        for each in self.decisions:
+            breaches = _breaches(each, rows)
+            surprise[breaches] = np.maximum(surprise[breaches], self._level(each))
+        return surprise
+
+    def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
+        broken: dict[int, list[Decision]] = defaultdict(list)
+        kept: dict[str, Ints] = defaultdict(lambda: np.zeros(len(rows), np.int64))
+        for each in self.decisions:
+            for row in np.intersect1d(_breaches(each, rows), wanted).tolist():
+                broken[row].append(each)
+        for each in self.decisions if broken else ():
+            # Most keys would agree with a value that most rows have.
+            is_telling = np.append(each.shares < 0.5, False)[each.groups(rows)]
+            kept[each.key] += each.compare(rows)[1] & is_telling
+        for row, decisions in broken.items():
+            clashes = {frozenset((each.key, each.column)) for each in decisions}
+            conflicts = Counter(name for pair in clashes for name in pair)
+            for each in decisions:
+                yield self._evidence(each, rows, row, conflicts, int(kept[each.key][row]))
+
+    def _level(self, decision: Decision) -> float:
+        return self.cut + min(float(np.log10(max(decision.strength, 1) / BELIEVED)), CERTAIN - 1)
+
+    def _evidence(
+        self, decision: Decision, rows: Rows, row: int, conflicts: Counter[str], kept: int
+    ) -> Evidence:
+        """`conflicts` counts the cells that each one clashes with; `kept` bear the key out."""
+        key, column, group = decision.key, decision.column, decision.groups(rows)[row]
+        size, agreeing = decision.counts[:, group].tolist()
+        label, value = (
+            _show(rows, key, decision.keys[group]),
+            _show(rows, column, decision.values[group]),
+        )
+        own = cells_of(rows, column)[row]
+        most = f"all {size:,}" if size == agreeing else f"{agreeing:,} of the {size:,}"
+        decided = Suspect(
+            column, f"{most} rows with {key} = {label} have {value}", None, value, DECIDED_WEIGHT
+        )
+        deciding = Suspect(
+            key, f"{most} rows with it have {column} = {value}, not {_show(rows, column, own)}"
+        )
+        # A row with the wrong key would leave one group too large, and another too small.
+        sizes = decision.counts[0]
+        is_balanced = size > agreeing and (sizes == size).mean() > 0.9
+        is_key_sound = kept >= conflicts[key] or is_balanced or own not in decision.values
+        suspects: tuple[Suspect, ...] = (decided, deciding)
+        if conflicts[column] > conflicts[key] or is_key_sound:
+            suspects = (decided,)
+        elif conflicts[key] > conflicts[column]:
+            suspects = (deciding,)
+        is_scored = key in rows.names
+        peers = decision.keys[group], decision.keys[group]
+        return Evidence(
+            row,
+            self.name,
+            self._level(decision),
+            f"a value that {key} rules out" if suspects[0] is decided else f"at odds with {column}",
+            suspects,
+            Witness.RULE if size - agreeing <= 1 and decision.is_exact else None,
+            (key, column),
+            (Peers.of(rows.schema, rows.names.index(key), *peers),) if is_scored else (),
+        )
+
+
+@dataclass(frozen=True)
+class KeyDependency(Check):
+    """The same where either column is a key or a name. A model keeps none of their values, so rows
+    are judged by each other.
+    """
+
+    pairs: tuple[tuple[str, str], ...]
+    cut: float
+
+    name = "key_dependency"
+    needs_other_rows = True
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        rows = study.rows
+        others = [name for name in unscored_columns(rows) if _repeats(rows, name)]
+        found = find_decisions(study, others, others + _decidable(rows))
+        found += find_decisions(study, _scored_keys(rows), others)
+        pairs = tuple((each.key, each.column) for each in found)
+        return cls(pairs, surprise_cut(study.population)) if found else None
+
+    def surprise(self, rows: Rows) -> Floats:
+        return self._among(rows).surprise(rows)
+
+    def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
+        return (each._replace(check=self.name) for each in self._among(rows).evidence(rows, wanted))
+
+    def _among(self, rows: Rows) -> Dependency:
+        def fit() -> Dependency:
+            return Dependency(tuple(Decision.fit(rows, *pair) for pair in self.pairs), self.cut)
+
+        return rows.remember(self.name, fit)
+
+
+def _breaches(decision: Decision, rows: Rows) -> Ints:
+    is_judged, agrees = decision.compare(rows)
+    if not len(found := np.flatnonzero(is_judged & ~agrees)):
+        return found
+    sizes, agreeing = decision.counts[:, decision.groups(rows)[found]]
+    strays = sizes - agreeing
+    is_breach: Bools = agreeing >= np.where(strays > 1, CROWD_MAJORITY * strays, MAJORITY)
+    if len(np.unique(decision.values)) < MANY_VALUES:
+        is_breach &= np.isin(cells_of(rows, decision.column)[found], decision.values)
+    return found[is_breach]
+
+
+def _scored_keys(rows: Rows) -> list[str]:
+    labels = rows.columns_for("category", "code", "entity", "time", "key")
+    dates = [at for at, each in enumerate(rows.schema.columns) if each.kind == "date"]
+    return [rows.names[at] for at in dict.fromkeys(labels + dates)]
+
+
+def _decidable(rows: Rows) -> list[str]:
+    return [name for name in rows.names if rows.purposes.of.get(name) != "formula"]
+
+
+def _repeats(rows: Rows, name: str) -> bool:
+    levels = Levels.of(rows, name)
+    return bool(np.count_nonzero(levels.codes != GAP) - len(levels) >= BELIEVED / 2)
+
+
+def _show(rows: Rows, name: str, cell: float) -> str:
+    if name not in rows.names:
+        return str(Levels.of(rows, name).written[int(cell)])
+    return rows.show(rows.names.index(name), cell, 15)

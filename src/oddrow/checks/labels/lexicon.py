@@ -1,0 +1,153 @@
+"""The spellings that a column uses, and the rare ones that are slips for common ones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from oddrow.checks.labels.edits import Edit, Kind, edit_between, near_pairs
+from oddrow.support.arrays import Ints
+
+
+class Bar(NamedTuple):
+    """The shortest word, and how many times commoner it must be than its variant."""
+
+    letters: int
+    commoner_by: int
+
+
+# Slips that are plain even alone. Real words seldom differ by a swap or a doubled letter, and often
+# in their first or last letter.
+PLAIN: dict[Kind, Bar] = {
+    "swap": Bar(4, 2),
+    "doubling": Bar(4, 2),
+    "spacing": Bar(6, 2),
+    "inner": Bar(5, 2),
+    "replacement": Bar(5, 8),
+    "edge": Bar(6, 8),
+}
+FEWEST_OF_MEANT = 4
+# In carelessly typed text, any near variant of a value this many times as common is a slip.
+CARELESS_RATIO = 2
+# There, this share of a value's characters may be wrong, if it is `DWARFED` times as common.
+CARELESS_EDITS, MOST_EDITS, DWARFED = 0.25, 12, 8
+# A kind of edit is natural in a column if it tells apart this share of the established values.
+NATURAL_SHARE = 0.03
+MOST_ESTABLISHED = 400
+# Values are compared with the commonest ones only, so that time stays linear.
+CHARACTER_PAIRS, FEWEST_COMPARED = 200_000_000, 20
+
+
+class Slip(NamedTuple):
+    """`is_sole` says that no other common spelling is as near."""
+
+    meant: int
+    edit: Edit
+    is_plain: bool
+    is_sole: bool
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Distinct `spellings` in lower case, and how many rows hold each."""
+
+    spellings: Sequence[str]
+    counts: Ints
+
+    @cached_property
+    def common(self) -> list[int]:
+        """The spellings that others could be slips for, commonest first."""
+        most = max(FEWEST_COMPARED, CHARACTER_PAIRS // (sum(map(len, self.spellings)) + 1))
+        order = np.argsort(-self.counts, kind="stable")[:most]
+        return list(order[self.counts[order] >= CARELESS_RATIO].tolist())
+
+    @cached_property
+    def natural(self) -> set[Kind]:
+        """The edits by which real values differ here, as codes and first names do."""
+        established = self.common[:MOST_ESTABLISHED]
+        texts, counts = [self.spellings[at] for at in established], self.counts[established]
+        pairs = list(near_pairs(texts, texts))
+        variants = {one for one, other, _ in pairs if counts[other] >= DWARFED * counts[one]}
+        kinds = Counter(
+            edit_between(texts[one], texts[other]).kind
+            for one, other, _ in pairs
+            if one > other and one not in variants and other not in variants
+        )
+        # One pair may be a typo that many rows share.
+        least = max(2, NATURAL_SHARE * (len(texts) - len(variants)))
+        return {"number", *(kind for kind, count in kinds.items() if count >= least)}
+
+    @cached_property
+    def near_misses(self) -> dict[int, Slip]:
+        """The spellings that are one edit from a commoner one."""
+        return self._near_misses(self.spellings, np.maximum(self.counts, 1))
+
+    def slips(self, texts: Sequence[str], counts: Ints, is_careless: bool) -> dict[int, Slip]:
+        """The slips among some texts, which `counts` rows hold."""
+        found = self.near_misses if texts == self.spellings else self._near_misses(texts, counts)
+        if is_careless:
+            return found | self._distant(texts, counts, set(found))
+        return {at: slip for at, slip in found.items() if slip.is_plain}
+
+    def _near_misses(self, texts: Sequence[str], counts: Ints) -> dict[int, Slip]:
+        near = self._neighbours(texts, counts, 1)
+        found = {at: self._slip(texts[at], int(counts[at]), near[at]) for at in near}
+        return {at: slip for at, slip in found.items() if slip}
+
+    def _slip(self, text: str, count: int, near: list[int]) -> Slip | None:
+        for meant in near:
+            edit, usual = edit_between(text, self.spellings[meant]), self.counts[meant]
+            if edit.kind in self.natural or _is_plural(text, self.spellings[meant]):
+                continue
+            bar = PLAIN.get(edit.kind)
+            is_plain = (
+                bar is not None
+                and edit.letters >= bar.letters
+                and usual >= max(bar.commoner_by * count, FEWEST_OF_MEANT)
+            )
+            rivals = [at for at in near if at != meant and DWARFED * self.counts[at] > usual]
+            return Slip(meant, edit, bool(is_plain), not rivals)
+        return None
+
+    def _distant(self, texts: Sequence[str], counts: Ints, found: set[int]) -> dict[int, Slip]:
+        """Values with several wrong characters."""
+        rest = [at for at, text in enumerate(texts) if at not in found and len(text) >= 4]
+        long, slips = [texts[at] for at in rest], {}
+        for at, near in self._neighbours(long, counts[rest] * DWARFED // 2, MOST_EDITS).items():
+            meant = self.spellings[near[0]]
+            edit = edit_between(long[at], meant)
+            if edit.kind == "several" and _is_one_wrong_key(long[at], meant):
+                slips[rest[at]] = Slip(near[0], edit, False, len(near) == 1)
+        return slips
+
+    def _neighbours(
+        self, texts: Sequence[str], counts: Ints, most_edits: int
+    ) -> dict[int, list[int]]:
+        """For each text, the nearest of the spellings that are commoner, commonest first."""
+        if not self.common:
+            return {}
+        rare = np.flatnonzero(CARELESS_RATIO * counts <= self.counts[self.common[0]]).tolist()
+        common = [self.spellings[at] for at in self.common]
+        near: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for one, other, edits in near_pairs([texts[at] for at in rare], common, most_edits):
+            is_near = edits <= max(1, CARELESS_EDITS * len(common[other]) + 1)
+            if is_near and self.counts[self.common[other]] >= CARELESS_RATIO * counts[rare[one]]:
+                near[rare[one]][edits].append(self.common[other])
+        return {at: by_edits[min(by_edits)] for at, by_edits in near.items()}
+
+
+def _is_plural(one: str, other: str) -> bool:
+    longer, shorter = sorted((one, other), key=len, reverse=True)
+    changed = set(longer.split()) ^ set(shorter.split())
+    return any(word + "s" in changed and len(word) > 2 and word[-1] != "s" for word in changed)
+
+
+def _is_one_wrong_key(written: str, meant: str) -> bool:
+    """One letter stands for another character throughout, as from a bad key or a bad encoding."""
+    if len(written) != len(meant):
+        return False
+    changes = {pair for pair in zip(written, meant, strict=True) if pair[0] != pair[1]}
+    return len(changes) == 1 and not changes.pop()[0].isdigit()

@@ -1,0 +1,132 @@
+"""What the checks of single cells of text share: a few are flagged, and many are one fault."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from oddrow.checks.base import Check
+from oddrow.checks.evidence import Evidence, Suspect, Witness
+from oddrow.checks.labels.levels import GAP, Levels, rows_in_words
+from oddrow.checks.rows import Rows
+from oddrow.checks.study import Study
+from oddrow.checks.surprise import CERTAIN
+from oddrow.support.arrays import Floats, Ints
+from oddrow.table.model import Issue, Remedy
+
+# From this many cells of one column on, a list of rows would only say the same thing again.
+SHARED_FROM = 10
+EXAMPLES, LONGEST_EXAMPLE = 3, 40
+
+
+class Doubt(NamedTuple):
+    """What speaks against one value. The fields are those of `Suspect` and `Evidence`."""
+
+    value: str
+    expectation: str
+    witness: Witness | None = None
+    dictated: str | None = None
+
+
+class Marks(NamedTuple):
+    """The doubtful cells of one column: `rows[i]` holds the value of `doubts[which[i]]`."""
+
+    column: str
+    rows: Ints
+    which: Ints
+    doubts: list[Doubt]
+
+    @classmethod
+    def of(cls, column: str, levels: Levels, doubts: Mapping[int, Doubt]) -> "Marks":
+        places = np.full(len(levels) + 1, GAP)
+        places[list(doubts)] = np.arange(len(doubts))
+        which = places[levels.codes] if doubts else places[:0]
+        rows = np.flatnonzero(which != GAP)
+        return cls(column, rows, which[rows], list(doubts.values()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellCheck(Check):
+    """A subclass gives `_marks`. Each scores `level`, except in the `shared` columns, where the
+    table that was learned from had so many that they are reported together.
+    """
+
+    level: float = 0.0
+    shared: tuple[str, ...] = field(default=())
+
+    oddity: ClassVar[str]
+    # Completes "the cell in 12 rows ...".
+    predicate: ClassVar[str]
+
+    def _marks(self, rows: Rows) -> Iterable[Marks]:
+        raise NotImplementedError
+
+    def settled(self, study: Study) -> Self:
+        scale = max(study.population / len(study.rows), 1)
+        # A single cell of a sample may be the only one in the table.
+        shared = tuple(
+            each.column
+            for each in self.marks(study.rows)
+            if (len(each.rows) - 1) * scale + 1 >= SHARED_FROM
+        )
+        return replace(self, level=float(np.log10(study.population)) + CERTAIN, shared=shared)
+
+    def marks(self, rows: Rows) -> list[Marks]:
+        return rows.remember(
+            ("marks", self.name), lambda: [each for each in self._marks(rows) if len(each.rows)]
+        )
+
+    def surprise(self, rows: Rows) -> Floats:
+        surprise = np.zeros(len(rows))
+        for marks in self.marks(rows):
+            if marks.column not in self.shared:
+                surprise[marks.rows] = self.level
+        return surprise
+
+    def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
+        for marks in self.marks(rows):
+            is_wanted = np.isin(marks.rows, wanted) & (marks.column not in self.shared)
+            for row, at in zip(marks.rows[is_wanted].tolist(), marks.which[is_wanted], strict=True):
+                doubt = marks.doubts[at]
+                suspect = Suspect(marks.column, doubt.expectation, dictated=doubt.dictated)
+                yield Evidence(row, self.name, self.level, self.oddity, (suspect,), doubt.witness)
+
+    def issues(self, rows: Rows) -> Iterator[Issue]:
+        """A remedy mends all of an issue's rows, so the cells without one are listed apart."""
+        for marks in self.marks(rows):
+            if marks.column in self.shared:
+                is_certain = np.array([each.dictated is not None for each in marks.doubts])
+                for part in (is_certain[marks.which], ~is_certain[marks.which]):
+                    if part.any():
+                        yield self._issue(
+                            marks._replace(rows=marks.rows[part], which=marks.which[part])
+                        )
+
+    def set_aside(self, rows: Rows) -> Iterator[tuple[Ints, int | str]]:
+        return ((marks.rows, marks.column) for marks in self.marks(rows))
+
+    def _issue(self, marks: Marks) -> Issue:
+        counts = np.bincount(marks.which)
+        distinct = np.count_nonzero(counts)
+        commonest = np.argsort(-counts, kind="stable")[: min(EXAMPLES, distinct)]
+        first = marks.doubts[commonest[0]]
+        examples = ", ".join(_example(marks.doubts[at]) for at in commonest)
+        more = f" and {distinct - EXAMPLES:,} more" if distinct > EXAMPLES else ""
+        where = rows_in_words(len(marks.rows))
+        message = f"{marks.column}: in {where}, the cell {self.predicate}: {examples}{more}."
+        remedy = None
+        if first.dictated is not None:
+            values = np.array([each.dictated for each in marks.doubts], object)[marks.which]
+            action = (
+                "spell these cells as the other rows do" if first.dictated else "empty these cells"
+            )
+            remedy = Remedy(action, tuple(values))
+        value = first.value if distinct == 1 else None
+        rows = tuple(marks.rows.tolist())
+        return Issue(self.name, message, marks.column, value, len(rows), rows, "fault", remedy)
+
+
+def _example(doubt: Doubt) -> str:
+    meant = f" for {doubt.dictated[:LONGEST_EXAMPLE]!r}" if doubt.dictated else ""
+    return f"{doubt.value[:LONGEST_EXAMPLE]!r}{meant}"

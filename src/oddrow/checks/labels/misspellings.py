@@ -1,0 +1,184 @@
+"""The misspelt values of one column of text: as wholes, and word by word."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from oddrow.checks.evidence import Witness
+from oddrow.checks.labels.levels import rows_in_words
+from oddrow.checks.labels.lexicon import DWARFED, FEWEST_OF_MEANT, Lexicon, Slip
+from oddrow.checks.labels.marks import Doubt
+from oddrow.support.arrays import Ints
+
+_WORD = r"\p{L}{3,}"
+_PHRASE = r"\p{L}{3}\P{L}+\w|\w\P{L}+\p{L}{3}"
+_TWO_WORDS = r"\p{L}+ \p{L}+"
+# A column is carelessly typed if it has this many distinct slips of the telling kinds, and they are
+# this share of its rare values. Then so is a table with two such columns.
+CARELESS_SLIPS, CARELESS_SHARE = 5, 0.2
+# Or if this share of its values has a word with two letters swapped.
+SWAPPED_SHARE = 0.005
+_TELLING = ("swap", "doubling", "inner", "replacement")
+# A word alone is less telling than a whole value, as real words lie close together.
+LONG_WORD, COMMON_WORD = 7, 20
+# Longer values are prose, whose typos are its writer's and no fault of the table.
+LONGEST_LABEL = 100
+# Among this many values that occur once, a real one may well be a letter from a common one.
+MANY_SINGLES = 10
+_STRAY_MARKS = {
+    r"\p{Ll}": "it has one small letter, where most of the column has none",
+    r"[*?#]{3,}": "it has a run of stray signs",
+}
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """The distinct `values` of a column, and how many rows hold each."""
+
+    values: pl.Series
+    counts: Ints
+
+    @cached_property
+    def wholes(self) -> Lexicon:
+        return Lexicon(self.values.str.to_lowercase().to_list(), self.counts)
+
+    @cached_property
+    def words(self) -> Lexicon:
+        found = _words_in(self.values).with_columns(count=pl.lit(self.counts).gather("value"))
+        totals = found.group_by("word").agg(pl.col("count").sum()).sort("word")
+        return Lexicon(totals["word"].to_list(), totals["count"].to_numpy())
+
+    @cached_property
+    def _word_counts(self) -> dict[str, int]:
+        return dict(zip(self.words.spellings, self.words.counts.tolist(), strict=True))
+
+    @cached_property
+    def has_words(self) -> bool:
+        return bool(self.values.str.contains(_WORD).any())
+
+    @cached_property
+    def is_careless(self) -> bool:
+        if not self.has_words or len(self.values) <= CARELESS_SLIPS:
+            return False
+        is_rare = (self.counts > 0) & (DWARFED * self.counts <= self.counts.max())
+        least = max(CARELESS_SLIPS, CARELESS_SHARE * np.count_nonzero(is_rare))
+        if self._telling_slips(self.wholes, _TELLING) >= least:
+            return True
+        least = max(CARELESS_SLIPS, SWAPPED_SHARE * len(self.values))
+        return self._has_phrases and self._telling_slips(self.words, ("swap",)) >= least
+
+    @cached_property
+    def _has_phrases(self) -> bool:
+        """Whether values have several words, yet are no prose."""
+        is_prose = (self.values.str.len_chars() > LONGEST_LABEL).sum() > len(self.values) / 10
+        return not is_prose and bool(self.values.str.contains(_PHRASE).any())
+
+    @staticmethod
+    def _telling_slips(lexicon: Lexicon, kinds: Sequence[str]) -> int:
+        return sum(
+            edit.kind in kinds and edit.letters >= 3 and lexicon.counts[meant] >= FEWEST_OF_MEANT
+            for meant, edit, *_ in lexicon.near_misses.values()
+        )
+
+    def doubts(self, values: pl.Series, counts: Ints, is_careless: bool) -> dict[int, Doubt]:
+        """The misspelt ones among some values of the column, which may be new."""
+        if not is_careless and not self.has_words:
+            return {}
+        slips = self.wholes.slips(values.str.to_lowercase().to_list(), counts, is_careless)
+        doubts = {
+            at: self._doubt(values[at], slip, is_careless)
+            for at, slip in slips.items()
+            if self._is_believable(slip, int(counts[at]), is_careless)
+        }
+        return self._word_doubts(values, counts, is_careless) | doubts
+
+    def meant(self, is_careless: bool) -> dict[int, int]:
+        """For each value that is near a commoner one, yet could be real, that one."""
+        return {
+            at: slip.meant
+            for at, slip in self.wholes.near_misses.items()
+            if (slip.is_plain or is_careless) and (self.counts[at] > 1 or slip.edit.kind != "swap")
+        }
+
+    def _is_believable(self, slip: Slip, count: int, is_careless: bool) -> bool:
+        if is_careless:
+            # A variant that many rows hold must be far rarer, or plainly a slip.
+            return slip.is_plain or count <= 2 or DWARFED * count <= self.counts[slip.meant]
+        if self._word_counts.get(slip.edit.word, 0) > count:
+            return False
+        is_crowded = np.count_nonzero(self.counts == 1) >= MANY_SINGLES
+        return not is_crowded or slip.edit.kind not in ("edge", "replacement")
+
+    def _doubt(self, value: str, slip: Slip, is_careless: bool) -> Doubt:
+        meant, usual = self.values[slip.meant], int(self.counts[slip.meant])
+        text = f"that is nearly {meant}, which is written so in {rows_in_words(usual)}"
+        if not is_careless and slip.edit.kind == "edge":
+            return Doubt(value, text)
+        is_certain = slip.is_sole and (slip.is_plain or usual >= DWARFED)
+        return Doubt(value, text, Witness.SPELLING, meant if is_certain else None)
+
+    def _word_doubts(self, values: pl.Series, counts: Ints, is_careless: bool) -> dict[int, Doubt]:
+        if not is_careless and not self._has_phrases:
+            return {}
+        found = _words_in(values.set(pl.Series(counts > 2), None))
+        known = self._word_counts
+        most, shortest = (2, 3) if is_careless else (1, LONG_WORD - 1)
+        words = [
+            word
+            for word in found["word"].unique().sort()
+            if known.get(word, 0) <= most and len(word) >= shortest and " " not in word
+        ]
+        usage = np.array([max(known.get(word, 0), 1) for word in words], np.int64)
+        meant = {
+            words[at]: slip.meant
+            for at, slip in self.words.slips(words, usage, is_careless).items()
+            if self._is_slip_of_a_word(slip, is_careless)
+        }
+        doubts = self._stray_marks(values) if is_careless else {}
+        for at, word in found.filter(pl.col("word").is_in(list(meant))).iter_rows():
+            usual = rows_in_words(int(self.words.counts[meant[word]]))
+            text = f"{word!r} is nearly {self.words.spellings[meant[word]]!r}, a word in {usual}"
+            doubts[at] = Doubt(values[at], text, Witness.SPELLING if is_careless else None)
+        return doubts
+
+    def _is_slip_of_a_word(self, slip: Slip, is_careless: bool) -> bool:
+        kind, letters, _ = slip.edit
+        if is_careless:
+            return kind == "swap" or (
+                kind in ("doubling", "inner", "edge", "spacing") and letters > 3
+            )
+        is_common = self.words.counts[slip.meant] >= COMMON_WORD
+        return bool(is_common) and letters >= LONG_WORD and kind in ("swap", "doubling", "inner")
+
+    def _stray_marks(self, values: pl.Series) -> dict[int, Doubt]:
+        doubts = {}
+        for pattern, text in _STRAY_MARKS.items():
+            if 3 * (self.counts @ self.values.str.contains(pattern).to_numpy()) < self.counts.sum():
+                is_stray = values.str.count_matches(pattern) == 1
+                for at in (is_stray & ~values.str.contains(r"\bMc\p{Lu}")).arg_true():
+                    doubts[at] = Doubt(values[at], text, Witness.SPELLING)
+        return doubts
+
+
+def _words_in(values: pl.Series) -> pl.DataFrame:
+    """Each value's position beside each of its words, and of its pairs of words."""
+    text = pl.col("text").str.to_lowercase()
+    later = text.str.replace(r"^\P{L}*\p{L}+", "")
+    words = pl.concat_list(
+        text.str.extract_all(_WORD),
+        text.str.extract_all(_TWO_WORDS),
+        later.str.extract_all(_TWO_WORDS),
+    )
+    frame = pl.DataFrame({"text": values}).with_row_index("value")
+    return (
+        frame.select("value", word=words).explode("word").drop_nulls().unique(maintain_order=True)
+    )
+
+
+def careless_columns(columns: Sequence[Spellings]) -> Iterable[bool]:
+    """Whoever typed two columns carelessly typed the others too."""
+    own = [each.is_careless for each in columns]
+    return [True] * len(own) if sum(own) >= 2 else own

@@ -1,0 +1,81 @@
+"""Text that was typed to fill a cell, such as "test" or "000-0000", among real values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from oddrow.checks.evidence import Witness
+from oddrow.checks.labels.levels import Levels, categories, free_text
+from oddrow.checks.labels.marks import CellCheck, Doubt, Marks
+from oddrow.checks.rows import Rows
+from oddrow.checks.study import Study
+
+# No column means these, unless it is made of such signs, as with stars of significance.
+_SCRAWL = r"[*?#!]{3,}|x{4,}|asdf\w*|qwerty\w*|lorem ipsum.*"
+# These can be answers in a column of few values: a "test" set, a "dummy" treatment.
+_FILLER = (
+    r"test(?:ing)?(?: ?(?:test|user|name|123|1))?|dummy|placeholder|foo(?:bar)?|xxx|tb[acd]|todo"
+    r"|(?:test|dummy|none|no|noemail|nomail|unknown|na|x+)@\S+"
+    r"|[0 ().-]*00000[0 ().-]*|\(?000[0 ().-]{4,}|[9 ().-]{9,}|123456789?0?"
+)
+# These are honest in a category, but not where each row should have a value of its own.
+_IGNORANCE = r"unknown|not (?:known|available|given|provided)|missing|undefined|none|blank"
+# With this many other values, a column holds names or codes, and no set of answers.
+MANY_VALUES = 20
+REAL_SHARE = 0.5
+
+Holding: TypeAlias = Literal["answers", "many values", "own values"]
+_PLACEHOLDERS: dict[Holding, tuple[str, ...]] = {
+    "answers": (_SCRAWL,),
+    "many values": (_SCRAWL, _FILLER),
+    "own values": (_SCRAWL, _FILLER, _IGNORANCE),
+}
+
+
+@dataclass(frozen=True)
+class Placeholder(CellCheck):
+    columns: dict[str, Holding]
+
+    name = "placeholder"
+    oddity = "a placeholder"
+    predicate = "is a placeholder"
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        rows = study.rows
+        columns: dict[str, Holding] = {}
+        for name in [rows.names[at] for at in categories(rows)] + free_text(rows):
+            levels = Levels.of(rows, name)
+            values, counts = levels.written, levels.counts
+            is_real = ~_matches(values, _SCRAWL, _FILLER, _IGNORANCE).to_numpy() & (counts > 0)
+            is_rating = values.is_in(["*", "**"]).sum() == 2
+            if counts[is_real].sum() > REAL_SHARE * counts.sum() and not is_rating:
+                columns[name] = _holding(int(is_real.sum()), int(counts[is_real].sum()))
+        return cls(columns).settled(study) if columns else None
+
+    def _marks(self, rows: Rows) -> Iterator[Marks]:
+        for name, holding in self.columns.items():
+            levels = Levels.of(rows, name)
+            found = np.flatnonzero(_matches(levels.written, *_PLACEHOLDERS[holding]))
+            if len(found):
+                values = levels.written.gather(found)
+                doubts = map(_doubt, values, _matches(values, _IGNORANCE))
+                yield Marks.of(name, levels, dict(zip(found.tolist(), doubts, strict=True)))
+
+
+def _holding(values: int, rows: int) -> Holding:
+    if values < MANY_VALUES:
+        return "answers"
+    return "own values" if 2 * values > rows else "many values"
+
+
+def _matches(values: pl.Series, *patterns: str) -> pl.Series:
+    return values.str.contains(f"(?i)^(?:{'|'.join(patterns)})$")
+
+
+def _doubt(value: str, is_honest: bool) -> Doubt:
+    text = "that looks like a placeholder among real values"
+    return Doubt(value, text, None if is_honest else Witness.CODE, "")

@@ -1,0 +1,52 @@
+"""A cell that cannot be read as the number, date or time that its column holds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from oddrow.checks.evidence import Witness
+from oddrow.checks.labels.levels import Levels
+from oddrow.checks.labels.marks import CellCheck, Doubt, Marks
+from oddrow.checks.rows import Rows
+from oddrow.checks.study import Study
+from oddrow.table.model import Issue
+from oddrow.table.text import as_text
+
+# Such a cell says something true, in a way that a number cannot: "<0.5", "65+", "refused", "15A".
+_DELIBERATE = r"^\s*(?:[<>≤≥~].*|.*\+|\D*\p{L}\D*|\d+\p{Lu})\s*$"
+
+
+@dataclass(frozen=True)
+class Unreadable(CellCheck):
+    name = "unreadable"
+    oddity = "a cell that cannot be read"
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        return None if study.rows.table is None else cls().settled(study)
+
+    def _marks(self, rows: Rows) -> Iterator[Marks]:
+        if rows.table is None:
+            return
+        for column in rows.schema.inputs:
+            is_unreadable = rows.table.unreadable.get(column.name)
+            if is_unreadable is None or column.role == "ignored":
+                continue
+            holders = np.flatnonzero(is_unreadable)
+            levels = Levels.of_series(as_text(rows.table.raw[column.name].gather(holders)))
+            is_deliberate = levels.values.str.contains(_DELIBERATE)
+            is_deliberate &= ~levels.values.str.starts_with("#")
+            text = f"that is no {column.kind}, and counts as a gap"
+            if column.kind == "text":
+                text = "that is a spreadsheet's error, and counts as a gap"
+            doubts = [
+                Doubt(value, text, None if is_meant else Witness.UNREADABLE)
+                for value, is_meant in zip(levels.values, is_deliberate, strict=True)
+            ]
+            yield Marks(column.name, holders, levels.codes, doubts)
+
+    def issues(self, rows: Rows) -> Iterator[Issue]:
+        """The reader lists these cells, whatever the method."""
+        return iter(())
