@@ -134,3 +134,27 @@ def test_ctrl_c_stops_long_work_and_leaves_no_output(tmp_path):
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == 130
     assert [path.name for path in tmp_path.iterdir()] == ["wide.npy"]
+
+
+@pytest.mark.parametrize(
+    "first_use",
+    [
+        "clone(detector)",
+        "is_outlier_detector(detector)",
+        "make_pipeline(detector).get_params()",
+        "repr(detector)",
+        "oddrow.Auto",
+    ],
+)
+def test_the_detector_of_an_earlier_scan_becomes_a_full_estimator(first_use):
+    program = f"""
+import sys, oddrow
+detector = oddrow.scan([1, 2, 3, 40], "mad", top=1).detector
+assert "sklearn" not in sys.modules
+from sklearn.base import BaseEstimator, OutlierMixin, clone, is_outlier_detector
+from sklearn.pipeline import make_pipeline
+assert {first_use}
+assert isinstance(detector, BaseEstimator) and isinstance(detector, OutlierMixin)
+assert repr(clone(detector)) == "MAD(top=1)"
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,6 +1,6 @@
 """Find the rows that do not belong in a table, and say why.
 
-Names are imported on first use, so that `oddrow --help` does not wait for scikit-learn.
+Names are imported on first use, so that neither `oddrow --help` nor a scan waits for scikit-learn.
 """
 
 from importlib import import_module
@@ -100,6 +100,8 @@ __all__ = sorted(_MODULES)
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'oddrow' has no attribute {name!r}")
+    if name in DETECTOR_MODULES or name in ("Detector", "load"):
+        import_module("oddrow.detectors.estimator").join_scikit_learn()
     globals()[name] = getattr(import_module(f"oddrow.{_MODULES[name]}"), name)
     return globals()[name]
 

@@ -82,3 +82,16 @@ def test_help_imports_nothing_heavy():
 def test_parameter_values():
     texts = ["3", "0.5", "none", "True", "kth", "2..4", "2024-01-01"]
     assert list(map(parse_value, texts)) == [3, 0.5, None, True, "kth", range(2, 5), "2024-01-01"]
+
+
+def test_the_default_scan_and_scoring_import_no_slow_library(tmp_path):
+    sample, model = str(oddrow.sample_path()), str(tmp_path / "model")
+    slow = {"sklearn", "scipy.stats", "scipy.special", "scipy.sparse", "pandas", "plotly", "dask"}
+    for arguments in (["fit", sample, "--model", model], ["score", sample, "--model", model]):
+        program = (
+            "import atexit, sys; from oddrow.cli.app import main; "
+            "atexit.register(lambda: print(*sys.modules)); main()"
+        )
+        run = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True)
+        assert run.returncode == 0 and b"flagged" in run.stdout
+        assert not slow & set(run.stdout.decode().splitlines()[-1].split())

@@ -23,7 +23,27 @@ SAMPLE_CELLS, SAMPLE_ROWS = 4_000_000, (2000, 100_000)
 
 
 class Auto(Detector):
-    """The default scan: puts every row through a list of checks, and scores it by the worst."""
+    """The default scan: puts every row through a list of checks, and scores it by the worst.
+
+    It takes a raw table and needs no parameters. At a score of s, about 1 clean row in 10^s is as
+    odd. `oddrow.scan` runs it, and adds the reasons and verdicts.
+
+    Parameters
+    ----------
+    alpha : float, optional
+        The number of false flags to allow for in a table whose columns are well-behaved.
+    time, entity, key : str, int or a list of them, default="auto"
+        The columns that give the running time, what it runs within, and what tells rows apart.
+        "auto" infers them, and "none" turns one off.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrow
+    >>> table = np.random.default_rng(0).normal(50, 5, (300, 3))
+    >>> table[7, 1] = 5000
+    >>> oddrow.Auto().fit(table).flagged_.nonzero()[0].tolist()
+    [7]
+    """
 
     alpha: float = FALSE_FLAGS
     time: Names = "auto"

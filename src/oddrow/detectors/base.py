@@ -1,18 +1,17 @@
 """The base class: input, scaling, cuts and signs, so that a detector is only its formula."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, replace
 from numbers import Real
-from typing import Any, ClassVar, Literal, Self, dataclass_transform
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, OutlierMixin
-from sklearn.exceptions import NotFittedError
 
 from oddrow.checks.evidence import Defence, Evidence
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
-from oddrow.detectors.comparison import Comparison
+from oddrow.detectors.attribution import Attribution
+from oddrow.detectors.estimator import Estimator
 from oddrow.detectors.inputs import conform_rows, learn_rows
 from oddrow.detectors.overrides import Overrides
 from oddrow.detectors.parameters import one_of, whole_number
@@ -21,6 +20,7 @@ from oddrow.space.embedding import Embedding
 from oddrow.space.envelope import Envelope
 from oddrow.space.profile import Profile
 from oddrow.support.arrays import Bools, Floats, Ints, spread_over
+from oddrow.support.docstrings import sharing_entries
 from oddrow.support.stored import fitted, require, require_shape
 from oddrow.table.model import Issue, Table
 from oddrow.table.schema import Schema
@@ -31,29 +31,48 @@ from oddrow.thresholds.rules import check_request, choose_cut
 LARGEST_SCORE = 1e305
 
 
-@dataclass_transform(eq_default=False, field_specifiers=(fitted,))
-class _Parameters(OutlierMixin, BaseEstimator):  # type: ignore[misc]
-    """Annotated class attributes become constructor parameters, as in a dataclass."""
+@sharing_entries(choose_cut)
+class Detector(Estimator):
+    """The base of all methods: a scikit-learn outlier detector that also takes raw tables.
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        if "__init__" not in vars(cls):
-            dataclass(cls, eq=False, repr=False, match_args=False)
-        super().__init_subclass__(**options)
+    A subclass lists its parameters as annotated attributes, and defines `_fit` and `_score`.
 
+    Parameters
+    ----------
+    scale : {"auto", "robust"} or None, default="auto"
+        "robust" centres each column on its median and divides it by a robust spread. "auto" does so
+        in a scan, and for any table with text or dates.
+    random_state : int, Generator or None, default=0
+        The seed of anything that is drawn at random.
+    n_jobs : int, optional
+        The number of threads; by default, one for each core.
 
-class Detector(_Parameters):
-    """A scikit-learn outlier detector that also takes raw tables.
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_rows,)
+        Higher is stranger. A training row with nothing to score has NaN.
+    flagged_ : ndarray of bool of shape (n_rows,)
+        The training rows that score above `threshold_`.
+    threshold_, offset_ : float
+        The score at the cut, and minus that, as scikit-learn has it.
+    cut_ : Cut
+        The cut, with how it was chosen. `recut` moves it without a refit.
+    notes_, blind_spots_ : list of str
+        The conventions that were used, and why outliers may have gone unflagged in this data.
+    n_features_in_, feature_names_in_
+        The number of columns and, if they had any, their names.
 
-    Parameters that all detectors share:
-
-    - `top`, `contamination`: flag this many rows, or this share (0 to 0.5).
-    - `threshold`: flag scores above this number, or above the cut of a named rule.
-    - `scale`: "robust", None, or "auto", which scales a scan and any table with text or dates.
-    - `random_state`, `n_jobs`: a fixed seed and all cores by default.
-
-    After `fit`: `scores_` (higher is stranger, NaN for a row with nothing to score), `flagged_`,
-    `threshold_`, `cut_` (with its description), `notes_` (the conventions used) and
-    `blind_spots_` (why outliers may have gone unflagged in this data).
+    Examples
+    --------
+    >>> import oddrow
+    >>> class FromMean(oddrow.Detector):
+    ...     def _fit(self, X):
+    ...         self.mean_ = X.mean(axis=0)
+    ...         return self._score(X)
+    ...     def _score(self, X):
+    ...         return abs(X - self.mean_).sum(axis=1)
+    >>> FromMean(top=1).fit_predict([1, 2, 3, 14]).tolist()
+    [1, 1, 1, -1]
     """
 
     _: KW_ONLY
@@ -120,7 +139,7 @@ class Detector(_Parameters):
         """The method's published rule, if it has one."""
         return calibrated_cut(scores, self.population_)
 
-    def _compare(self, X: Floats) -> Comparison | None:
+    def _compare(self, X: Floats) -> Attribution | None:
         """What these rows were compared with. With None, blame is found by changing cells."""
         return None
 
@@ -216,7 +235,7 @@ class Detector(_Parameters):
         """Faults that many of the rows share."""
         return []
 
-    def compare_cells(self, cells: Floats, rows: Ints) -> Comparison | None:
+    def compare_cells(self, cells: Floats, rows: Ints) -> Attribution | None:
         """What some scored rows of a table were compared with. A series method needs the rest."""
         return self._compare(self._encode(cells[rows]))
 
@@ -307,6 +326,8 @@ class Detector(_Parameters):
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "scores_"):
+            from sklearn.exceptions import NotFittedError
+
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
 
     def _validate_stored(self, width: int) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from sklearn.base import clone
 
 from oddrow.checks.evidence import Peers
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.detectors.base import Detector
+from oddrow.detectors.estimator import clone
 from oddrow.errors import InputError
 from oddrow.kernels.distinct import distinct_rows
 from oddrow.support.arrays import Bools, Floats, Ints
@@ -24,10 +24,29 @@ SMALLEST_GROUP = 4
 
 
 class Grouped(Detector):
-    """Fits a copy of `detector` to each group of rows that agree in the `by` columns.
+    """Fits a copy of a detector to each group of rows, as `by` does in a scan.
 
     Rows of a group too small to judge, or never seen, are not scored. Where each group has a cut of
     its own, scores are divided by it, so that one ranking and a cut of 1 serve them all.
+
+    Parameters
+    ----------
+    detector : Detector
+        It is copied, and left unfitted.
+    by : list of str
+        The columns in which the rows of a group agree.
+
+    Attributes
+    ----------
+    members_ : list of Detector
+        The fitted copy of each group.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> table = {"kind": ["pen"] * 5 + ["desk"] * 5, "kg": [1, 2, 3, 2, 40, 41, 42, 40, 43, 39]}
+    >>> oddrow.Grouped(oddrow.MAD(), by=["kind"]).fit(table).flagged_.nonzero()[0].tolist()
+    [4]
     """
 
     detector: Detector

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 import psutil
-from scipy import sparse
-from sklearn.utils import check_array
 
 from oddrow.checks.rows import Rows
 from oddrow.errors import InputError
@@ -95,7 +93,7 @@ def _has_names(data: Any) -> bool:
 
 def _plain_numbers(data: Any, allow_flat_array: bool) -> Floats | None:
     """A nameless array of numbers, or None if the data has names, text or dates."""
-    if sparse.issparse(data):
+    if hasattr(data, "tocsr"):
         needed = 8 * data.shape[0] * data.shape[-1]
         if needed > psutil.virtual_memory().available / 3:
             raise InputError(
@@ -124,6 +122,8 @@ def _holds_dates(array: np.ndarray[Any, Any]) -> bool:
 
 def _checked(array: np.ndarray[Any, Any]) -> Floats:
     if array.ndim != 2 or not array.size or array.dtype.kind not in "biuf":
+        from sklearn.utils import check_array
+
         try:
             check_array(array)
         except ValueError as error:

@@ -6,8 +6,8 @@ import numpy as np
 
 from oddrow.checks.evidence import Evidence, Expected, Suspect
 from oddrow.checks.rows import Rows
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.registry import method_of
 from oddrow.space.profile import Profile
 from oddrow.support.arrays import Floats, Ints
@@ -49,7 +49,7 @@ def compared_evidence(
 
 
 def _number(
-    schema: Schema, profile: Profile, column: int, value: float, comparison: Comparison, at: int
+    schema: Schema, profile: Profile, column: int, value: float, comparison: Attribution, at: int
 ) -> Suspect:
     low, typical, high = (
         float(each[at, column]) for each in (comparison.low, comparison.typical, comparison.high)
@@ -90,7 +90,7 @@ def _category(schema: Schema, profile: Profile, column: int, level: float, usual
     return Suspect(schema.columns[column].name, text)
 
 
-def _compare(detector: Detector, profile: Profile, cells: Floats, rows: Ints) -> Comparison:
+def _compare(detector: Detector, profile: Profile, cells: Floats, rows: Ints) -> Attribution:
     """The detector's own comparison, or else the fall in score when a cell is made ordinary."""
     own = detector.compare_cells(cells, rows)
     if own is not None:
@@ -108,7 +108,7 @@ def _compare(detector: Detector, profile: Profile, cells: Floats, rows: Ints) ->
     blame = (_shares(falls) + 0.2) * _shares(oddness) ** 0.5
     low = np.fmax(typical - 2 * error, profile.quantiles[:, 0])
     high = np.fmax(np.fmin(typical + 2 * error, profile.quantiles[:, -1]), low)
-    return Comparison(blame, typical, low, high, "most rows like it")
+    return Attribution(blame, typical, low, high, "most rows like it")
 
 
 def _blamed_columns(blame: Floats, cells: Floats) -> list[int]:

@@ -22,6 +22,14 @@ class CellFinding:
         What the cell holds, and what was expected of it.
     suggestion : str or None
         The true value, where the evidence leaves only one. "" stands for an empty cell.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> result = oddrow.scan({"size": [10, 11, 12, 11, 10, 95]}, "mad")
+    >>> cell = result.explain()[0].cells[0]
+    >>> cell.column, cell.value
+    ('size', '95')
     """
 
     column: str
@@ -67,6 +75,14 @@ class Finding:
         The file that holds the row, if a folder or a glob was read.
     peers : tuple of Peers
         The rows that the first cell was compared with.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> result = oddrow.scan({"size": [10, 11, 12, 11, 10, 95]}, "mad")
+    >>> finding = result.explain()[0]
+    >>> finding.row, finding.columns, finding.values
+    (5, ('size',), ('95',))
     """
 
     row: int

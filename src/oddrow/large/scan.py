@@ -117,4 +117,5 @@ def _merged(parts: Parts, judge: Judge) -> Detector:
 
 def _summary(judge: Judge, piece: Any) -> Any:
     cells = judge.reader.cells(piece)[0]
-    return None if np.isnan(cells).all() else judge.detector.summary_of(cells)
+    detector: Any = judge.detector
+    return None if np.isnan(cells).all() else detector.summary_of(cells)

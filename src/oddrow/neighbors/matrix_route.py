@@ -1,7 +1,6 @@
 """The route for precomputed distances and for metrics that only scikit-learn knows."""
 
 import numpy as np
-from sklearn.metrics import pairwise_distances
 
 from oddrow.errors import InputError
 from oddrow.kernels.sink import Sink, offer_matrix
@@ -16,6 +15,8 @@ def distance_matrix(metric: Metric, queries: Floats, points: Floats) -> Floats:
     """Distances under a metric that has no power; precomputed queries are their own answer."""
     if metric.name == "precomputed":
         return queries.copy()
+    from sklearn.metrics import pairwise_distances
+
     options = dict(metric.options or {})
     if metric.name == "minkowski":
         options.setdefault("p", metric.p)

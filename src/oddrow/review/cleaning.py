@@ -32,9 +32,25 @@ from oddrow.table.options import ReadOptions
 
 @dataclass(frozen=True)
 class Cleaned:
-    """`frame` holds the cleaned cells, and `changes` the audit log, which is saved at `log`.
+    """What `clean` did.
 
-    `notes` say what could not be kept as it was.
+    Attributes
+    ----------
+    frame : polars.DataFrame
+        The cleaned cells.
+    changes : polars.DataFrame
+        The audit log.
+    log : Path or None
+        Where that was saved.
+    notes : list of str
+        What could not be kept as it was.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> table = {"size": [10, 11, 12, 11, 10, 95]}
+    >>> len(oddrow.clean(table, oddrow.scan(table, "mad").review().set(5, {"size": 9})).changes)
+    1
     """
 
     frame: pl.DataFrame
@@ -51,10 +67,31 @@ def clean(
     log: PathLike | None = None,
     query: str | None = None,
 ) -> Cleaned:
-    """Drop rows and change cells as decided. `data` is never modified.
+    """Drop rows and change cells as a review decided, and log every change.
 
-    An `output` in the format of the input keeps all that was not decided on, byte for byte. The
-    audit log goes to `log`, by default NAME.audit.csv beside the output.
+    Parameters
+    ----------
+    data : path, frame or array
+        The data that was reviewed; any other is refused. It is never modified.
+    decisions : Decisions or path
+        From `Result.review`, or a file that the report saved.
+    output : path, optional
+        In the format of the input, it keeps all that was not decided on, byte for byte.
+    log : path, optional
+        The audit log; by default NAME.audit.csv beside the output.
+    query : str, optional
+        The SQL that gave the reviewed rows, since a decisions file holds none.
+
+    Returns
+    -------
+    Cleaned
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> table = {"size": [10, 11, 12, 11, 10, 95]}
+    >>> oddrow.clean(table, oddrow.scan(table, "mad").review().drop(5)).frame["size"].to_list()
+    [10, 11, 12, 11, 10]
     """
     decisions = Decisions.of(decisions)
     options = decisions.origin.reading()

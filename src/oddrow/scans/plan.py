@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.base import clone
 
 from oddrow.checks.purposes.named import STRUCTURE, named_columns
 from oddrow.detectors.base import Detector
+from oddrow.detectors.estimator import clone
 from oddrow.detectors.grouped import Grouped
 from oddrow.detectors.labelled.conformal import Conformal
 from oddrow.detectors.registry import find_method, method_of
@@ -112,8 +112,8 @@ class Plan:
             raise InputError(
                 f"method is {self.method!r}; give a method's name or an oddrow detector."
             )
-        is_named = isinstance(self.method, str)
-        detector: Detector = find_method(self.method).load()() if is_named else clone(self.method)
+        method = self.method
+        detector = find_method(method).load()() if isinstance(method, str) else clone(method)
         known = detector.get_params(deep=False)
         for name in set(self.params) - set(known):
             if name in STRUCTURE:

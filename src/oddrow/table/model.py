@@ -91,6 +91,13 @@ class Remedy:
         What it does, such as "divide these 200 values by 1,000".
     values : tuple of str, or None
         The new cell of each of the issue's rows, where "" empties it. None drops the rows.
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> remedy = oddrow.Remedy("divide this value by 1,000", ("1.5",))
+    >>> oddrow.Issue("mixed_units", "One is in grams.", remedy=remedy).to_dict()["remedy"]
+    'divide this value by 1,000'
     """
 
     description: str
@@ -114,6 +121,13 @@ class Issue:
     severity : {"fault", "note"}
         A fault says that the data is wrong; a note, that a choice was made or something changed.
     remedy : Remedy or None
+
+    Examples
+    --------
+    >>> import oddrow
+    >>> issue = oddrow.scan({"size": [10, 11, None, 11, 10, 12]}, "mad").issues[-1]
+    >>> issue.kind, issue.rows, issue.severity
+    ('unscored', (2,), 'note')
     """
 
     kind: str

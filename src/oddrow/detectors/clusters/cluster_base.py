@@ -7,10 +7,10 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import UpdatableDetector
 from oddrow.detectors.clusters.mixed_space import MixedSpace
 from oddrow.detectors.clusters.one_pass import Clusters
-from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.lengths import length_or_auto
 from oddrow.errors import InputError
 from oddrow.space.profile import LEVELS
@@ -88,14 +88,14 @@ class ClusterDetector(UpdatableDetector):
         self.labels_ = spread_over(labels, self.scored_, -1)
         return self._judge(X, labels, before)
 
-    def _compare(self, X: Floats) -> Comparison:
+    def _compare(self, X: Floats) -> Attribution:
         """Both scores measure distance from the bulk, so that is what a row is compared with."""
         blame, typical = self.clusters_.departures(X)
         low, high = np.full((2, X.shape[1]), np.nan)
         if self.profile_ is not None:
             low, high = self.profile_.quantiles[:, np.searchsorted(LEVELS, [0.05, 0.95])].T
         typical, low, high = (np.broadcast_to(each, X.shape) for each in (typical, low, high))
-        return Comparison(blame, typical, low, high, "9 in 10 ordinary rows")
+        return Attribution(blame, typical, low, high, "9 in 10 ordinary rows")
 
     def classify(self, X: Any) -> NDArray[np.str_]:
         """For each row "normal", "outlier", or "unknown" if no cluster is within the radius."""

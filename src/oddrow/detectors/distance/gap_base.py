@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Self
 
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.distance.neighbor_base import compare_with_nearest
 from oddrow.detectors.distance.unit_space import Measure, UnitEmbedding
 from oddrow.detectors.parameters import number
@@ -79,7 +79,7 @@ class GapDetector(Detector):
         assert isinstance(self.embedding_, UnitEmbedding)
         return self.embedding_
 
-    def _compare(self, X: Floats) -> Comparison | None:
+    def _compare(self, X: Floats) -> Attribution | None:
         flagged: Ints = (self.location_scores_ > self.threshold_).nonzero()[0]
         return compare_with_nearest(self.index_, self._space, X, flagged)
 

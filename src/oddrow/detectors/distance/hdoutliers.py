@@ -7,8 +7,8 @@ from typing import Literal, Self
 
 import numpy as np
 
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import UpdatableDetector
-from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.distance.gap_base import BULK_NOTE, WHOLE_NOTE, GapDetector
 from oddrow.detectors.distance.unit_space import (
     Measure,
@@ -303,7 +303,7 @@ class HDOutliers(GapDetector, UpdatableDetector):
         cut = Cut(value, f"the {self.quantile:g} quantile of an exponential tail: {value:.4g}")
         return Tail(np.sort(scores), np.full(len(scores), value), cut)
 
-    def _compare(self, X: Floats) -> Comparison | None:
+    def _compare(self, X: Floats) -> Attribution | None:
         return None if self.projected_width_ else super()._compare(X)
 
     def _points(self, X: Floats) -> Floats:

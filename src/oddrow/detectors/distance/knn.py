@@ -3,9 +3,9 @@
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.base import clone
 
 from oddrow.detectors.distance.neighbor_base import NeighborDetector
+from oddrow.detectors.estimator import clone
 from oddrow.detectors.inputs import learn_rows
 from oddrow.detectors.parameters import one_of, whole_number
 from oddrow.neighbors.neighborhoods import Neighborhoods

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.parameters import number, whole_number
 from oddrow.neighbors.index import NeighborIndex
 from oddrow.neighbors.metric import Metric
@@ -58,7 +58,7 @@ class NeighborDetector(Detector):
     def _needs_own_units(self) -> bool:
         return self.metric == "precomputed"
 
-    def _compare(self, X: Floats) -> Comparison | None:
+    def _compare(self, X: Floats) -> Attribution | None:
         assert self.embedding_ is not None
         flagged = self.index_.locations[self.flagged_[self.scored_]]
         return compare_with_nearest(self.index_, self.embedding_, X, flagged)
@@ -75,7 +75,7 @@ class NeighborDetector(Detector):
 
 def compare_with_nearest(
     index: NeighborIndex, embedding: Embedding, X: Floats, flagged: Ints | None = None
-) -> Comparison | None:
+) -> Attribution | None:
     """Blame the columns in which rows lie off the nearest locations, preferring unflagged ones."""
     if index.metric.name in ("cosine", "precomputed") or len(index) < 2:
         return None
@@ -90,4 +90,4 @@ def compare_with_nearest(
     cells.sort(axis=1)
     basis = f"the {count} most similar rows" if count > 1 else "the most similar rows"
     blame = embedding.by_column(steps * steps)
-    return Comparison(blame, cells[:, count // 2], cells[:, 0], cells[:, -1], basis)
+    return Attribution(blame, cells[:, count // 2], cells[:, 0], cells[:, -1], basis)

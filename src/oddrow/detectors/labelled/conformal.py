@@ -4,13 +4,13 @@ import math
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from oddrow.checks.evidence import Defence, Evidence
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Comparison
+from oddrow.detectors.estimator import clone
 from oddrow.detectors.parameters import number
 from oddrow.errors import InputError
 from oddrow.space.sampling import content_order, spread_evenly
@@ -23,14 +23,46 @@ USUAL_ALPHA = 0.01
 
 
 class Conformal(Detector):
-    """Fits `detector` to some of the normal rows, and ranks new rows among the others.
+    """Fits a detector to some rows known to be normal, and ranks new rows among the others.
 
-    A row's p-value is (1 + the held-out rows that score at least as high) / (1 + all of them), and
-    its score is -log10 of that, carried on past the highest held-out score so that rows there stay
-    ranked. `calibration_share` of the rows are held out.
+    A row's p-value is (1 + the held-out rows that score at least as high) / (1 + all of them). Its
+    score is -log10 of that, carried on past the highest held-out score so that rows there stay
+    ranked.
 
-    A new normal row is flagged with a chance of at most `alpha`: by default 0.01, or the least that
-    the held-out rows allow. `fdr` is the false-discovery rate of `discoveries`.
+    Parameters
+    ----------
+    detector : Detector
+        Any but one over a series. It is copied, and left unfitted.
+    alpha : float, optional
+        The chance of flagging a new normal row: by default 0.01, or the least that the rows allow.
+        A rate of 0.01 takes about 200 normal rows and 0.001 about 2,000; one that they cannot
+        support is refused.
+    fdr : float, optional
+        The false-discovery rate of `discoveries` and of `score`, by the Benjamini-Hochberg rule. A
+        discovery takes at least batch / (`fdr` x held-out rows) flags, so use `alpha` where
+        outliers are rarer.
+    calibration_share : float, default=0.5
+        The share of the rows that is held out.
+
+    Attributes
+    ----------
+    detector_ : Detector
+        The fitted copy.
+    calibration_ : ndarray
+        Its scores of the held-out rows, sorted.
+
+    Notes
+    -----
+    The rate holds for any detector and distribution, on average over training sets: one model's
+    rate varies about it, the less the more rows it had. Outliers among the training rows keep it
+    valid, but hide others like them. Drift breaks it, and so does dependence between rows.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrow
+    >>> model = oddrow.Conformal(oddrow.KNN()).fit(np.random.default_rng(0).normal(size=(398, 2)))
+    >>> model.p_values([[9, 9]]).tolist(), model.predict([[0, 0], [9, 9]]).tolist()
+    ([0.005], [1, -1])
     """
 
     detector: Detector
@@ -136,7 +168,7 @@ class Conformal(Detector):
     def evidence(self, rows: Rows, wanted: Ints) -> list[Evidence | Defence]:
         return self.detector_.evidence(Rows(rows.schema, rows.cells), wanted)
 
-    def compare_cells(self, cells: Floats, rows: Ints) -> Comparison | None:
+    def compare_cells(self, cells: Floats, rows: Ints) -> Attribution | None:
         return self.detector_.compare_cells(cells, rows)
 
     def _validate_stored(self, width: int) -> None:

@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from oddrow.checks.evidence import Defence, Evidence
 from oddrow.checks.rows import Rows
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.inputs import learn_rows
 from oddrow.detectors.labelled.boosting import boost
 from oddrow.detectors.labelled.labels import read_labels
@@ -42,9 +42,46 @@ PRIOR, NEUTRAL_SURPRISE = 0.25, 3.0
 class Supervised(Detector):
     """Estimates the chance that a row is an outlier, from labels and unsupervised scores.
 
-    Boosted trees (`n_estimators`, `max_depth`, `learning_rate`) see the columns and the scores of
-    `methods`. Unlabelled rows are taken to be mostly normal. The first method's ranking is added to
-    the log odds, so that a kind of outlier that no label covers still rises.
+    A label is True, 1, "yes" or "outlier"; False, 0, "no" or "normal"; or missing for unknown. -1
+    and +1 are refused, since `predict` gives -1 for an outlier and most label files mean the
+    opposite. At least one row must be an outlier.
+
+    Parameters
+    ----------
+    methods : list of str, default=("auto", "isolationforest", "pca", "ecod")
+        Boosted trees see the columns and these methods' scores. The first one's ranking is added to
+        the log odds, so that a kind of outlier that no label covers still rises.
+    n_estimators, max_depth, learning_rate : default=100, 3 and 0.05
+        As in scikit-learn's `GradientBoostingClassifier`, which trains the trees.
+
+    Attributes
+    ----------
+    members_ : list of Detector
+        The fitted `methods`.
+
+    Notes
+    -----
+    Unlabelled rows are taken to be mostly normal, and count for a tenth of a row marked normal.
+    However few the outliers, they get a fifth of the weight or more.
+
+    The score is not calibrated. The default cut is half the mean score of the labelled outliers. A
+    new row far outside the training data is always flagged, and may then score above 1. For its
+    reasons, the model keeps up to 200 labelled outliers and 12 other rows.
+
+    References
+    ----------
+    Zhao and Hryniewicki (2018), IJCNN.
+
+    Examples
+    --------
+    The first 50 rows sit in a knot inside the bulk, and ten of them are labelled.
+
+    >>> import numpy as np, oddrow
+    >>> table = np.random.default_rng(0).normal(size=(1000, 4))
+    >>> table[:50, :2] = [1, -1] + 0.05 * table[:50, :2]
+    >>> model = oddrow.Supervised().fit(table, [True] * 10 + [None] * 990)
+    >>> bool(np.mean(np.argsort(-model.scores_)[:50] < 50) > 0.7)
+    True
     """
 
     methods: Sequence[str] = ("auto", "isolationforest", "pca", "ecod")
@@ -136,7 +173,7 @@ class Supervised(Detector):
         member_scores = [member.score_cells(X) for member in self.members_]
         return np.column_stack([self.space_.apply(X), *member_scores])
 
-    def _compare(self, X: Floats) -> Comparison | None:
+    def _compare(self, X: Floats) -> Attribution | None:
         return self.members_[0].compare_cells(X, np.arange(len(X)))
 
     def evidence(self, rows: Rows, wanted: Ints) -> list[Evidence | Defence]:

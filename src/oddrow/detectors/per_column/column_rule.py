@@ -7,8 +7,8 @@ from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector, UpdatableDetector
-from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.per_column.fences import MAD_THRESHOLD, ColumnMoments, Ruler, robust_spread
 from oddrow.errors import InputError
 from oddrow.support.arrays import Bools, Floats, Ints
@@ -120,7 +120,7 @@ class ColumnRule(Detector):
         given = self.threshold
         return float(given) if isinstance(given, Real) else self._own_cut().value
 
-    def _compare(self, X: Floats) -> Comparison:
+    def _compare(self, X: Floats) -> Attribution:
         scores = np.nan_to_num(self.cell_scores(X), posinf=1e300)
         is_offending = scores > self.threshold_
         # Every cell beyond its fences is named, however much worse the worst one is.
@@ -128,7 +128,7 @@ class ColumnRule(Detector):
         blame = np.where(is_offending, 1 + scores / worst, scores == worst)
         ranges = (np.tile(part, (len(X), 1)) for part in (self.center_, self.lower_, self.upper_))
         typical, low, high = ranges
-        return Comparison(blame, typical, low, high, self.fence_name)
+        return Attribution(blame, typical, low, high, self.fence_name)
 
     def _each_column(self, work: Callable[[int, Floats], Outcome], X: Floats) -> list[Outcome]:
         """Call `work` on each column's position and values, which it may reorder.

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from oddrow.detectors.comparison import Comparison, Remark
+from oddrow.detectors.attribution import Attribution, Remark
 from oddrow.detectors.parameters import number, one_of, whole_number
 from oddrow.detectors.per_column.column_rule import MomentRule
 from oddrow.detectors.per_column.fences import ColumnMoments, Ruler
@@ -127,7 +127,7 @@ class ControlChart(MomentRule):
                 broken[rows[ends & (broken[rows, position] == 0)], position] = rule
         return broken
 
-    def compare_cells(self, cells: Floats, rows: Ints) -> Comparison:
+    def compare_cells(self, cells: Floats, rows: Ints) -> Attribution:
         comparison = self._compare(cells[rows])
         if not self.run_rules:
             return comparison

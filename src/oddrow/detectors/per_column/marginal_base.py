@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Comparison
 from oddrow.kernels.marginals import copy_columns
 from oddrow.support.arrays import Floats, Ints, for_kernel
 from oddrow.support.pool import run_blocks, thread_count
@@ -51,7 +51,7 @@ class MarginalDetector(Detector):
             for at in np.flatnonzero(self.schema_.is_category)
         }
 
-    def _compare(self, X: Floats) -> Comparison:
+    def _compare(self, X: Floats) -> Attribution:
         central = np.where(self.schema_.is_category[:, None], np.nan, self.central_)
         low, typical, high = (np.broadcast_to(each, X.shape) for each in central.T)
         # Costs are bounded, so among cells at the bound the one farthest out is to blame.
@@ -60,7 +60,7 @@ class MarginalDetector(Detector):
         costs = self._cell_costs(X)
         beyond = np.where(self.schema_.is_category, 1 - np.exp(-costs), beyond)
         blame = costs**2 * (1 + np.minimum(beyond, 1e6))
-        return Comparison(blame, typical, low, high, "95% of the rows")
+        return Attribution(blame, typical, low, high, "95% of the rows")
 
     def _keep_central(self, span: slice, ordered: Floats, present: Ints) -> None:
         positions = np.rint(np.outer(np.maximum(present - 1, 0), CENTRAL)).astype(np.int64)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
 from oddrow.detectors.canonical import column_order
-from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.parameters import number, whole_number
 from oddrow.detectors.projection.ellipsoid import compare_with_expected, shares, squared_lengths
 from oddrow.detectors.projection.network import Network, train
@@ -132,7 +132,7 @@ class Autoencoder(Detector):
             np.sqrt(scores), self.population_, lambda root: max(root * root, self.tail_error_)
         )
 
-    def _compare(self, X: Floats) -> Comparison:
+    def _compare(self, X: Floats) -> Attribution:
         assert self.embedding_ is not None
         errors = self._errors(X)
         rebuilt = self.scaling_.undo(self.scaling_.apply(X) - errors)

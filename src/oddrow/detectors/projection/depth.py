@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.parameters import whole_number
 from oddrow.detectors.per_column.robust_spread import medians_and_spreads
 from oddrow.detectors.projection.ellipsoid import (
@@ -135,7 +135,7 @@ class Depth(Detector):
         projections: Floats = product(standard, self.directions_) - self.medians_
         return projections
 
-    def _compare(self, X: Floats) -> Comparison:
+    def _compare(self, X: Floats) -> Attribution:
         """Blame the cells that carry the row outwards in its worst direction."""
         assert self.embedding_ is not None
         projections = self._project(X)

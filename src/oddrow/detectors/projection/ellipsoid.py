@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddrow.detectors.comparison import Comparison
+from oddrow.detectors.attribution import Attribution
 from oddrow.errors import InputError
 from oddrow.kernels.product import in_blocks, product
 from oddrow.space.embedding import Embedding
@@ -40,7 +40,7 @@ class Ellipsoid:
             lambda block: squared_lengths(self.whiten(block)), rows, len(self.whitener), n_jobs
         )
 
-    def compare(self, rows: Floats, embedding: Embedding) -> Comparison:
+    def compare(self, rows: Floats, embedding: Embedding) -> Attribution:
         """Blame a cell by how much of the distance goes when it takes its expected value."""
         standard = self.scaling.apply(rows)
         precisions = squared_lengths(self.whitener)
@@ -116,7 +116,7 @@ def shares(amounts: Floats) -> Floats:
 
 def compare_with_expected(
     embedding: Embedding, blame: Floats, expected: Floats, margin: Floats
-) -> Comparison:
+) -> Attribution:
     """A comparison over the columns, from blame and expected points in the embedded space."""
     typical, low, high = (embedding.undo(expected + side * margin) for side in (0, -1, 1))
-    return Comparison(embedding.by_column(blame), typical, low, high, "most rows like it")
+    return Attribution(embedding.by_column(blame), typical, low, high, "most rows like it")

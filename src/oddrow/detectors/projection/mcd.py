@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.special import chdtr, chdtri
 
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.parameters import number, one_of
 from oddrow.detectors.projection.concentration import tightest_subset
 from oddrow.detectors.projection.ellipsoid import FLAT, Ellipsoid, check_width, piled_axes
@@ -169,7 +169,7 @@ class MCD(Detector):
         self.blind_spots_ += unflagged_crowd(np.sqrt(scores), scores > cut.value)
         return cut
 
-    def _compare(self, X: Floats) -> Comparison:
+    def _compare(self, X: Floats) -> Attribution:
         assert self.embedding_ is not None
         return self.ellipsoid_.compare(X, self.embedding_)
 

@@ -4,8 +4,8 @@ from numbers import Integral
 
 import numpy as np
 
+from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Comparison
 from oddrow.detectors.parameters import number, whole_number
 from oddrow.detectors.projection.ellipsoid import (
     Ellipsoid,
@@ -105,7 +105,7 @@ class PCA(Detector):
             )
         return cut
 
-    def _compare(self, X: Floats) -> Comparison:
+    def _compare(self, X: Floats) -> Attribution:
         assert self.embedding_ is not None
         return self.ellipsoid_.compare(X, self.embedding_)
 

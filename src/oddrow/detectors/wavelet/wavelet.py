@@ -6,8 +6,8 @@ import numpy as np
 import pywt
 from scipy.special import ndtri
 
+from oddrow.detectors.attribution import Attribution, Remark
 from oddrow.detectors.base import Detector
-from oddrow.detectors.comparison import Comparison, Remark
 from oddrow.detectors.parameters import number, one_of, whole_number
 from oddrow.detectors.wavelet.dense_regions import DenseRegions
 from oddrow.detectors.wavelet.series_events import Events, SeriesNoise, longest_probe, probes
@@ -211,7 +211,7 @@ class Wavelet(Detector):
                 events = noise.events(bridged, self.universal_)
                 yield column, rows, Events(*(part[own] for part in events))
 
-    def compare_cells(self, cells: Floats, rows: Ints) -> Comparison | None:
+    def compare_cells(self, cells: Floats, rows: Ints) -> Attribution | None:
         if not self.is_series:
             return None
         blame, sizes = np.zeros((2, *cells.shape))
@@ -229,7 +229,7 @@ class Wavelet(Detector):
                 Remark(f"a {kind}, where the series pointed to about {expected}", f"a {kind}")
             )
         low, high = typical - margin, typical + margin
-        return Comparison(blame, typical, low, high, "the rows around it", remarks)
+        return Attribution(blame, typical, low, high, "the rows around it", remarks)
 
     def _validate_stored(self, width: int) -> None:
         super()._validate_stored(width)

@@ -14,7 +14,7 @@ class Remark:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Attribution:
     """Arrays are (rows, columns of the schema), in the units of cells; NaN stands for unknown.
 
     `blame` is each cell's share in the score, on any scale from zero. `basis` is a plural subject,
