@@ -10,13 +10,16 @@ MOST_COLUMNS = 100
 # Random crowds show how far one can gather by chance, in so many draws and standard deviations.
 DRAWS, DEVIATIONS = 20, 4.0
 # Beyond that, a column must tell this share of all that there is to know about who is in the crowd.
-EXPLAINED_SHARE = 0.15
+IN_PART, IN_FULL = 0.15, 0.85
 
 
-def is_explained(rows: Rows, column: int, members: Bools, rng: np.random.Generator) -> bool:
+def is_explained(
+    rows: Rows, column: int, members: Bools, rng: np.random.Generator, in_full: bool = False
+) -> bool:
     """Whether another column tells the `members` from the other rows that have a value.
 
-    Dates do not count: a feed that changes its unit one day is at fault all the same.
+    With `in_full`, it must be a label that all but decides them. Dates never count: a feed that
+    changes its unit one day is at fault all the same.
     """
     filled = np.flatnonzero(~np.isnan(rows.by_column[column]))
     crowd = np.flatnonzero(members[filled])
@@ -26,16 +29,18 @@ def is_explained(rows: Rows, column: int, members: Bools, rng: np.random.Generat
         is_date = rows.schema.columns[other].kind == "date"
         if other == column or is_date or not (grouping := Grouping.fit(rows, other)):
             continue
+        if in_full and not grouping.is_discrete:
+            continue
         groups = grouping.groups(rows)[filled] + 1
         own, *chance = (_gathering(groups, each) for each in draws)
         excess = own - np.mean(chance)
-        most = np.log(len(filled) / len(crowd))
-        if excess > max(DEVIATIONS * np.std(chance), EXPLAINED_SHARE * most):
+        needed = -np.mean(chance) * (IN_FULL if in_full else IN_PART)
+        if excess > max(DEVIATIONS * np.std(chance), needed):
             return True
     return False
 
 
 def _gathering(groups: Groups, crowd: np.ndarray) -> float:
-    """How far the crowd's spread over the groups diverges from that of all rows, in nats."""
+    """The mean logarithm of the crowd's share of each member's group: 0 if it fills them."""
     own = groups[crowd]
     return float(np.log(np.bincount(own)[own] / np.bincount(groups)[own]).mean())

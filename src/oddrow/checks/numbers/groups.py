@@ -103,7 +103,8 @@ class _Screen:
                 if groupings[place].column != column
             ]
             levels = [each for each in ranked if each[1].is_discrete]
-            ranges = [each for each in ranked if not each[1].is_discrete]
+            is_number = self.sample.schema.columns[column].kind == "number"
+            ranges = [each for each in ranked if is_number and not each[1].is_discrete]
             for gain, grouping in levels[:BEST_BY_LEVELS] + ranges[:1]:
                 share = CONFOUNDED if grouping.is_discrete else 1
                 if gain >= max(LEAST_GAIN, share * ranked[0][0]):

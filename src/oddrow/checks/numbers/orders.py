@@ -115,7 +115,9 @@ def _order(study: Study, lower: int, upper: int, chance: float) -> Order | None:
     expected = min(chance * len(margins), len(ahead))
     if not is_natural:
         expected = min(expected, ((margins >= 0) & (margins < NEAR * np.median(ahead))).sum())
-    strength = expected / max(breaches, 1) / (TIMES_IF_NATURAL if is_natural else TIMES_IF_NOT)
+    # Several breaches of an order that nothing speaks for show that it is none.
+    needed = TIMES_IF_NATURAL if is_natural else TIMES_IF_NOT * max(breaches, 1)
+    strength = expected / max(breaches, 1) / needed
     if strength < 1:
         return None
     surprise = surprise_cut(study.population) + 0.1 + float(np.log10(strength))

@@ -28,6 +28,8 @@ SHOWN_DIGITS = 6
 LARGEST = 1e300
 # A tail is no finer than this share of the step between rounded values.
 STEP_SHARE = 0.5
+# Nor, within a group, than this share of the whole column's interquartile range.
+FINEST = 0.002
 # The other groups' spread counts for this many rows of a group's own.
 POOLED_ROWS = 5
 # More than two strays on one side of a group, and more than this share of it, are a minority.
@@ -60,8 +62,8 @@ def column_tests(rows: Rows, column: int, groupings: Sequence[Grouping] = ()) ->
     return [plain[0], logged[0]]
 
 
-def fit_both_tails(ordered: Floats, floor: float) -> tuple[Tail, Tail]:
-    return fit_upper_tail(-ordered[::-1], floor), fit_upper_tail(ordered, floor)
+def fit_both_tails(ordered: Floats, floor: float, in_logs: bool = False) -> tuple[Tail, Tail]:
+    return fit_upper_tail(-ordered[::-1], floor, in_logs), fit_upper_tail(ordered, floor, in_logs)
 
 
 def whole_table_fit(ordered: Floats, low: Tail, high: Tail) -> tuple[Floats, Floats]:
@@ -80,15 +82,18 @@ def _fit(
         ordered = np.log(ordered[np.searchsorted(ordered, 0, "right") :])
     floor = STEP_SHARE * _step(ordered, in_logs)
     if not groupings:
-        tails, summaries = whole_table_fit(ordered, *fit_both_tails(ordered, floor))
+        tails, summaries = whole_table_fit(ordered, *fit_both_tails(ordered, floor, in_logs))
         return TailTest((column,), tails, summaries, in_logs), _skewness(ordered)
     values = (rows.logs(column) if in_logs else rows.by_column[column]).clip(-LARGEST, LARGEST)
     order = rows.remember(("order", column), lambda: np.argsort(rows.by_column[column]))
     order = order[~np.isnan(values[order])]
+    floor = max(floor, FINEST * float(ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4]))
     count = math.prod(map(len, groupings))
     fitted = _fit_groups(values[order], joint_groups(groupings, rows)[order], count, floor)
     if fitted is None:
         return None
+    if not groupings[0].is_discrete:
+        _widen_to_neighbours(fitted[0])
     return TailTest((column,), *fitted[:2], in_logs, tuple(groupings)), fitted[2]
 
 
@@ -131,6 +136,14 @@ def _fit_groups(
     summaries[used, HIGH] = values[starts + sizes - 1 - above]
     summaries[used, MEDIAN] = centers
     return tails, summaries, _skewness(ordered)
+
+
+def _widen_to_neighbours(tails: Floats) -> None:
+    """Ranges are cut at arbitrary points, so each allows half of what the next one allows."""
+    starts = np.pad(tails[:, :, START], ((1, 1), (0, 0)), mode="edge")
+    starts[np.isinf(starts)] = -np.inf
+    widest = np.maximum(starts[:-2], starts[2:])
+    tails[:, :, START] = np.maximum(tails[:, :, START], (tails[:, :, START] + widest.clip(-LARGEST)) / 2)
 
 
 def _normal_width(trim: np.ndarray, sizes: np.ndarray) -> Floats:

@@ -13,8 +13,14 @@ SHAPES = np.linspace(-0.3, 0.9, 13)
 SHAPE_PRIOR = 0.2
 # The bulk's own spread counts for this many rows of the tail, which steadies a short or tied one.
 PRIOR_ROWS = 3
-# A gap of this many of the tail's usual spacings sets one value apart. A crowd needs less.
-LONE_GAP, CROWD_GAP = 3.5, 2.0
+# A gap of this many of the tail's usual spacings sets one value apart. A crowd is more often a
+# minority than a run of errors, so the gap must grow with its size.
+LONE_GAP = 3.5
+# Errors of many sizes leave no one gap. They are strays from this many times as far from the median
+# as the first value that cannot be one.
+WILD = 5.0
+# The logarithms of most amounts have a light tail, which makes up for part of the doubt.
+LOG_DOUBT = 0.5
 
 
 class Tail(NamedTuple):
@@ -42,22 +48,25 @@ def most_strays(count: int) -> int:
     return min(count // 3, max(2, math.isqrt(count)))
 
 
-def fit_upper_tail(ordered: Floats, floor: float, limit: int | None = None) -> Tail:
+def fit_upper_tail(ordered: Floats, floor: float, in_logs: bool = False) -> Tail:
     """From sorted values without gaps. `floor` is the least scale, as rounding sets one.
 
     The spacings between the largest values, each times its rank, are nearly exponential, with a
     mean that grows as a power of the rank if the tail is heavy (Beirlant, Dierckx, Goegebeur and
     Matthys 1999). The doubt in that mean makes the fitted tail heavier, the more so the fewer the
-    rows, so that power grows steadily with the table. At most `limit` values are strays.
+    rows, so that power grows steadily with the table.
+    Logarithms have no heavy tail of their own: an exponential one is already a power law.
     """
     count = len(ordered)
     median = ordered[(count - 1) // 2]
     above = count - int(np.searchsorted(ordered, median, "right"))
-    limit = most_strays(count) if limit is None else limit
-    limit = min(limit, max(above // 2, min(above, 2)))
+    limit = min(most_strays(count), max(above // 2, min(above, 2)))
     prior = max(_usual_excess(ordered, median, above, limit), floor)
     falling = ordered[::-1]
     strays = _count_strays(falling, above, limit, prior, floor)
+    if in_logs and limit > PRIOR_ROWS:
+        wild = median + WILD * max(falling[limit] - median, prior)
+        strays = max(strays, count - int(np.searchsorted(ordered, wild, "right")))
     honest = falling[strays:]
     length = min(above - strays, len(honest) // 2, 4 + 2 * math.isqrt(count))
     ranks = np.arange(1, length + 1)
@@ -70,6 +79,7 @@ def fit_upper_tail(ordered: Floats, floor: float, limit: int | None = None) -> T
     belief = np.exp(fit - fit.max())
     belief /= belief.sum()
     shape = math.sqrt(belief @ np.maximum(SHAPES, 0) ** 2) + 1 / weight
+    shape = LOG_DOUBT / weight if in_logs else shape
     # Strays in company are likelier to be a minority than errors.
     base = math.log10(count / (anchor + 1) / max(strays, 1) ** 0.5)
     return Tail(float(honest[anchor]), float(belief @ scales), shape, base, strays)
@@ -95,4 +105,4 @@ def _count_strays(falling: Floats, above: int, limit: int, prior: float, floor: 
     excess = sums[strays] - sums[ends] - lengths * heights[ends]
     scales = np.maximum((excess + PRIOR_ROWS * prior) / (lengths + PRIOR_ROWS), floor)
     gaps = (falling[strays - 1] - falling[strays]) / scales
-    return int(strays[gaps > np.maximum(LONE_GAP / np.sqrt(strays), CROWD_GAP)].max(initial=0))
+    return int(strays[gaps > LONE_GAP * strays].max(initial=0))

@@ -19,11 +19,19 @@ from oddrow.support.stored import require_indices
 from oddrow.table.model import Issue, Remedy, show_number
 
 POWERS_OF_TEN = (10.0, 100.0, 1e3, 1e6)
+# Populations this many times apart are seldom natural, so that less evidence will do.
+GROSS = 99.0
+# Where more values than this are negative, sizes near zero are nothing special.
+NEGATIVE_SHARE = 0.2
 # Fewer rows than this are flagged one by one.
 FEWEST_ROWS = 5
-# The two populations are apart by this share of the factor, and by this many of the usual steps
-# between the outermost values on either side.
-LEAST_GAP, GAP_STEPS = 0.05, 2.0
+# From this many rows on, the shape of a crowd tells whether it is a copy of the bulk.
+TELLING_ROWS = 12
+# In logarithms, the two populations are apart by this share of the factor, and of the bulk's width;
+# and by this many of the usual steps between the outermost values on either side.
+LEAST_GAP, GAP_STEPS = 0.3, 6.0
+# A gap of this many widths of the bulk is a sign by itself.
+WIDE_GAP = 0.8
 # Kolmogorov's distance between two samples of one population exceeds this, over the root of their
 # effective size, once in 1,000 times; and real populations differ a little anyway.
 KOLMOGOROV, LEEWAY = 1.95, 0.05
@@ -61,7 +69,8 @@ class MixedUnits(Check):
         for column in sample.columns_for("measurement", "count"):
             for unit in _other_units(sample, column):
                 members = np.isin(np.arange(len(sample)), unit.holders(sample))
-                if not is_explained(sample, column, members, study.rng()):
+                is_gross = not 1 / GROSS < unit.factor < GROSS
+                if not is_explained(sample, column, members, study.rng(), in_full=is_gross):
                     found.append(unit)
         return cls(tuple(found)) if found else None
 
@@ -75,8 +84,10 @@ class MixedUnits(Check):
 
 
 class _Match(NamedTuple):
-    """The logarithms from `low` to `high`, less `shift`, are this `distance` from the bulk."""
+    """The logarithms from `low` to `high`, less `shift`, lie on the bulk. Better ones sort first."""
 
+    has_other_shape: bool
+    rows_left: int
     distance: float
     low: float
     high: float
@@ -89,10 +100,12 @@ def _other_units(sample: Rows, column: int) -> Iterator[OtherUnit]:
     logs = np.log(np.abs(ordered[ordered != 0]))
     if described.kind != "number" or len(logs) < 3 * FEWEST_ROWS:
         return
+    if (ordered < 0).sum() > NEGATIVE_SHARE * len(ordered):
+        return
     logs.sort(kind="stable")
     named = unit_factors(described.name, described.unit).items()
     factors = [*((None, each) for each in POWERS_OF_TEN), *named]
-    matches = sorted(_matches(logs, factors), key=lambda each: each.distance)
+    matches = sorted(_matches(logs, factors), key=lambda each: each[:3])
     while matches:
         best = matches[0]
         rivals = [each for each in matches if each.low < best.high and best.low < each.high]
@@ -100,7 +113,8 @@ def _other_units(sample: Rows, column: int) -> Iterator[OtherUnit]:
         low, high = math.exp(best.low), math.exp(best.high)
         others = ordered[(np.abs(ordered) < low) | (np.abs(ordered) > high)]
         factor, decimals = float(f"{math.exp(best.shift):.12g}"), decimals_of(skim(others, 200))
-        yield OtherUnit(column, low, high, factor, best.units, decimals, len(rivals) == 1)
+        is_certain = sum(each.has_other_shape == best.has_other_shape for each in rivals) == 1
+        yield OtherUnit(column, low, high, factor, best.units, decimals, is_certain)
 
 
 def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[_Match]:
@@ -123,9 +137,15 @@ def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[
             # One value that many rows hold is a code or a level, and tells nothing of a unit.
             if len(crowd) < FEWEST_ROWS or crowd[0] == crowd[-1]:
                 continue
+            apart = crowd[0] - bulk[-1] if shift > 0 else bulk[0] - crowd[-1]
+            widths = apart / max(bulk[-2] - bulk[1], 1e-9)
             distance = _distance(crowd - shift, bulk)
-            if distance < KOLMOGOROV * math.sqrt(1 / len(crowd) + 1 / len(bulk)) + LEEWAY:
-                yield _Match(distance, float(low), float(high), shift, units)
+            is_copy = distance < KOLMOGOROV * math.sqrt(1 / len(crowd) + 1 / len(bulk)) + LEEWAY
+            # A run of rows need not have the bulk's shape, so any two of these signs will do.
+            signs = factor > GROSS or bool(units and is_copy), widths > WIDE_GAP, is_copy and len(crowd) >= TELLING_ROWS
+            if widths > LEAST_GAP and sum(map(bool, signs)) >= 2:
+                left = len(logs) - len(crowd)
+                yield _Match(not is_copy, left, distance, float(low), float(high), shift, units)
 
 
 def _gap(
