@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oddrow.checks.evidence import Expected
 from oddrow.checks.purposes.model import Purposes
 from oddrow.space.profile import Profile
 from oddrow.support.arrays import Floats
@@ -15,6 +16,8 @@ ABSURD_FACTOR = 4.0
 # Where values have both signs, or are dates, it takes this many widths of their range.
 ABSURD_WIDTHS = 10.0
 ABSURD_YEARS = 25
+# Among this many rows it takes twice as much, and among fewer still more.
+FEW_ROWS = 40
 # Columns go together from this correlation, and closely from the second.
 CORRELATED, CLOSELY = 0.3, 0.8
 
@@ -36,27 +39,31 @@ class Backdrop:
         is_known = not math.isnan(self.cells[column] + self.profile.quantiles[column, 0])
         return column if is_known and not is_label else None
 
-    def is_absurd(self, column: int) -> bool:
-        """Beyond the ordinary rows by more than even a heavy tail explains.
+    def ordinary(self, column: int) -> Expected:
+        """The least, usual and greatest value of a column's ordinary rows. Zero is never usual."""
+        (low, high), usual = self.profile.span(column), self.profile.quantile(column, 0.5)
+        positive = self.profile.quantiles[column][self.profile.quantiles[column] > 0]
+        return Expected(low, usual or float(positive[0] if len(positive) > 3 else 0), high)
+
+    def is_absurd(self, column: int, expected: Expected, rows: int, doubt: float = 1.0) -> bool:
+        """Beyond the range of so many rows by more than even a heavy tail explains.
 
         The largest values of a Pareto tail stand apart by factors like that between the median and
-        themselves. An absurd one exceeds the square of it, and more in a small table.
+        themselves. An absurd one exceeds a power of that, and `doubt` times the least factor.
         """
-        value, (low, high) = float(self.cells[column]), self.profile.span(column)
-        widths, median = self.profile.beyond(column, value), self.profile.quantile(column, 0.5)
+        value, (low, usual, high) = float(self.cells[column]), expected
+        doubt *= 1 + FEW_ROWS / rows
+        widths = max(low - value, value - high) / (high - low) if high > low else 0
         if self.schema.columns[column].kind != "number":
-            return widths > ABSURD_WIDTHS / 3 and abs(value - median) > ABSURD_YEARS * 365
-        if low < 0 or not widths:
-            return ABSURD_WIDTHS < widths < math.inf
-        power = 2 + 10 / self.profile.rows
+            return widths > ABSURD_WIDTHS / 3 and abs(value - usual) > ABSURD_YEARS * 365
+        if low < 0:
+            return ABSURD_WIDTHS * doubt < widths
         if value > high:
-            positive = self.profile.quantiles[column][self.profile.quantiles[column] > 0]
-            usual = median or float(positive[0] if len(positive) > 3 else 0)
-            return usual > 0 and _exceeds(value / high, high / usual, power)
-        # Many amounts can truly be tiny, zero or negative, unless they keep well away from zero.
-        return low > median / ABSURD_FACTOR and (
-            value <= 0 or _exceeds(low / value, median / low, power / 2)
-        )
+            return high >= usual > 0 and _exceeds(value / high, high / usual, doubt)
+        # Many amounts can truly be tiny or negative, unless they keep well away from zero.
+        if value >= low or value == 0 or low < usual / ABSURD_FACTOR:
+            return False
+        return value < -low / 2 or (value > 0 and _exceeds(low / value, usual / low, doubt))
 
     def companions(self, column: int) -> list[str]:
         """The columns that go with this one, and are extreme in step with it."""
@@ -72,7 +79,15 @@ class Backdrop:
         in_step = (correlation * sides * sides[own] > CORRELATED) & (
             standard > CORRELATED * np.abs(correlation) * standard[own]
         )
-        strongest = [at for at in np.argsort(-np.abs(correlation)).tolist() if at != own]
+        # A formula's result merely repeats the cells that it is made from.
+        strongest = [
+            at
+            for at in np.argsort(-np.abs(correlation)).tolist()
+            if at != own
+            and self.purposes.of.get(self.schema.columns[numbers[at]].name) != "formula"
+        ]
+        if not strongest:
+            return []
         # The column that follows it most closely must not contradict it.
         closest = strongest[0]
         if abs(correlation[closest]) > CLOSELY and not (in_step | np.isnan(values))[closest]:
@@ -80,5 +95,7 @@ class Backdrop:
         return [self.schema.columns[numbers[at]].name for at in strongest if in_step[at]]
 
 
-def _exceeds(factor: float, usual: float, power: float) -> bool:
-    return factor > ABSURD_FACTOR and math.log(factor) > power * math.log(usual)
+def _exceeds(factor: float, usual: float, doubt: float) -> bool:
+    """The greater the factor, the heavier the tail that it rules out."""
+    power = 1.5 if factor > ABSURD_FACTOR**3 * doubt else 2.5
+    return factor > ABSURD_FACTOR * doubt and math.log(factor) > power * math.log(usual)

@@ -106,7 +106,10 @@ class _Explainer:
                 self.rows.cells[row],
             )
             cases = cases_in(evidence[row], cut)
-            judged = [(case, judge(case, backdrop, defence[row, case.column])) for case in cases]
+            is_alone = sum(backdrop.measured(case.column) is not None for case in cases) < 2
+            judged = [
+                (case, judge(case, backdrop, defence[row, case.column], is_alone)) for case in cases
+            ]
             judged.sort(key=lambda pair: pair[1].verdict != "likely_error")
             yield self._finding(row, label, judged)
 

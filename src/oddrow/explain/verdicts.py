@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 
 from oddrow.checks.evidence import Expected, Witness
-from oddrow.explain.backdrop import Backdrop
+from oddrow.explain.backdrop import FEW_ROWS, Backdrop
 from oddrow.explain.case import Case
 from oddrow.explain.finding import Verdict
 from oddrow.explain.repairs import Repair, only_repair
 
 # A repair is offered for a proven error up to the first luck, and is itself proof up to the second.
 SUGGESTING_LUCK, PROVING_LUCK = 0.1, 0.01
+DOUBT_IN_COMPANY = 2.0
 # Other cells can bear out an extreme value, but not one that breaks a rule.
 _OPEN_TO_DEFENCE = (None, Witness.ABSURD, Witness.ROW, Witness.HISTORY)
 
@@ -25,18 +26,20 @@ class Judgement:
     suggestions: dict[str, str] = field(default_factory=dict)
 
 
-def judge(case: Case, row: Backdrop, defence: tuple[str, ...]) -> Judgement:
-    """`defence` names the cells that a check found to bear this one out."""
+def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -> Judgement:
+    """`defence` names the cells that a check found to bear this one out. If the row has other
+    extreme numbers, it `is_alone` no longer, and is likelier to be a true exception.
+    """
     column, witness = row.measured(case.column), case.witness
     cause = f"{case.column}: {case.lead.evidence.oddity}"
     repair = None
     if column is not None and witness is not Witness.CODE:
-        if witness is None and row.is_absurd(column):
-            witness = Witness.ABSURD
+        witness = witness or _absurdity(case, row, column, 1 if is_alone else DOUBT_IN_COMPANY)
         if witness in _OPEN_TO_DEFENCE and (agreeing := defence or row.companions(column)):
             return _consistent(case.column, list(agreeing))
         repair = None if case.rivals else only_repair(row, column, _expected(case, row, column))
-    if repair and repair.luck <= (SUGGESTING_LUCK if witness else PROVING_LUCK):
+    proving = PROVING_LUCK / (1 + FEW_ROWS / row.profile.rows)
+    if repair and repair.luck <= (SUGGESTING_LUCK if witness else proving):
         return _slip(repair, row)
     if witness is None:
         return Judgement("unclear", cause, "No rule or other cell speaks against it, or for it.")
@@ -52,10 +55,21 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...]) -> Judgement:
     return Judgement("likely_error", cause, witness.value, advice, {case.column: value})
 
 
+def _absurdity(case: Case, row: Backdrop, column: int, doubt: float) -> Witness | None:
+    if row.is_absurd(column, row.ordinary(column), row.profile.rows, doubt):
+        return Witness.ABSURD
+    is_contradicted = not case.rivals and any(
+        row.is_absurd(column, suspect.expected, evidence.peer_count, doubt)
+        for evidence, suspect in case.strong
+        if suspect.expected and evidence.peer_count
+    )
+    return Witness.ROW if is_contradicted else None
+
+
 def _expected(case: Case, row: Backdrop, column: int) -> Expected:
     """What the checks expected, within what the column holds at all."""
-    least, most = row.profile.span(column)
-    low, typical, high = case.expected or (least, row.profile.quantile(column, 0.5), most)
+    least, _, most = ordinary = row.ordinary(column)
+    low, typical, high = case.expected or ordinary
     if max(low, least) > min(high, most):
         return Expected(low, typical, high)
     return Expected(max(low, least), typical, min(high, most))

@@ -45,12 +45,20 @@ def infer_table(
             parsed, notes = _infer_kinds(raw, options, chosen, repeated_rows, find_faults)
     search = find_faults and not options.keep_codes
 
+    amounts = [each.values for each in parsed if each.column.kind == "number"]
+
+    @cache
+    def agreeing_zeros() -> set[str]:
+        return codes.agreeing_zeros(
+            {each.name: (each == 0).arg_true().to_numpy() for each in amounts}
+        )
+
     def with_role(each: _Parsed) -> _Parsed:
         if each.column.kind == "text":
             return each
         name = each.column.name
         role = chosen.get(name, "identifier" if name in raw.index else None)
-        return _infer_role(each, role, search, options, repeated_rows)
+        return _infer_role(each, role, search, options, repeated_rows, agreeing_zeros)
 
     parsed = run_each(with_role, parsed, None if raw.cells.height > _MANY_ROWS else 1)
     labels = set(raw.index).difference(chosen)
@@ -215,6 +223,7 @@ def _infer_role(
     search: bool,
     options: ReadOptions,
     repeated_rows: Callable[[], int],
+    agreeing_zeros: Callable[[], set[str]],
 ) -> _Parsed:
     """The role and the codes of a column of numbers, dates or times."""
     column = parsed.column
@@ -235,8 +244,13 @@ def _infer_role(
     column = replace(column, role=role)
     rare: list[float] = []
     if search and column.is_scored and column.kind != "time":
-        find = codes.find_codes if column.kind == "number" else codes.find_date_codes
-        for code in find(distinct, counts):
+        if column.kind == "number":
+            found = codes.find_codes(column.name, distinct, counts)
+        else:
+            found = codes.find_date_codes(distinct, counts)
+        if column.kind == "number" and 0 in found and column.name in agreeing_zeros():
+            found.remove(0)
+        for code in found:
             count = int(counts[np.searchsorted(distinct, code)])
             (rare if codes.is_rare(count, len(parsed.values)) else missing).append(code)
     if missing or rare:

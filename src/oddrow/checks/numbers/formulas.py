@@ -49,9 +49,10 @@ class Formulas(Check):
             misfit = _misfit(formula, rows.cells[wanted])
             broken, surprises = wanted[misfit > BREACH], self._surprise(misfit[misfit > BREACH])
             suspects = self._suspects(formula, rows.cells_of(broken))
-            # Two columns that are nearly always equal, such as due and paid, may truly differ.
-            witness = None if _is_copy(formula) else Witness.RULE
             for row, surprise, own in zip(broken.tolist(), surprises, suspects, strict=True):
+                # Two columns that are nearly always equal, such as due and paid, may truly differ.
+                is_open = _is_copy(formula) and all(each.dictated is None for each in own)
+                witness = None if is_open else Witness.RULE
                 yield Evidence(row, self.name, float(surprise), "breaks a formula", own, witness)
 
     def defence(self, rows: Rows, wanted: Ints) -> Iterator[Defence]:
@@ -121,7 +122,10 @@ def _misfit(formula: Formula, cells: Floats) -> Floats:
 
 
 def _is_copy(formula: Formula) -> bool:
-    return formula.weights == (1,) and formula.constant == (formula.form == "product")
+    return formula.weights == (1,) and (formula.form, formula.constant) in (
+        ("sum", 0),
+        ("product", 1),
+    )
 
 
 def _is_mistyped(written: float, solved: float) -> bool:

@@ -65,6 +65,7 @@ class Groups(TailCheck):
             (range_suspect(test, failure, rows, f"{self.rows_word} with {group}"),),
             compared=tuple(rows.names[each.column] for each in test.groupings),
             peers=tuple(grouping.peers(part, rows) for grouping, part in pairs),
+            peer_count=int(test.summaries[failure.group, COUNT]),
         )
 
     def defence(self, rows: Rows, wanted: Ints) -> Iterator[Defence]:

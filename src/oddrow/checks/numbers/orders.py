@@ -106,15 +106,16 @@ def _order(study: Study, lower: int, upper: int, chance: float) -> Order | None:
         margins = sample.by_column[upper] - sample.by_column[lower]
     margins = margins[~np.isnan(margins)]
     breaches, ahead = int((margins < 0).sum()), margins[margins > 0]
-    # Columns that are nearly always equal are in no order.
-    if breaches > most_breaches(len(margins)) or len(ahead) <= TIMES_IF_NATURAL * max(breaches, 1):
+    # Columns that differ one way about as often as the other are in no order.
+    if breaches > most_breaches(len(margins)) or len(ahead) < 2 * breaches + TIMES_IF_NATURAL:
         return None
     is_natural = sample.schema.columns[lower].kind == "date" or names_an_order(
         sample.names[lower], sample.names[upper]
     )
-    expected = min(chance * len(margins), len(ahead))
+    expected = chance * len(margins)
     if not is_natural:
-        expected = min(expected, ((margins >= 0) & (margins < NEAR * np.median(ahead))).sum())
+        near = ((margins >= 0) & (margins < NEAR * np.median(ahead))).sum()
+        expected = min(expected, len(ahead), near)
     # Several breaches of an order that nothing speaks for show that it is none.
     needed = TIMES_IF_NATURAL if is_natural else TIMES_IF_NOT * max(breaches, 1)
     strength = expected / max(breaches, 1) / needed

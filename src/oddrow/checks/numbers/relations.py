@@ -10,7 +10,7 @@ from oddrow.checks.evidence import Evidence, Expected, Suspect
 from oddrow.checks.numbers.blame import spans_of, strangeness, weights_from
 from oddrow.checks.numbers.regression import Relation, fit_relations
 from oddrow.checks.numbers.spread import fit_both_tails, whole_table_fit
-from oddrow.checks.numbers.tail_test import TailCheck, TailTest, sharing_allowance
+from oddrow.checks.numbers.tail_test import COUNT, TailCheck, TailTest, sharing_allowance
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.space.precision import Precision
@@ -63,7 +63,8 @@ class Relations(TailCheck):
                     for term in terms
                 )
                 row, surprise = int(wanted[place]), float(surprises[place])
-                yield Evidence(row, self.name, surprise, "does not fit its row", suspects)
+                oddity, count = "does not fit its row", int(test.summaries[0, COUNT])
+                yield Evidence(row, self.name, surprise, oddity, suspects, peer_count=count)
 
     def _relief(self, rows: Rows, column: int, mended_values: Floats) -> Floats:
         """How much less surprising the rows are, in the other tests too, with one cell mended."""

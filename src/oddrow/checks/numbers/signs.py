@@ -19,6 +19,8 @@ from oddrow.support.stored import require_indices, require_shape
 TELLING_VALUES = 12
 # More negatives than this are a practice, such as refunds.
 MOST_SLIPS = 2
+# A value that only has the wrong sign is larger than this share of the others.
+USUAL_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class Floor:
         nearer = np.interp(-values, self.ladder, self.ranks, left=0.5)
         needed = min(TELLING_VALUES, max(self.rows / 3, 4)) * max(self.negatives, 1) ** 2
         return np.asarray(np.log10(nearer / needed))
+
+    def is_slip(self, value: float) -> bool:
+        """A rate can dip below zero, and one step below zero may be the end of a scale."""
+        is_usual = np.interp(-value, self.ladder, self.ranks, left=0) > USUAL_SHARE * self.rows
+        is_count = self.step >= 1 and value.is_integer()
+        return self.negatives <= MOST_SLIPS and -value > self.step and bool(is_usual or is_count)
 
     def _validate_stored(self, width: int) -> None:
         require_indices(self.column, width)
@@ -81,9 +89,8 @@ class Signs(Check):
             text = f"{floor.rows - floor.negatives:,} of {floor.rows:,} {counted} are zero or more"
             suspects = (Suspect(rows.names[floor.column], text),)
             for row, strength in zip(wanted[below].tolist(), strengths.tolist(), strict=True):
-                # One step below zero may well be the end of the scale.
-                is_clear = strength > 0 and -rows.cells[row, floor.column] > floor.step
-                witness = Witness.RULE if is_clear and floor.negatives <= MOST_SLIPS else None
+                is_slip = strength > 0 and floor.is_slip(rows.cells[row, floor.column])
+                witness = Witness.RULE if is_slip else None
                 surprise = self.cut + 1.5 * strength
                 yield Evidence(row, self.name, surprise, "a negative value", suspects, witness)
 

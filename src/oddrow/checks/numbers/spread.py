@@ -143,7 +143,9 @@ def _widen_to_neighbours(tails: Floats) -> None:
     starts = np.pad(tails[:, :, START], ((1, 1), (0, 0)), mode="edge")
     starts[np.isinf(starts)] = -np.inf
     widest = np.maximum(starts[:-2], starts[2:])
-    tails[:, :, START] = np.maximum(tails[:, :, START], (tails[:, :, START] + widest.clip(-LARGEST)) / 2)
+    tails[:, :, START] = np.maximum(
+        tails[:, :, START], (tails[:, :, START] + widest.clip(-LARGEST)) / 2
+    )
 
 
 def _normal_width(trim: np.ndarray, sizes: np.ndarray) -> Floats:

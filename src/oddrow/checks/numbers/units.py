@@ -142,7 +142,11 @@ def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[
             distance = _distance(crowd - shift, bulk)
             is_copy = distance < KOLMOGOROV * math.sqrt(1 / len(crowd) + 1 / len(bulk)) + LEEWAY
             # A run of rows need not have the bulk's shape, so any two of these signs will do.
-            signs = factor > GROSS or bool(units and is_copy), widths > WIDE_GAP, is_copy and len(crowd) >= TELLING_ROWS
+            signs = (
+                factor > GROSS or bool(units and is_copy),
+                widths > WIDE_GAP,
+                is_copy and len(crowd) >= TELLING_ROWS,
+            )
             if widths > LEAST_GAP and sum(map(bool, signs)) >= 2:
                 left = len(logs) - len(crowd)
                 yield _Match(not is_copy, left, distance, float(low), float(high), shift, units)

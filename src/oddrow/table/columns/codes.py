@@ -1,6 +1,8 @@
 """Find missing-value codes from the shape of a column: code-like, repeated and cut off."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -21,6 +23,10 @@ _DATE_CODES = np.array(
     ],
     dtype="datetime64[D]",
 ).astype(np.float64)
+# A small number that is read as a date falls within a month of the day from which dates count.
+_EPOCHS = np.array(["1899-12-30", "1970-01-01"], dtype="datetime64[D]").astype(np.float64)
+_EPOCH_DAYS = 33
+_LOGARITHM = re.compile(r"(?i)^(?:log|ln)|[\W_](?:log|ln)\d*(?:[\W_]|$)")
 _ENDS = 5
 _MOST_STRAYS = 3
 
@@ -30,7 +36,7 @@ def is_rare(count: int, rows: int) -> bool:
     return count <= max(3, 0.001 * rows)
 
 
-def find_codes(distinct: Floats, counts: Ints) -> list[float]:
+def find_codes(name: str, distinct: Floats, counts: Ints) -> list[float]:
     """The codes among a column's sorted distinct values, given how many rows hold each."""
     if len(distinct) < 3:
         return []
@@ -53,14 +59,26 @@ def find_codes(distinct: Floats, counts: Ints) -> list[float]:
             break
         is_code[min(cleared, key=lambda i: abs(distinct[i]))] = False
     codes = [float(code) for code in distinct[is_code]]
-    if _has_impossible_zero(distinct[~is_code], counts[~is_code]):
+    rest, rest_counts = distinct[~is_code], counts[~is_code]
+    if _has_impossible_zero(rest, rest_counts) and not _holds_logarithms(name, rest):
         codes.append(0.0)
-    return sorted(codes)
+    return sorted(codes + _past_a_short_scale(rest, rest_counts))
+
+
+def agreeing_zeros(zeros: Mapping[str, Ints]) -> set[str]:
+    """Given the rows in which each column is 0, the columns that share theirs with another.
+
+    No calls and no minutes bear each other out.
+    """
+    sharers = Counter(rows.tobytes() for rows in zeros.values())
+    return {name for name, rows in zeros.items() if sharers[rows.tobytes()] > 1}
 
 
 def find_date_codes(distinct: Floats, counts: Ints) -> list[float]:
     """Days that databases write for "unknown" or "never", far from all the real ones."""
-    is_code = np.isin(distinct, _DATE_CODES)
+    after_epoch = distinct[:, None] - _EPOCHS
+    is_near_epoch = ((after_epoch >= 0) & (after_epoch < _EPOCH_DAYS)).any(axis=1)
+    is_code = np.isin(distinct, _DATE_CODES) | (is_near_epoch & (is_near_epoch.sum() <= _ENDS))
     rest = distinct[~is_code]
     if len(rest) < 3:
         return []
@@ -117,6 +135,9 @@ def _is_cut_off(value: float, count: int, rest: Floats, counts: Ints) -> bool:
         far = int(np.searchsorted(side_counts[::-1].cumsum(), 2, side="right"))
         side = side[near : len(side) - far]
     gap, span = float(side[0]) - code, float(side[-1]) - float(side[0])
+    # The year 99 follows 95; an age of 99 among children does not.
+    if 0 < value < 100 and gap < value / 8:
+        return False
     if count == 1 or not (_is_unmistakable(value) or value in (98, 99, 99.9, 99.99)):
         return gap > 2 * span
     return gap > span or (2 * gap > span and gap > 4 * np.diff(side[:6]).max())
@@ -134,6 +155,24 @@ def _is_lone_negative(value: float, count: int, rest: Floats, counts: Ints) -> b
     if value <= -99:
         return count > 1 or steps > 3
     return bool(steps > 3.5 or (rest[0] > 0 and count > 2 * counts[:3].max()))
+
+
+def _past_a_short_scale(values: Floats, counts: Ints) -> list[float]:
+    """A 9, perhaps with an 8, after an unbroken scale that ends earlier and does not thin out."""
+    scale = values[values < 8]
+    codes = values[len(scale) :]
+    if len(scale) < 2 or codes.tolist() not in ([9], [8, 9]) or codes[0] - scale[-1] < 2:
+        return []
+    is_unbroken = scale[0] in (0, 1) and (np.diff(scale) == 1).all()
+    is_abrupt = counts[len(scale) - 1 :].sum() >= 20 and counts[-1] > 1
+    return [float(code) for code in codes] if is_unbroken and is_abrupt else []
+
+
+def _holds_logarithms(name: str, values: Floats) -> bool:
+    """By its name, or as logarithms of whole numbers. Its 0 is then the logarithm of 1."""
+    undone = np.exp(values[(values > 0) & (values < 9)][:20])
+    is_whole = len(undone) > 5 and (np.abs(undone - undone.round()) < 0.01).all()
+    return bool(is_whole or _LOGARITHM.search(name))
 
 
 def _is_price_list(values: Floats) -> bool:
