@@ -65,14 +65,18 @@ class Backdrop:
             return False
         return value < -low / 2 or (value > 0 and _exceeds(low / value, usual / low, doubt))
 
-    def companions(self, column: int) -> list[str]:
-        """The columns that go with this one, and are extreme in step with it."""
+    def companions(self, column: int, is_absurd: bool) -> list[str]:
+        """The columns that go with this one, and are extreme in step with it.
+
+        To bear out an absurd value, they must lie beyond all the ordinary rows.
+        """
         associations = self.profile.associations
         if associations.precision is None:
             return []
         numbers = np.flatnonzero(~self.schema.is_category)
         quantiles, values = self.profile.quantiles[numbers], self.cells[numbers]
-        sides = (values > quantiles[:, -4]).astype(int) - (values < quantiles[:, 3])
+        end = 0 if is_absurd else 3
+        sides = (values > quantiles[:, -1 - end]).astype(int) - (values < quantiles[:, end])
         own = int(np.searchsorted(numbers, column))
         standard = np.abs(associations.scaling.apply(values))
         correlation = associations.correlation[own]

@@ -72,7 +72,9 @@ def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repa
     # The chance that one factor, picked at random, would make a wrong value fit.
     width = abs(math.log10(high / low)) if low * high > 0 else WRONG_DECADES / 2
     chance = width / WRONG_DECADES
-    yield Repair("a wrong sign", {column: -value}, chance)
+    # Little else makes a value negative, apart from the codes -1 to -9.
+    is_telling = value < 0 < row.profile.span(column)[1] and value not in range(-9, 0)
+    yield Repair("a wrong sign", {column: -value}, chance / (len(POWERS) if is_telling else 1))
     if value.is_integer() and low > 1700 and high < 2200:
         for shift in CENTURY_SHIFTS:
             yield Repair("a century out", {column: value + shift}, (high - low) / 1000)
@@ -94,7 +96,7 @@ def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repa
     for units, factor in factors.items():
         for converted in (value * factor, value / factor):
             changes = {column: row.profile.rounded(column, converted)}
-            yield Repair(f"a mix-up of {units}", changes, 2 * len(factors) * chance)
+            yield Repair(f"a mix-up of {units}", changes, 2 * len(POWERS) * chance)
 
 
 def _last_place(value: float) -> int:

@@ -35,7 +35,8 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
     repair = None
     if column is not None and witness is not Witness.CODE:
         witness = witness or _absurdity(case, row, column, 1 if is_alone else DOUBT_IN_COMPANY)
-        if witness in _OPEN_TO_DEFENCE and (agreeing := defence or row.companions(column)):
+        is_open, is_absurd = witness in _OPEN_TO_DEFENCE, witness is Witness.ABSURD
+        if is_open and (agreeing := defence or row.companions(column, is_absurd)):
             return _consistent(case.column, list(agreeing))
         repair = None if case.rivals else only_repair(row, column, _expected(case, row, column))
     proving = PROVING_LUCK / (1 + FEW_ROWS / row.profile.rows)

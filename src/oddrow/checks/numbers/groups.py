@@ -71,6 +71,12 @@ class Groups(TailCheck):
     def defence(self, rows: Rows, wanted: Ints) -> Iterator[Defence]:
         """For a value that is ordinary in its group, and nearer to that than to the usual group."""
         few = rows.cells_of(wanted)
+        surprises: dict[int, Floats] = {}
+        for test in self.tests:
+            column = test.columns[0]
+            surprises[column] = test.raise_to_surprise(
+                few, surprises.get(column, np.zeros(len(few)))
+            )
         for test in self.tests:
             if not all(each.is_discrete for each in test.groupings):
                 continue
@@ -78,7 +84,8 @@ class Groups(TailCheck):
             groups, values = test.groups(few), test.statistic(few)
             usual = np.quantile(medians, 0.5, weights=counts, method="inverted_cdf")
             is_nearer = np.abs(values - medians[groups]) < np.abs(medians[groups] - usual) / 2
-            is_ordinary = (groups >= 0) & (counts[groups] > 0) & (test.surprise(few) < BORNE_OUT)
+            is_ordinary = (groups >= 0) & (counts[groups] > 0)
+            is_ordinary &= surprises[test.columns[0]] < BORNE_OUT
             by = tuple(rows.names[each.column] for each in test.groupings)
             for row in wanted[is_nearer & is_ordinary].tolist():
                 yield Defence(row, rows.names[test.columns[0]], by)
