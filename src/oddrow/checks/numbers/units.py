@@ -84,7 +84,7 @@ class MixedUnits(Check):
 
 
 class _Match(NamedTuple):
-    """The logarithms from `low` to `high`, less `shift`, lie on the bulk. Better ones sort first."""
+    """Logarithms from `low` to `high`, less `shift`, lie on the bulk. The best sorts first."""
 
     has_other_shape: bool
     rows_left: int
