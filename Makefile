@@ -16,13 +16,18 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# A wheel, installed in a new environment outside the checkout, must run the demo.
+# A wheel, installed in a new environment outside the checkout, must run the demo. It must
+# name the extra `sources` for a DuckDB file, and read that file once the extra is there.
 wheel-check: $(VENV)/.installed-dev
 	set -e; place=$$(mktemp -d); trap 'rm -rf "$$place"' EXIT; \
 	$(BIN)/python -m pip wheel -q --no-deps -w "$$place" .; \
 	$(PYTHON) -m venv "$$place/env"; cd "$$place"; \
 	env/bin/python -m pip install -q --no-compile oddrow-*.whl; \
-	env/bin/oddrow demo --report out.html; test -s out.html
+	env/bin/oddrow demo --report out.html; test -s out.html; \
+	"$(abspath $(BIN))/python" -c "import duckdb; duckdb.connect('t.db').sql('create table t as from range(9)')"; \
+	env/bin/oddrow scan t.db 2>&1 | grep -F 'oddrow[sources]'; \
+	env/bin/python -m pip install -q --no-compile "$$(echo oddrow-*.whl)[sources]"; \
+	env/bin/python -c "import psycopg, pyreadstat"; env/bin/oddrow scan t.db --method mad
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python benchmarks/speed.py --data $(DATA)

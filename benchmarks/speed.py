@@ -17,7 +17,7 @@ from workloads import adbench, blobs, flights, neighbour_workloads
 
 import oddrow
 from oddrow.detectors.registry import METHODS
-from oddrow.support.pool import core_count
+from oddrow.support.resources import core_count
 
 K = 20
 COMMAND = Path(sys.executable).with_name("oddrow")

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import zipfile
 from itertools import pairwise
 
 import numpy as np
@@ -36,7 +37,41 @@ def orders():
 
 FRAME = orders()
 CSV = FRAME.write_csv()
+LINES = FRAME.drop("shop").write_csv().splitlines(keepends=True)
+
+
+def zipped_on_a_mac(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("orders.csv", CSV)
+        archive.writestr("__MACOSX/._orders.csv", b"\0")
+
+
+def with_short_lines(count):
+    short = [line.rpartition(",")[0] + "\n" for line in LINES[900 : 900 + count]]
+    return lambda path: path.write_text("".join([*LINES[:900], *short, *LINES[900 + count :]]))
+
+
+def in_two_files(path):
+    path.mkdir()
+    FRAME[:1000].write_csv(path / "a.csv")
+    FRAME[1000:].write_csv(path / "b.csv")
+
+
+LATE_LETTERS = FRAME.with_columns(
+    shop=pl.when(pl.col("n") > 2000).then(pl.lit("Новгород")).otherwise(pl.lit("none at all"))
+)
 WRITERS = {
+    "mac.zip": zipped_on_a_mac,
+    "few short lines.csv": with_short_lines(25),
+    "many short lines.csv": with_short_lines(40),
+    "files": in_two_files,
+    "late letters.csv": lambda path: path.write_bytes(LATE_LETTERS.write_csv().encode("cp1251")),
+    "wide names.csv": lambda path: path.write_bytes(("订单编号" + CSV).encode("utf-16")),
+    "stray quote.csv": lambda path: path.write_text(
+        FRAME.with_columns(
+            shop=pl.col("n").replace_strict({900: '"a', 1500: 'b"'}, default="c")
+        ).write_csv(quote_style="never")
+    ),
     "plain.csv": lambda path: path.write_bytes(CSV.encode()),
     "titled.csv": lambda path: path.write_bytes(("Orders\n\n" + CSV.rstrip()).encode("utf-8-sig")),
     "legacy.csv": lambda path: path.write_bytes(CSV.replace("\n", "\r\n").encode("cp1252")),
@@ -74,7 +109,8 @@ def test_scoring_in_batches_equals_scoring_whole(name, tmp_path):
     assert batched.explain() == whole.explain()
     assert_frame_equal(batched.to_frame(), whole.to_frame())
     assert batched.place(2500) == whole.place(2500)
-    assert batched.held.table.source.digest == whole.table.source.digest
+    assert batched.review().origin == whole.review().origin
+    assert {each.kind for each in batched.issues} >= {each.kind for each in whole.issues}
 
 
 @pytest.mark.parametrize("name", ["plain.csv", "sparse.jsonl", "folder"])

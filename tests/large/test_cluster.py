@@ -3,8 +3,10 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from itertools import pairwise
 
 import numpy as np
@@ -30,6 +32,28 @@ def client():
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with distributed.Client(n_workers=2, threads_per_worker=1, **options) as client:
         yield client
+
+
+def test_a_cluster_without_workers_is_refused_unless_it_can_grow(monkeypatch):
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    rows = np.random.default_rng(0).normal(size=(600, 2))
+    monkeypatch.setattr("oddrow.large.runners.cluster.WORKER_SECONDS", 2)
+    with (
+        distributed.LocalCluster(n_workers=0, processes=False, protocol="tcp", **options) as empty,
+        distributed.Client(empty, set_as_default=False) as own,
+    ):
+        with pytest.raises(InputError, match="no workers"):
+            oddrow.scan(rows, "zscore", scheduler=own)
+        empty.adapt(minimum=0, maximum=1, interval="50ms", wait_count=1000)
+        scores = oddrow.scan(rows, "zscore", scheduler=own).scores
+    np.testing.assert_allclose(scores, oddrow.scan(rows, "zscore").scores)
+
+
+def test_a_database_is_dealt_out_to_the_workers(client, tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "t.db")) as connection:
+        TABLES["blobs"].to_sql("blobs", connection, index=False)
+    spread = oddrow.scan(path, "knn", scheduler=client, memory=SMALL)
+    np.testing.assert_allclose(spread.scores, oddrow.scan(path, "knn").scores)
 
 
 def tables():

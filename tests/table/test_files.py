@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
+import oddrow
 from oddrow.errors import InputError
 from oddrow.table.load import expand_paths, load_table
 from oddrow.table.options import ReadOptions
@@ -69,7 +70,7 @@ FORMATS = {
     "double spaced": CSV.replace(b"\n", b"\r\r\n"),
     "comments": b"# made by a logger\n# version 2, build 7\n" + CSV,
     "gzip": gzip.compress(CSV),
-    "bzip2": bz2.compress(CSV),
+    "bzip2": bz2.compress(CSV, 1),
     "xz": lzma.compress(CSV),
     "zip": zipped(CSV),
     "utf-16 without a mark": CSV.decode().encode("utf-16-le"),
@@ -189,6 +190,11 @@ def test_skip_rows_keeps_line_numbers():
         ("gbk", "城市 销售额 北京 上海"),
         ("cp932", "都市 売上 東京 さいたま"),
         ("cp1252", "unit size °C Århus"),
+        ("cp1252", "unit size £/t Größe"),
+        ("cp1251", "город продажи Тверь Омск"),
+        ("koi8-r", "город продажи Тверь Омск"),
+        ("cp949", "도시 매출 인천 광주"),
+        ("cp1250", "miasto sprzedaż Łódź Świnoujście"),
     ],
 )
 def test_windows_encodings(encoding, words):
@@ -265,9 +271,51 @@ def test_damaged_files_are_read_or_refused_in_one_line(name):
                 assert "\n" not in str(error)
 
 
-def test_durations_in_a_sheet_are_days():
-    stream = io.BytesIO()
-    with xlsxwriter.Workbook(stream) as book:
-        hours = book.add_format({"num_format": "[h]:mm"})
-        book.add_worksheet().write_column(0, 0, ["took", 0.5, 1.25, 70.5], hours)
-    assert cells(read(stream.getvalue())) == {"took": [0.5, 1.25, 70.5]}
+def test_the_letters_of_a_long_file_may_come_late():
+    text = "size,town\n" + "1.5,none\n" * 30_000 + "2.5,Тверь\n3.5,Новгород\n4.5,Казань\n"
+    assert read(text.encode("cp1251")).raw["town"][-1] == "Казань"
+
+
+@pytest.mark.parametrize("separator", "\t,")
+@pytest.mark.parametrize("closing", ['bolt 3"', 'a 3" bolt', '"another'])
+@pytest.mark.parametrize("first", [0, 20, 230])
+def test_a_stray_quote_swallows_no_rows(separator, closing, first):
+    notes = [f"box {at}" for at in range(320)]
+    notes[first], notes[first + 70] = '"handle with care', closing
+    lines = [f"{at}.5{separator}{note}" for at, note in enumerate(notes)]
+    text = "\n".join([f"size{separator}note", *lines, ""])
+    if closing == '"another':
+        with pytest.raises(InputError, match=f"line {first + 72} .* never closed"):
+            read(text)
+        return
+    table = read(text)
+    assert table.raw["note"].to_list() == notes
+    assert f"line {first + 2} " in table.issues[0].message
+
+
+def test_an_address_with_the_commas_of_a_record_stays_one_cell():
+    address = "1 High St\nFlat 2, Rear\nUpton, Kent\nUK, Europe\nEarth, Sol"
+    table = read(f'size,address\n1.5,none\n2.5,"{address}"\n3.5,none\n4.5,none\n')
+    assert table.raw["address"].to_list() == ["none", address, "none", "none"]
+
+
+def test_a_lone_file_of_a_folder_keeps_its_partition(tmp_path):
+    (tmp_path / "shop=a%20b").mkdir()
+    (tmp_path / "shop=a%20b" / "0.parquet").write_bytes(parquet())
+    assert cells(load_table(tmp_path)) == COLUMNS | {"shop": ["a b"] * 4}
+
+
+def test_findings_in_a_folder_name_their_file_and_line(tmp_path):
+    (tmp_path / "may.csv").write_text("size\n10.5\n11\n12.5\n")
+    (tmp_path / "sep.csv").write_text("size\n11.5\n\n950\n10\n")
+    result = oddrow.scan(tmp_path, "mad")
+    assert result.findings.select("row", "file", "line").rows() == [(4, "sep.csv", 4)]
+    assert result.place(4) == "line 4 of sep.csv"
+
+
+@pytest.mark.parametrize("long", ["51:12:00", "51:12", "2 days 03:12:00", "2 days, 3:12:00"])
+def test_a_duration_may_pass_a_day(long):
+    table = read(f"run;took\na;1:30:00\nb;24:00:00\nc;{long}\nd;-0:45:00\n")
+    assert (table.values["took"] * 24).to_list() == pytest.approx([1.5, 24, 51.2, -0.75])
+    assert table.column("took").show(table.values["took"][2]) == "51:12:00"
+    assert not table.issues

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from oddrow.detectors.base import Detector
 from oddrow.detectors.registry import method_of
 from oddrow.errors import InputError
-from oddrow.scans.plan import Plan
+from oddrow.scans.plan import Plan, nearest_keyword
 
 Methods: TypeAlias = str | Detector | Sequence[str | Detector]
 
@@ -32,5 +32,7 @@ def plans_for(methods: Methods, plan: Plan) -> dict[str, Plan]:
             name = " ".join(repr(detector).split())
         plans[name] = replace(plan, method=each, params=params)
     for unknown in set(plan.params).difference(*(each.params for each in plans.values())):
-        raise InputError(f"There is no parameter {unknown!r} in {', '.join(plans)}; leave it out.")
+        taken = [name for each in detectors.values() for name in each.get_params(deep=False)]
+        remedy = nearest_keyword(unknown, taken) or "leave it out."
+        raise InputError(f"There is no parameter {unknown!r} in {', '.join(plans)}; {remedy}")
     return plans

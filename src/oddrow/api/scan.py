@@ -12,6 +12,7 @@ from oddrow.scans.plan import Plan
 from oddrow.scans.result import Result
 from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
+from oddrow.table.formats.frames import pandas_index
 from oddrow.table.names import Names
 from oddrow.table.options import ReadOptions, Spellings
 
@@ -54,8 +55,8 @@ def scan(
     Parameters
     ----------
     data : path, file, frame, dict, list or array
-        A file, folder or pattern; a pandas, Polars, Arrow or Dask table; a dict of columns; a list
-        of rows; or an array. It is never changed.
+        A file, folder, pattern or database URL; a pandas, Polars, Arrow or Dask table; a dict of
+        columns; a list of rows; or an array. It is never changed.
     method : str or Detector, default="auto"
         A name from `oddrow methods`, or a configured detector, which is left untouched.
     columns : str, int or a list of them, optional
@@ -99,6 +100,7 @@ def scan(
     plan = Plan.of(**handed_on(locals(), "data", "decisions", "memory", "scheduler"))
     reviewed = None if decisions is None else Decisions.of(decisions)
     result = run_scan(data, plan, memory, scheduler, reviewed)
+    result.input_index = pandas_index(data)
     return result if reviewed is None else result.with_decisions(reviewed)
 
 

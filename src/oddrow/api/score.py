@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from oddrow.api.keywords import handed_on
+from oddrow.api.keywords import handed_on, naming_nearest
 from oddrow.api.scan import scan
 from oddrow.detectors.base import Detector
 from oddrow.detectors.inputs import conform_to
@@ -30,6 +30,7 @@ from oddrow.support.arrays import Floats
 from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
 from oddrow.table.faults import find_totals
+from oddrow.table.formats.frames import pandas_index
 from oddrow.table.load import read_raw
 from oddrow.table.model import RawTable, Table
 from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions, Spellings
@@ -38,6 +39,7 @@ from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions, Spellings
 STREAMING_BUDGET = 500_000_000
 
 
+@naming_nearest
 @sharing_entries(scan)
 def score(
     data: Any,
@@ -84,6 +86,7 @@ def score(
     reading = handed_on(locals(), "data", "model", "decisions", "memory", "scheduler")
     reviewed = None if decisions is None else Decisions.of(decisions)
     result = run_score(data, open_model(model), ReadOptions(**reading), memory, scheduler)
+    result.input_index = pandas_index(data)
     return result if reviewed is None else result.with_decisions(reviewed)
 
 

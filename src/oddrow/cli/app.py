@@ -1,8 +1,11 @@
 """The `oddrow` command. Commands import the library only when they run, so --help is quick."""
 
+import errno
 import io
 import os
+import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated, NoReturn
 
@@ -12,10 +15,11 @@ from oddrow import __version__
 from oddrow.cli.options import with_groups
 from oddrow.cli.terminal import ProgressBar, tell
 from oddrow.errors import InputError
+from oddrow.support.passwords import without_password
 from oddrow.support.progress import watching
 
-# What a shell reports for a program that SIGPIPE ended.
-CLOSED_PIPE = 141
+# A shell reports 128 and the number of the signal that ended a program, here SIGINT and SIGPIPE.
+SIGNALLED, INTERRUPTED, CLOSED_PIPE = 128, 130, 141
 COMMANDS = {
     "scan": "scan",
     "demo": "scan",
@@ -54,36 +58,77 @@ def _root(
 
 
 def _refuse(message: str) -> NoReturn:
-    tell(f"oddrow: {message}")
-    sys.exit(2)
+    with suppress(OSError):
+        tell(f"oddrow: {without_password(message)}")
+    _exit(2)
+
+
+def _exit(status: int) -> NoReturn:
+    """A stream that cannot be flushed at exit would complain, and change the status."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    """Unwinding removes drafts and temporary copies, which the default action would leave."""
+    signal.signal(number, signal.SIG_IGN)
+    sys.exit(SIGNALLED + number)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports a write to a closed pipe as an invalid argument."""
+    is_invalid = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return is_invalid or isinstance(error, BrokenPipeError)
+
+
+def _run() -> int:
+    bar = ProgressBar()
+    with watching(bar):
+        try:
+            return app(sys.argv[1:] or ["--help"], "oddrow", standalone_mode=False) or 0
+        except SystemExit as stop:
+            # Typer and Rich exit with 1 on a closed pipe, but here that means outliers.
+            raise BrokenPipeError if stop.code == 1 else stop from None
+        finally:
+            bar.close()
+            sys.stdout.flush()
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    bar = ProgressBar()
+    for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _stop)
     try:
-        with watching(bar):
-            try:
-                status = app(sys.argv[1:] or ["--help"], "oddrow", standalone_mode=False)
-            except SystemExit as stop:
-                # Typer and Rich exit with 1 on a closed pipe, but here that means outliers.
-                raise BrokenPipeError if stop.code == 1 else stop from None
-            finally:
-                bar.close()
-                sys.stdout.flush()
-        sys.exit(status or 0)
+        sys.exit(_run())
+    except SystemExit:
+        raise
+    except KeyboardInterrupt:
+        _exit(INTERRUPTED)
     except typer.TyperException as error:
         _refuse(f"{error.format_message()} (--help shows the usage)")
     except InputError as error:
         _refuse(str(error))
-    except BrokenPipeError:
-        # The reader has all that it wants; keep the flush at exit from complaining again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(CLOSED_PIPE)
     except OSError as error:
-        _refuse(
-            f"{error.filename or 'A file'}: {error.strerror or error}; check the path and the disk."
-        )
+        if _is_closed_pipe(error):
+            _exit(CLOSED_PIPE)
+        # Windows denies access to a file that another program has open.
+        is_denied = isinstance(error, PermissionError)
+        remedy = "close it if it is open elsewhere" if is_denied else "check the path and the disk"
+        _refuse(f"{error.filename or 'A file'}: {error.strerror or error}; {remedy}.")
     except MemoryError:
         _refuse("Out of memory; scan fewer columns, or set a budget with --memory.")
+    # Python would exit with 1, which means outliers. A panic in Rust is no Exception.
+    except BaseException as error:
+        if sys.flags.dev_mode:
+            sys.excepthook(type(error), error, error.__traceback__)
+        cause = str(error).partition("\n")[0][:200]
+        _refuse(
+            f"Unexpected {type(error).__name__}: {cause}. Please report this; "
+            "PYTHONDEVMODE=1 shows where it happened."
+        )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from oddrow.errors import InputError
 from oddrow.support.files import PathLike, check_output
+from oddrow.support.passwords import without_password
 
 
 def check_paths(outputs: Sequence[Path | None], file: str, *other_inputs: PathLike | None) -> None:
@@ -30,5 +31,5 @@ def check_paths(outputs: Sequence[Path | None], file: str, *other_inputs: PathLi
 
 
 def command_line() -> str:
-    words = ["oddrow", *sys.argv[1:]]
+    words = ["oddrow", *map(without_password, sys.argv[1:])]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

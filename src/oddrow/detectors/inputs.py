@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import psutil
 
 from oddrow.checks.rows import Rows
 from oddrow.errors import InputError
 from oddrow.support.arrays import Floats, for_kernel
+from oddrow.support.resources import free_memory
 from oddrow.table.interpret import conform_raw, infer_table
 from oddrow.table.load import conform_table, read_raw
 from oddrow.table.model import Table
@@ -95,7 +95,7 @@ def _plain_numbers(data: Any, allow_flat_array: bool) -> Floats | None:
     """A nameless array of numbers, or None if the data has names, text or dates."""
     if hasattr(data, "tocsr"):
         needed = 8 * data.shape[0] * data.shape[-1]
-        if needed > psutil.virtual_memory().available / 3:
+        if needed > free_memory() / 3:
             raise InputError(
                 f"This sparse matrix takes {needed / 1e9:.1f} GB once dense; "
                 "reduce its columns first, for instance with TruncatedSVD."

@@ -5,7 +5,12 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from oddrow.errors import InputError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined, unused-ignore]
+    raise InputError("oddrow's kernels run only when compiled; unset NUMBA_DISABLE_JIT.")
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -1,13 +1,10 @@
 """How much memory may be used, and how many rows that buys."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-
-import psutil
 
 from oddrow.errors import InputError
+from oddrow.support.resources import free_memory
 
 SHARE_OF_FREE = 0.5
 MOST_SAMPLED = 100_000
@@ -19,7 +16,6 @@ PER_CELL, PER_ROW, PER_TEXT_BYTE = 64, 400, 4
 LIBRARIES = 350_000_000
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 @dataclass(frozen=True)
@@ -50,7 +46,7 @@ class Extent:
 def memory_budget(memory: int | str | None) -> int:
     """Bytes, from a number, a size such as "2GB" or "512MiB", or else from what is free."""
     if memory is None:
-        return int(SHARE_OF_FREE * _free_memory())
+        return int(SHARE_OF_FREE * free_memory())
     size = _SIZE.fullmatch(str(memory))
     if size:
         power = " kmgt".index((size[2] or " ").lower())
@@ -63,12 +59,3 @@ def memory_budget(memory: int | str | None) -> int:
 
 def show_size(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"
-
-
-def _free_memory() -> int:
-    """A container's limit does not show in the machine's figures."""
-    free = int(psutil.virtual_memory().available)
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            free = min(free, int(Path(path).read_text()))
-    return free

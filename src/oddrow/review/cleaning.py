@@ -22,7 +22,7 @@ from oddrow.review.workbook_parts import SUFFIXES, Workbook
 from oddrow.support.files import PathLike, atomic_write, check_output, standard_input
 from oddrow.table.formats import packing
 from oddrow.table.formats.databases import find_database
-from oddrow.table.formats.sources import PIPE_NAME, read_bytes
+from oddrow.table.formats.sources import PIPE_NAME, read_bytes, reading
 from oddrow.table.formats.xlsx import BOOK
 from oddrow.table.interpret import conform_raw, infer_table
 from oddrow.table.load import load_table
@@ -110,8 +110,9 @@ def clean(
         target = Path(output)
         inner = Path(target.stem) if target.suffix.lower() in packing.SUFFIXES else target
         written, notes = _in_place(content, table, edits, inner) or (None, [])
-        if content is not None and written is not None:
-            check_edited(content, written, table, edits, options)
+        if content and table.source and written is not None:
+            with reading(Source("The cleaned copy", table.source.format)):
+                check_edited(content, written, table, edits, options)
         else:
             written = _converted(frame, table, edits, output_format(inner))
             notes = [f"{output} holds the table's values, without its layout."] * bool(table.source)

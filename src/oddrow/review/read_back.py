@@ -152,14 +152,13 @@ def _mean_the_same(wanted: pl.Series, found: pl.Series, column: Column) -> Bools
         kind = _KINDS.get(wanted.dtype.base_type(), "number")
         column = Column(column.name, "numeric", kind)
     value, unreadable = Cells(wanted, DEFAULT_OPTIONS).parse(column)
-    if unreadable is None:
-        is_same |= (value.fill_nan(None).is_null() & other.is_null()).to_numpy()
     # A sheet keeps 15 digits, and moments to the millisecond.
     digits = 1e-6 if wanted.dtype == pl.Float32 else 1e-14
     slack = (digits, 0.0) if column.kind == "number" else (0.0, 1e-3 / SECONDS_PER_DAY)
     for spelling in {column.spelling, "." if column.kind == "number" else ISO}:
-        seen = Cells(found, DEFAULT_OPTIONS).parse(replace(column, spelling=spelling))[0]
-        is_same |= np.isclose(value.to_numpy(), seen.to_numpy(), *slack)
+        seen, unread = Cells(found, DEFAULT_OPTIONS).parse(replace(column, spelling=spelling))
+        are_gaps_real = unreadable is None and unread is None
+        is_same |= np.isclose(value.to_numpy(), seen.to_numpy(), *slack, equal_nan=are_gaps_real)
     return np.asarray(is_same)
 
 

@@ -139,6 +139,6 @@ class Workbook:
         for name in names:
             del self.parts[name]
         for name in (BOOK_LINKS, TYPES):
-            pointer = rf"<[^<>]*{word}[^<>]*(?:/>|>\s*</[^<>]*>)"
+            pointer = rf"<[^<>]*{word}[^<>]*?(?:/>|(?<!/)>\s*</[^<>]*>)"
             self.parts[name] = re.sub(pointer, "", self.text(name)).encode()
         return bool(names)

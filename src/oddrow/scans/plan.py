@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -119,9 +120,8 @@ class Plan:
             if name in STRUCTURE:
                 kind = type(detector).__name__
                 raise InputError(f"{kind} has no use for --{name}; drop it, or use auto.")
-            raise InputError(
-                f"{type(detector).__name__} has no parameter {name!r}; it takes {', '.join(known)}."
-            )
+            remedy = nearest_keyword(name, known) or f"it takes {', '.join(known)}."
+            raise InputError(f"{type(detector).__name__} has no parameter {name!r}; {remedy}")
         if {"top", "contamination", "threshold"} & set(self.params):
             detector.set_params(top=None, contamination=None)
         detector.set_params(**self.params)
@@ -171,6 +171,14 @@ class Plan:
             columns.append(replace(column, role="ignored") if is_dropped else column)
         issues = tuple(each for each in table.issues if each.column is None or each.column in kept)
         return replace(table, columns=tuple(columns), issues=issues)
+
+
+def nearest_keyword(name: str, parameters: Collection[str] = ()) -> str | None:
+    """A hint at the method's parameter, or the keyword of `oddrow.scan`, that was meant."""
+    own = {each.name for kind in (Plan, ReadOptions) for each in fields(kind)}
+    known = own - {"params", "reading", "normal"} | {"decisions", "memory", "scheduler"}
+    close = get_close_matches(name, [*parameters, *known - {name}], n=1, cutoff=0.7)
+    return f"did you mean {close[0]!r}?" if close else None
 
 
 def _with_counters(table: Table, counters: Collection[str]) -> Table:

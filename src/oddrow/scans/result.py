@@ -38,6 +38,7 @@ FINDING_SCHEMA = {
     "evidence": pl.String(),
     "suggestion": pl.String(),
     "cause": pl.String(),
+    "file": pl.String(),
 }
 
 
@@ -78,6 +79,8 @@ class Result:
         The `threshold` above which rows are flagged, and how it was chosen.
     detector : Detector
         Fitted; it can score new rows or be saved.
+    input_index : pandas.Index or None
+        The index of the data, if that came from pandas.
     table : Table
         The data as it was understood; only a sample, if it was read in batches.
 
@@ -93,6 +96,7 @@ class Result:
         self, rows: ScoredRows, plan: Plan | None = None, decisions: Decisions | None = None
     ) -> None:
         self.plan, self.decisions = plan, decisions
+        self.input_index: Any = None
         self._scored_rows = rows
         self._answers: dict[str, Any] = {}
 
@@ -235,6 +239,12 @@ class Result:
         """Every input row as it came, with its score, flag, verdict and reason."""
         return pl.concat(self.frames())
 
+    def to_pandas(self) -> Any:
+        """`to_frame()` for pandas, under the index of the input, with numbers as numbers."""
+        from oddrow.export.to_pandas import pandas_frame
+
+        return pandas_frame(self.to_frame(), self.table, self.input_index)
+
     def write(self, path: PathLike) -> None:
         """Save `to_frame()` as .csv, .tsv, .parquet, .jsonl, .json, or .xlsx with blame marked."""
         output_format(path)
@@ -265,7 +275,9 @@ class Result:
 
     def with_decisions(self, decisions: Decisions | PathLike) -> Self:
         """This result, without flags on the rows that a review kept or dismissed."""
-        return type(self)(self._rows, self.plan, Decisions.of(decisions))
+        result = type(self)(self._rows, self.plan, Decisions.of(decisions))
+        result.input_index = self.input_index
+        return result
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for strict JSON."""

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import sys
 import uuid
 from collections.abc import Iterable, Iterator
@@ -18,7 +19,14 @@ PathLike: TypeAlias = str | os.PathLike[str]
 def standard_input() -> BinaryIO:
     if sys.stdin is None:
         raise InputError("Standard input is closed; name a file.")
+    allow_interrupts()
     return sys.stdin.buffer
+
+
+def allow_interrupts() -> None:
+    """Importing Polars makes a read from a pipe carry on through Ctrl-C. Python's own does not."""
+    if hasattr(signal, "siginterrupt"):
+        signal.siginterrupt(signal.SIGINT, True)
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path:

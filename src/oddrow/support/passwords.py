@@ -3,8 +3,11 @@
 import re
 from urllib.parse import unquote
 
-# People leave @, / and # in a password unescaped, so it runs to the last @ before any parameters.
-_IN_USER = re.compile(r"(?P<before>\w\w:[/\\]+[^:/\s]*):(?P<password>(?:(?!\?\w+=).)*)(?=@)", re.S)
+# People leave @, / and ? in a password unescaped, so it runs to the last @ before any parameters,
+# or else, unless it is a port, to the first @.
+_IN_USER = re.compile(
+    r"(?P<before>\w\w:[/\\]+[^:/\s]*):(?P<password>(?:(?!\?\w+=).)*|(?!\d+[/?])[^@]*)(?=@)", re.S
+)
 _IN_SETTINGS = re.compile(r"(?<=[?&\s])password=(?P<password>'[^']*'|[^&\s]*)&?", re.IGNORECASE)
 _OTHER_SECRETS = re.compile(r"\b\w*(?:password|pwd|secret)=(?:'[^']*'|[^&\s]*)&?", re.IGNORECASE)
 

@@ -13,17 +13,13 @@ from functools import cache
 from typing import Any, TypeVar
 
 from oddrow.support.progress import watcher
+from oddrow.support.resources import core_count
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 # Work that promises to take longer than this says so after its first steps.
 LONG_SECONDS = 30.0
-
-
-def core_count() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def thread_count(n_jobs: int | None) -> int:

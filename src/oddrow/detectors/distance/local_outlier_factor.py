@@ -26,6 +26,12 @@ Base: Any = neighbors.LocalOutlierFactor
 DENSE_CELLS, DENSE_SHARE = 4_000_000, 0.1
 
 
+def _scores_new_rows(estimator: Any) -> bool:
+    if not estimator.novelty:
+        raise AttributeError("score_samples is not available when novelty=False; set it to True.")
+    return True
+
+
 @dataclass(init=False, repr=False, eq=False)
 class LocalOutlierFactor(Base):  # type: ignore[misc]
     """A drop-in for `sklearn.neighbors.LocalOutlierFactor`, and a subclass of it.
@@ -114,7 +120,7 @@ class LocalOutlierFactor(Base):  # type: ignore[misc]
         )
         return self
 
-    @available_if(Base._check_novelty_score_samples)  # type: ignore[untyped-decorator]
+    @available_if(_scores_new_rows)  # type: ignore[untyped-decorator]
     def score_samples(self, X: Any) -> Any:
         """The opposite of each new row's local outlier factor: lower is stranger."""
         check_is_fitted(self)

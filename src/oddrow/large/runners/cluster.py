@@ -18,9 +18,13 @@ from typing import Any
 from oddrow.errors import InputError
 from oddrow.large.runners.runner import Calls, Handle, Outcome
 from oddrow.support.arrays import Floats
-from oddrow.support.pool import Pace, core_count
+from oddrow.support.pool import Pace
+from oddrow.support.progress import watcher
+from oddrow.support.resources import core_count
 
 CONNECT_SECONDS = 15
+# How long a cluster may have no worker, and how much longer if it is known to have asked for one.
+WORKER_SECONDS, QUEUED_WORKER_SECONDS = 30, 3600
 
 
 class Cluster:
@@ -35,8 +39,13 @@ class Cluster:
             self.client = _new_client(scheduler)
             # At exit this must run before Dask's own handlers, and the last one added runs first.
             atexit.register(weakref.finalize(self, self.client.close))
-        self.client.wait_for_workers(1)
         threads = self.client.nthreads()
+        if not threads:
+            watcher().announce("Waiting for the cluster to start a worker.")
+            # An adaptive cluster starts one only for a task, and keeps it while it holds a result.
+            self._await(first := self.submit(int))
+            threads = self.client.nthreads()
+            first.release()
         self.workers, self.thread_count = sorted(threads), sum(threads.values())
 
     def hold(self, partitions: list[Any]) -> list[Handle]:
@@ -73,22 +82,39 @@ class Cluster:
         return kept, self.gather(beside, task)
 
     def _results(self, futures: Iterator[Handle], count: int, task: str | None) -> Iterator[Any]:
+        pace = Pace(task, count) if task else None
+        running: deque[Handle] = deque()
+        for done in range(1, count + 1):
+            # Waiting tasks make an adaptive cluster grow, and more threads then need more tasks.
+            if done % self.thread_count == 0:
+                self.thread_count = sum(self.client.nthreads().values()) or self.thread_count
+            running.extend(islice(futures, max(0, 2 * self.thread_count - len(running))))
+            outcome = self._await(running.popleft())
+            if pace:
+                pace.reach(done)
+            yield outcome
+
+    def _await(self, future: Handle) -> Any:
         from distributed import KilledWorker
 
-        pace = Pace(task, count) if task else None
-        running = deque(islice(futures, 2 * self.thread_count))
-        for done in range(1, count + 1):
+        unattended = 0
+        while True:
             try:
-                outcome = running.popleft().result()
+                return future.result(WORKER_SECONDS)
             except KilledWorker:
                 raise InputError(
                     "Workers kept dying on one task, most likely for want of memory; "
                     "use smaller partitions, or give the workers more."
                 ) from None
-            running.extend(islice(futures, 1))
-            if pace:
-                pace.reach(done)
-            yield outcome
+            except TimeoutError:
+                if future.done():
+                    return future.result()
+            unattended = 0 if self.client.nthreads() else unattended + WORKER_SECONDS
+            is_queued = getattr(self.client.cluster, "plan", None)
+            if unattended >= (QUEUED_WORKER_SECONDS if is_queued else WORKER_SECONDS):
+                raise InputError(
+                    f"The Dask cluster has had no workers for {unattended} seconds; start some."
+                )
 
 
 class _Sealed:

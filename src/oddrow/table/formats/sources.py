@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from oddrow.errors import InputError
-from oddrow.support.files import PathLike, standard_input
+from oddrow.support.files import PathLike, allow_interrupts, standard_input
 from oddrow.support.passwords import without_password
 from oddrow.table.formats.databases import DATABASES, Database, find_database
 from oddrow.table.formats.decoding import to_utf8
@@ -76,6 +76,7 @@ def joint_digest(digests: Iterable[str]) -> str:
 
 def read_source(data: Any, options: ReadOptions, expected: Sequence[str] = ()) -> RawTable:
     """Read a path, a folder, a glob, a database's URL, "-" for standard input, or an open file."""
+    allow_interrupts()
     if not isinstance(data, str | os.PathLike):
         return _read_stream(data, str(getattr(data, "name", "The stream")), options, expected)
     if data == "-":
