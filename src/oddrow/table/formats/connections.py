@@ -101,7 +101,9 @@ class DuckDB(Connection):
         return self.library.connect(str(Path(address).resolve()), read_only=True, config=settings)
 
     def batches(self, query: str) -> Iterator[RawTable]:
-        reader = self.connection.execute(query).to_arrow_reader(BATCH_ROWS)
+        if (selected := self.connection.sql(query)) is None:
+            raise InputError(f"{self.name} cannot be read: the query selects nothing.")
+        reader = selected.to_arrow_reader(BATCH_ROWS)
         yield raw_from_memory(next(reader, None) or reader.schema.empty_table())
         yield from map(raw_from_memory, reader)
 
