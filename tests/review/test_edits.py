@@ -91,7 +91,7 @@ def test_a_fix_is_logged_cell_by_cell_and_gives_way_to_a_row_s_own_decision(tmp_
     document["decisions"].append({"action": "undecided", "row": 4, "kept": ["w"], "note": "hm"})
     (tmp_path / "d.json").write_text(json.dumps(document))
     cleaned = oddrow.clean(path, tmp_path / "d.json")
-    assert cleaned.frame["w"].to_list() == ["70,5", "68,2", "71,5", "72000", "70,5"]
+    assert cleaned.frame["w"].to_list() == ["70,5", "68,2", "71,5", "72000", "70,5", "70,5"]
     assert cleaned.changes.select("row", "action", "column", "new", "note").rows() == [
         (1, "set", "w", "68,2", None),
         (2, "set", "w", "71,5", "asked"),
@@ -99,7 +99,7 @@ def test_a_fix_is_logged_cell_by_cell_and_gives_way_to_a_row_s_own_decision(tmp_
         (4, "undecided", None, None, "hm"),
         (4, "keep", "w", None, "hm"),
         (5, "keep", None, None, None),
-        (6, "drop", None, None, None),
+        (6, "dismiss", None, None, None),
         (7, "drop", None, None, None),
     ]
     with pytest.raises(oddrow.InputError, match="no remedy"):

@@ -1,14 +1,12 @@
 """The files that a command is about to write, and the words that would run it again."""
 
 import os
-import shlex
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from oddrow.errors import InputError
-from oddrow.support.files import PathLike, check_output
+from oddrow.support.files import PathLike, check_output, command_text
 from oddrow.support.passwords import without_password
 
 
@@ -31,5 +29,4 @@ def check_paths(outputs: Sequence[Path | None], file: str, *other_inputs: PathLi
 
 
 def command_line() -> str:
-    words = ["oddrow", *map(without_password, sys.argv[1:])]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return command_text(["oddrow", *map(without_password, sys.argv[1:])])

@@ -138,7 +138,7 @@ class Decisions:
     def fix(self, issue: Issue, note: str = "") -> Self:
         """Apply the remedy of one of `result.issues` to all its rows.
 
-        A row's own decision about a cell outranks the remedy, and a row that is kept stays.
+        A row's own decision about a cell outranks the remedy, and an accepted row stays.
         """
         if (fix := remedy_of(issue)) is None:
             raise InputError(f"This issue ({issue.kind}) has no remedy; decide its rows instead.")

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -76,8 +77,26 @@ class Edits:
         return frame.with_columns(changed).filter(is_kept)
 
 
+def accepted_values(table: Table, name: str) -> dict[str, Any]:
+    """What a column can hold, so that a report refuses the values that `clean` would."""
+    column, dtype = table.column(name), table.raw.schema[name]
+    if dtype == pl.Boolean:
+        return {"kind": "choice", "choices": ["true", "false"]}
+    if isinstance(dtype, pl.Enum):
+        return {"kind": "choice", "choices": dtype.categories.to_list()}
+    if dtype.is_integer():
+        bounds = pl.lit(0, dtype).lower_bound().alias("low"), pl.lit(0, dtype).upper_bound()
+        return {"kind": "number", "range": list(map(float, pl.select(bounds).row(0)))}
+    if dtype.is_numeric() or dtype == pl.Duration:
+        return {"kind": "number"}
+    if dtype.is_temporal():
+        return {"kind": "time" if dtype == pl.Time else "date", "isWholeDay": dtype == pl.Date}
+    kind = column.kind if dtype == pl.String else "text"
+    return {"kind": kind, "spelling": column.spelling, "unit": column.unit}
+
+
 def _steps(decisions: Decisions) -> list[_Step]:
-    """A row's own decision about a cell outranks a fix, and a row that is kept is not dropped."""
+    """A row's own decision about a cell outranks a fix, and an accepted row is not dropped."""
     placed = {each.row: each for each in decisions if each.row is not None}
     steps: dict[tuple[int, str | None], _Step] = {}
     for fix in (each for each in decisions.fixes if each.mends):
@@ -90,9 +109,9 @@ def _steps(decisions: Decisions) -> list[_Step]:
         kept = [] if own.accepts else own.kept
         steps |= {(row, name): _Step(row, "keep", own, name) for name in kept}
         steps |= {(row, name): _Step(row, "set", own, name, new=v) for name, v in own.cells.items()}
-        if own.action in ("drop", "keep"):
+        if own.action == "drop" or own.accepts:
             steps[row, None] = _Step(row, own.action, own)
-        elif own.action == "dismiss" or (own.action == "undecided" and own.note):
+        elif own.action == "undecided" and own.note:
             steps.setdefault((row, None), _Step(row, own.action, own))
     dropped = {step.row for step in steps.values() if step.action == "drop"}
     return [step for step in steps.values() if step.action == "drop" or step.row not in dropped]

@@ -1,6 +1,6 @@
 """Decisions in the making, beside the rows that they are about."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,6 +32,12 @@ class Held:
         for row in rows[self.rows[found] != rows]:
             raise InputError(f"The scan holds no row {row}; rows are counted from 0.")
         return found
+
+    def found(self, rows: Iterable[int]) -> dict[int, int]:
+        """The position of each of these rows that is held."""
+        wanted = np.fromiter(rows, np.int64)
+        wanted = wanted[np.isin(wanted, self.rows)]
+        return dict(zip(wanted.tolist(), self.positions(wanted).tolist(), strict=True))
 
 
 class Review(Decisions):

@@ -2,8 +2,10 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
+import subprocess
 import sys
 import uuid
 from collections.abc import Iterable, Iterator
@@ -42,6 +44,11 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path
         if source and target.exists() and Path(source).exists() and target.samefile(source):
             raise InputError(f"{target} is an input; choose another name for the output.")
     return target
+
+
+def command_text(words: list[str]) -> str:
+    """A command, quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 @contextmanager

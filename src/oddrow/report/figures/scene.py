@@ -43,6 +43,8 @@ class Scan(Protocol):
     @property
     def issues(self) -> list[Issue]: ...
     @property
+    def faults(self) -> list[Issue]: ...
+    @property
     def notes(self) -> list[str]: ...
     def explain(self, rows: Any = None) -> list[Finding]: ...
     def impact(self) -> pl.DataFrame: ...
@@ -63,6 +65,11 @@ class Scene:
     def schema(self) -> Schema:
         """The detector's, with any categories that only these rows hold."""
         return self.scan.detector.schema_.with_levels_of(self.held.table)
+
+    @cached_property
+    def left_out(self) -> set[str]:
+        """A page gets mailed, so it holds no cell of a column that the user left out."""
+        return {each.name for each in self.schema.inputs if each.role == "ignored"}
 
     @cached_property
     def column_at(self) -> dict[str, int]:
@@ -121,7 +128,7 @@ class Scene:
         cells = self.cells[positions]
         if np.count_nonzero([each.role != "constant" for each in self.schema.columns]) > 1:
             for row, finding in zip(cells, findings, strict=True):
-                suspects = [each.column for each in finding.cells] or finding.columns[:1]
+                suspects = [each.column for each in finding.cells]
                 row[[self.column_at[name] for name in suspects if name in self.column_at]] = np.nan
         index = NeighborIndex.build(self.placed(self.cells[self.ordinary]))
         found = self.ordinary[index.first_rows[index.nearest(count + 1, self.placed(cells))[1]]]

@@ -74,7 +74,7 @@ def render(template: str, scripts: Sequence[str], data: Any, **context: Any) -> 
         .get_template(template)
         .render(
             context,
-            data=Markup(to_json(data).replace("<", "\\u003c")),
+            data=Markup(_inside_script(data)),
             scripts=[Markup(source) for source in sources],
             hashes=[
                 base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in sources
@@ -93,6 +93,14 @@ def to_json(data: Any) -> str:
     return json.dumps(
         data, separators=(",", ":"), allow_nan=False, ensure_ascii=False, default=_from_numpy
     )
+
+
+def size_in_page(data: Any) -> int:
+    return len(_inside_script(data).encode(errors="replace"))
+
+
+def _inside_script(data: Any) -> str:
+    return to_json(data).replace("<", "\\u003c")
 
 
 def _from_numpy(value: np.generic | np.ndarray[Any, Any]) -> Any:

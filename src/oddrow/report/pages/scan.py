@@ -1,16 +1,22 @@
 """The report of a scan: the parts that need no script, and the page around them."""
 
 import math
-import shlex
 from pathlib import PurePath
 from typing import Any
 
 from oddrow.report.figures.scene import Scan
+from oddrow.report.issues import told_once
 from oddrow.report.pages.page import fragment, name_of, render
 from oddrow.report.pages.summary import summarise
+from oddrow.support.files import command_text
 from oddrow.table.model import Column, Table, show_number
 
-SCRIPTS = ["dom.js", "decisions.js", "list.js", "detail.js", "report.js"]
+SCRIPTS = [
+    *("dom.js", "values.js", "state.js", "choices.js", "handover.js"),
+    *("list.js", "detail.js", "ledger.js", "pictures.js", "report.js"),
+]
+KEPT_FORMATS = ("csv", "json", "jsonl", "excel", "parquet", "npy")
+UNWRITTEN_SUFFIXES = (".xls", ".xlsb", ".ods")
 MOST_TABLE_ROWS = 1000
 MOST_ISSUES = 200
 NOTEBOOK_ROWS = 10
@@ -38,7 +44,8 @@ def report_page(scan: Scan, command: str) -> str:
         summary=summary,
         table=table,
         false_flags=_false_flags(scan),
-        issues=scan.issues[:MOST_ISSUES],
+        issues=told_once(scan.issues),
+        most_issues=MOST_ISSUES,
         readings=_readings(table),
         statistics=_statistics(scan),
         command=command,
@@ -48,13 +55,17 @@ def report_page(scan: Scan, command: str) -> str:
 
 def notebook_view(scan: Scan) -> str:
     findings = scan.explain(scan.flagged_rows[:NOTEBOOK_ROWS])
-    return fragment("notebook.html", scan=scan, headline=headline(scan), findings=findings)
+    parts = {"headline": headline(scan), "findings": findings, "issues": told_once(scan.issues)}
+    return fragment("notebook.html", scan=scan, **parts)
 
 
 def headline(scan: Scan) -> str:
     count, rows = len(scan.flagged_rows), f"{scan.row_count:,} rows"
     if count:
         return f"{count:,} of {rows} {'deserves' if count == 1 else 'deserve'} a look"
+    if faults := len(told_once(scan.faults)):
+        some = "a fault" if faults == 1 else f"{faults:,} faults"
+        return f"None of {rows} is flagged alone, but the table has {some}"
     if scan.detector.blind_spots_:
         return f"None of {rows} is flagged, but the method may have missed some"
     return f"None of {rows} {'is newly flagged' if len(scan.accepted_rows) else 'stands out'}"
@@ -114,23 +125,31 @@ def _statistics(scan: Scan) -> list[dict[str, Any]]:
         pairs, largest = [], 0.0
         for name in ("mean", "median", "std"):
             before, after = each[f"{name}_with"], each[f"{name}_without"]
-            change = 0.0
-            if before is not None and after is not None and before != after:
-                # A mean near zero moves by a large share of itself, and by nothing that matters.
-                change = (after - before) / max(abs(before), spread, math.ulp(0))
-            largest = max(largest, abs(change))
+            size = abs(before or 0)
+            change = 0 if None in (before, after) or before == after else abs(after - before)
+            # A mean near zero moves by a large share of itself, so the order goes by the spread.
+            largest = max(largest, change / max(size, spread, math.ulp(0)))
             shown = ["" if value is None else show_number(value) for value in (before, after)]
-            pairs.append((*shown, abs(change) >= NOTABLE_CHANGE))
+            pairs.append((*shown, change > 0 and change >= NOTABLE_CHANGE * size))
         rows.append({"name": each["column"], "pairs": pairs, "change": largest})
     return sorted(rows, key=lambda row: -row["change"])[:MOST_TABLE_ROWS]
 
 
 def _clean_command(table: Table, decisions: str) -> str:
-    if table.source is None:
+    """It names the data as the scan was given it, and so runs where the scan ran."""
+    source = table.source
+    if source is None:
         return f"oddrow.clean(table, {decisions!r}).frame"
-    file = PurePath(table.source.path.name if table.source.path else "FILE.csv")
-    names = file.name, decisions, f"{file.stem}.clean{file.suffix}"
-    if file.suffix.lower() in (".gz", ".bz2", ".xz", ".zip"):
-        names = file.name, decisions, f"clean.{file.name}"
+    file, is_piped = PurePath(source.name), source.name == "standard input"
+    if source.path is None:
+        output = "table.clean.csv"
+    elif source.format not in KEPT_FORMATS or file.suffix.lower() in UNWRITTEN_SUFFIXES:
+        output = f"{file.stem}.clean{'.xlsx' if source.format == 'excel' else '.csv'}"
+    elif file.suffix.lower() in (".gz", ".bz2", ".xz", ".zip"):
+        output = f"clean.{file.name}"
+    else:
+        output = f"{file.stem}.clean{file.suffix}"
+    names = source.name, decisions, output
     given, made, output = (f"./{name}" if name.startswith("-") else name for name in names)
-    return shlex.join(["oddrow", "clean", given, "--decisions", made, "--output", output])
+    words = ["-" if is_piped else given, "--decisions", made, "--output", output]
+    return command_text(["oddrow", "clean", *words])
