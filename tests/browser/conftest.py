@@ -28,21 +28,26 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    context, faults = browser.new_context(offline=True), []
-    context.on(
-        "request",
-        lambda sent: sent.url.startswith(("file:", "blob:", "data:")) or faults.append(sent.url),
-    )
-    context.on("console", lambda line: line.type != "error" or faults.append(line.text))
-    context.on("weberror", lambda thrown: faults.append(thrown.error))
-    context.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
+    """Opens a page in a new browser profile, or in that of the page given as `beside`."""
+    contexts, faults = [], []
 
-    def open_page(path, width=1400):
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 900})
+    def new_context(options):
+        context = browser.new_context(offline=True, timezone_id="America/Los_Angeles", **options)
+        local = ("file:", "blob:", "data:")
+        context.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
+        context.on("console", lambda line: line.type != "error" or faults.append(line.text))
+        context.on("weberror", lambda thrown: faults.append(thrown.error))
+        context.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
+        contexts.append(context)
+        return context
+
+    def open_page(path, width=1280, height=720, beside=None, **options):
+        page = (beside.context if beside else new_context(options)).new_page()
+        page.set_viewport_size({"width": width, "height": height})
         page.goto(path.as_uri())
         return page
 
     yield open_page
-    context.close()
+    for context in contexts:
+        context.close()
     assert not faults

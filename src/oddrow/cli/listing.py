@@ -23,6 +23,8 @@ MOST_ISSUES = 15
 
 
 def print_result(result: "Result") -> None:
+    from oddrow.report.issues import told_once
+
     flagged, cut = len(result.flagged_rows), result.cut
     source = f"{result.table.source.name}: " if result.table.source else ""
     is_blind = result.detector.blind_spots_
@@ -33,13 +35,13 @@ def print_result(result: "Result") -> None:
     if not flagged and result.detector.top is None:
         say(("--top 10 lists the strangest rows all the same.", "dim"))
     _print_findings(result)
-    if result.issues:
+    if issues := told_once(result.issues):
         say("")
         say(("The table as a whole", "bold"))
-        for issue in result.issues[:MOST_ISSUES]:
+        for issue in issues[:MOST_ISSUES]:
             say(issue.message, indent=2)
-        if len(result.issues) > MOST_ISSUES:
-            say(f"and {len(result.issues) - MOST_ISSUES:,} more; --json lists them.", indent=2)
+        if len(issues) > MOST_ISSUES:
+            say(f"and {len(issues) - MOST_ISSUES:,} more; --json lists them.", indent=2)
     say("")
     _print_roles(result)
     say((f"Method: {result.method.name}. Score: {result.method.score_meaning}.", "dim"))
@@ -62,8 +64,7 @@ def _print_findings(result: "Result") -> None:
         say((cause, "bold"), " (", VERDICTS[verdict], f"{count})")
         shown = findings if lists_all else findings[:ROWS_PER_CAUSE]
         for finding in shown:
-            label = f" ({finding.label[:40]})" if finding.label else ""
-            place = f"{result.place(finding.row)}{label}"
+            place = finding.named(result.place(finding.row))
             say(
                 (place, "bold"), (f"  score {finding.score:.3g}  ", "dim"), finding.reason, indent=2
             )

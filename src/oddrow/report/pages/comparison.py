@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
+from oddrow.explain.finding import Finding
 from oddrow.report.figures import plots
 from oddrow.report.figures.distributions import Scale
 from oddrow.report.figures.plots import BLUE, GREY, PALETTE, VERMILION, Figure, plain
@@ -71,7 +72,8 @@ def sections(comparison: Compared, most_rows: int) -> list[Section]:
     counts = [(name, f"{a:,}", f"{b:,}", cut) for name, a, b, cut in comparison.methods.rows()]
     methods = Grid(("method", "flagged", "only by it", "cut"), counts)
     found = [
-        Section("Methods", [methods, *comparison.notes, *[drawn["agreement"]] * bool(len(rows))])
+        Section("What to conclude", _conclusions(comparison)),
+        Section("Methods", [methods, *comparison.notes, *[drawn["agreement"]] * bool(len(rows))]),
     ]
     is_shared = rows["votes"] > min(1, len(names) - 1)
     if is_shared.any():
@@ -88,8 +90,9 @@ def sections(comparison: Compared, most_rows: int) -> list[Section]:
         title = f"Fences for {fences['column'][0]}"
         found.append(Section(title, [_fence_grid(comparison, fences), drawn["fences"]]))
     if (ranks := comparison.lof_ranks) is not None:
+        places = _places(comparison, ranks["row"])
         listed = [
-            (_place(comparison, row), *(f"{rank:,}" for rank in rest))
+            (places[row], *(f"{rank:,}" for rank in rest))
             for row, _, *rest in ranks.head(most_rows).rows()
         ]
         words = "Rank 1 is the strangest. A row that stays near the top at every k is a safer flag."
@@ -98,22 +101,49 @@ def sections(comparison: Compared, most_rows: int) -> list[Section]:
     return found
 
 
+def _conclusions(comparison: Compared) -> list[str]:
+    votes, count = comparison.rows["votes"], len(comparison.results)
+    if not len(votes):
+        return [
+            "No method flags a row at its own cut, which does not prove that the table is clean.",
+            "Try --top 10, which compares the strangest rows of each method all the same, or "
+            "--columns, which keeps many ordinary columns from hiding an odd one.",
+        ]
+    words, most = [], int((2 * votes > count).sum())
+    if most and count > 1:
+        words.append(f"Look first at the {_rows(most)} that most methods flag.")
+    if rest := len(votes) - most:
+        words.append(
+            f"The methods disagree on {_rows(rest)}. Each looks for another kind of oddness, so a "
+            "row that few flag can still be an error: judge it by its reason."
+        )
+    return [
+        *words,
+        "Agreement does not show which method is right; with labels, oddrow evaluate measures "
+        "that. To review one method's rows, run oddrow scan with --method and --report.",
+    ]
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
+
+
 def _listing(
     comparison: Compared, rows: pl.DataFrame, most: int, total: int | None = None
 ) -> list[Block]:
     """Rows with each method's rank, and the reason that the first method to flag them gives."""
     shown, results = rows.head(most), comparison.results
     first = shown["flagged_by"].list.first()
-    reasons = {
-        finding.row: finding.reason
+    findings = {
+        finding.row: finding
         for name, result in results.items()
         for finding in result.explain(shown["row"].filter(first == name).to_numpy())
     }
     listed = [
         (
-            _place(comparison, row["row"]),
+            _place(comparison, findings[row["row"]]),
             *(_rank(row[f"rank_{name}"], name in row["flagged_by"]) for name in results),
-            reasons[row["row"]],
+            findings[row["row"]].reason,
         )
         for row in shown.iter_rows(named=True)
     ]
@@ -127,8 +157,14 @@ def _rank(rank: int | None, is_flagged: bool) -> str:
     return "-" if rank is None else Marked(f"{rank:,}*") if is_flagged else f"{rank:,}"
 
 
-def _place(comparison: Compared, row: int) -> str:
-    return next(iter(comparison.results.values())).place(row)
+def _place(comparison: Compared, finding: Finding) -> str:
+    return finding.named(next(iter(comparison.results.values())).place(finding.row))
+
+
+def _places(comparison: Compared, rows: pl.Series) -> dict[int, str]:
+    first = next(iter(comparison.results.values()))
+    named = {each.row: _place(comparison, each) for each in first.explain(rows.to_numpy())}
+    return {row: named.get(row) or first.place(row) for row in rows}
 
 
 def _agreement_figure(agreement: pl.DataFrame) -> Figure:
@@ -200,10 +236,10 @@ def _fence_figure(comparison: Compared, fences: pl.DataFrame) -> Figure:
 
 
 def _rank_figure(comparison: Compared, ranks: pl.DataFrame) -> Figure:
-    sizes, traces = list(comparison.lof_scores), []
+    sizes, traces, places = list(comparison.lof_scores), [], _places(comparison, ranks["row"])
     colours = [VERMILION, *(each for each in PALETTE if each != VERMILION)]
     for at, (row, _, *own) in enumerate(ranks.rows()):
-        place = plain(_place(comparison, row))
+        place = plain(places[row])
         named = {"name": place} if at < len(colours) else {"opacity": 0.4}
         hover = f"{place}: rank %{{y:,}} at k = %{{x}}<extra></extra>"
         colour = colours[at] if at < len(colours) else GREY

@@ -29,6 +29,8 @@ TITLES = {
 }
 # With the colours, these keep many curves apart.
 DASHES = ("solid", "dash", "dot")
+# A ranking with a ROC area below this is of little use, and fewer outliers make a rough measure.
+USEFUL_ROC_AREA, ENOUGH_OUTLIERS = 0.6, 30
 
 
 def _ranking_grid(methods: Mapping[str, Metrics]) -> Grid:
@@ -83,12 +85,42 @@ def sections(methods: Mapping[str, Metrics], remarks: list[str]) -> list[Section
     if any(each.curves for each in methods.values()):
         ranking += [roc_figure(methods), precision_recall_figure(methods)]
     found = [
+        Section("What to conclude", _conclusions(methods)),
         Section("Ranking, whatever the cut", ranking),
         Section("At each method's cut", [_confusion_grid(methods), *remarks]),
     ]
     if classes := _class_grid(methods):
         found.append(Section("Share flagged, by class", [classes]))
     return found
+
+
+def _conclusions(methods: Mapping[str, Metrics]) -> list[str]:
+    name, best = max(methods.items(), key=lambda each: each[1].average_precision or 0)
+    outliers, rows = best.tp + best.fn, best.tp + best.fn + best.fp + best.tn
+    if best.roc_auc is None:
+        return ["The labels need both normal rows and outliers; check --label and --normal."]
+    rivals = [key for key, m in methods.items() if m.average_precision == best.average_precision]
+    who = f"{name} has" if len(methods) == 1 else f"{' and '.join(rivals)} did best, with"
+    words = [
+        f"{who} an average precision of {best.average_precision:.3f}; a random order gives about "
+        f"{outliers / rows:.3f}. At its own cut, {name} finds {best.tp:,} of the {outliers:,} "
+        f"outliers and flags {best.fp:,} of the normal rows."
+    ]
+    if best.roc_auc < USEFUL_ROC_AREA:
+        words.append(
+            "Its ranking as a whole is little or no better than chance, so these outliers may not "
+            "be unusual rows. Try other methods, fewer --columns, or learn from the labels with "
+            "oddrow fit --method supervised."
+        )
+    silent = [key for key, each in methods.items() if not each.tp + each.fp]
+    reachable = round((best.precision_at_n or 0) * outliers)
+    if silent:
+        words.append(f"Nothing is flagged by {', '.join(silent)}; try --top {outliers}.")
+    if reachable > best.tp:
+        words.append(f"With --top {outliers}, {name} would find about {reachable:,}.")
+    if outliers < ENOUGH_OUTLIERS:
+        words.append("With so few outliers these figures are rough, and a lead may be chance.")
+    return words
 
 
 def _figure(
