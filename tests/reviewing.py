@@ -11,7 +11,9 @@ from oddrow.table.model import Issue, Remedy
 
 TYPO, GIANT, LATE, TWO_CELLS, REPEAT, TWIN = 10, 20, 25, 40, 50, 49
 CODES, GRAMS = [30, 31, 32], [32, *range(100, 120)]
-LONG = "Llanfairpwllgwyngyllgogerychwyrndrobwllllantysiliogogogoch, by the second bridge on the left"
+LONG = (
+    "Llanfairpwllgwyngyllgogerychwyrndrobwllllantysiliogogogoch, by the second bridge on the left"
+)
 # By row, each suspect cell's text and suggestion.
 PLANTED = {
     TYPO: {"weight": ("705,0", "70.5")},

@@ -3,6 +3,9 @@
 import shutil
 
 import pytest
+from reviewing import download, planted_scan
+
+import oddrow
 
 FLAGS = [
     "--disable-gpu",
@@ -51,3 +54,28 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def planted(tmp_path_factory):
+    """The folder of people.csv and its report.html, and the scan."""
+    folder = tmp_path_factory.mktemp("planted")
+    scan = planted_scan(folder)
+    scan.to_html(folder / "report.html")
+    return folder, scan
+
+
+@pytest.fixture
+def page(planted, visit):
+    return visit(planted[0] / "report.html")
+
+
+@pytest.fixture
+def downloaded(tmp_path):
+    """What a page's download holds: by row, the action, the cells and the note."""
+
+    def read(page):
+        made = oddrow.Decisions.load(download(page, tmp_path / "made.json"))
+        return {each.row: (each.action, each.cells, each.note) for each in made}
+
+    return read

@@ -63,7 +63,7 @@ function commit(label, records, run = null) {
   else render();
 }
 
-const replaced = (records, changed) => new Map([...records, ...keyed(changed)].filter(([, record]) => !isEmpty(record)));
+const replaced = (records, changed) => keyed([...keyed([...records.values(), ...changed]).values()].filter((record) => !isEmpty(record)));
 
 function undo() {
   const step = undoable.pop();

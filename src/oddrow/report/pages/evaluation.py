@@ -110,7 +110,7 @@ def _conclusions(methods: Mapping[str, Metrics]) -> list[str]:
         words.append(
             "Its ranking as a whole is little or no better than chance, so these outliers may not "
             "be unusual rows. Try other methods, fewer --columns, or learn from the labels with "
-            "oddrow fit --method supervised."
+            "oddrow fit --label."
         )
     silent = [key for key, each in methods.items() if not each.tp + each.fp]
     reachable = round((best.precision_at_n or 0) * outliers)
