@@ -79,3 +79,11 @@ def test_a_large_table_is_not_searched_beyond_the_usual_k(monkeypatch):
     assert max(oddrow.compare(ROWS, "lof").lof_scores) == 50
     monkeypatch.setattr("oddrow.api.compare.MOST_NEIGHBORS", len(ROWS))
     assert list(oddrow.compare(ROWS, "lof").lof_scores) == [5, 10, 20]
+
+
+def test_rows_are_named_as_in_a_scan_and_the_reader_is_told_what_to_conclude():
+    table = {"id": [f"A-{at}" for at in range(41)], "x": [*np.linspace(0, 1, 40), 50]}
+    advice, _, agreed, *_ = oddrow.compare(table, "mad,iqr").sections()
+    assert "Look first at the 1 row that most" in advice.blocks[0]
+    assert agreed.blocks[1].rows[0][0] == "row 40 (A-40)"
+    assert "--top 10" in oddrow.compare(table["x"][:40], "mad,iqr").sections()[0].blocks[1]

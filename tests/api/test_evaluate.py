@@ -131,3 +131,15 @@ def test_the_command_prints_tables_or_json_and_writes_a_page(tmp_path):
     printed = json.loads(run("-m", "mad,iqr", "--normal", "normal.,quiet", "--json").stdout)
     assert printed["outliers"] == 4
     assert [(each["name"], each["tp"]) for each in printed["methods"]] == [("mad", 4), ("iqr", 4)]
+
+
+def test_the_reader_is_told_what_to_conclude():
+    def advice(amounts, labels):
+        return " ".join(oddrow.evaluate(amounts, labels, "zscore").sections()[0].blocks)
+
+    amounts = [10, 11, 12, 13, 14, 15, 16, 17, 30, 31]
+    words = advice(amounts, [0] * 8 + [1, 1])
+    assert "average precision of 1.000; a random order gives about 0.200" in words
+    assert "Nothing is flagged by zscore" in words and "--top 2, zscore would find about 2" in words
+    assert "no better than chance" in advice(amounts, [0] * 6 + [1, 1, 0, 0])
+    assert "need both" in advice(amounts, [0] * 10)

@@ -54,6 +54,17 @@ def test_a_decision_that_was_taken_back_does_not_return_unseen(planted, page, vi
     assert page.locator("#ledger").inner_text() == "Nothing is decided yet."
 
 
+def test_two_colleagues_who_differ_are_both_heard(planted, page, downloaded, tmp_path):
+    decide(page, TYPO, "Error: drop")
+    for weight in ("70", "71"):
+        planted[1].review().set(TYPO, {"weight": weight}).save(tmp_path / f"{weight}.json")
+        load(page, tmp_path / f"{weight}.json")
+    press(page, "Take this", "#conflicts")
+    assert "705,0 → 71" in page.locator("#conflicts").inner_text()
+    press(page, "Keep this", "#conflicts")
+    assert downloaded(page) == {TYPO: ("set", {"weight": "70"}, "")}
+
+
 def test_stale_storage_does_not_override_newer_decisions(
     planted, page, visit, downloaded, tmp_path
 ):

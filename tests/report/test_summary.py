@@ -7,9 +7,10 @@ import polars as pl
 import pytest
 
 import oddrow
+from oddrow.cli.listing import print_result
 from oddrow.report.figures.distributions import Scale
 from oddrow.report.figures.plots import to_plotly
-from oddrow.report.pages import summary as module
+from oddrow.report.pages import entries
 from oddrow.report.pages.page import to_json
 from oddrow.report.pages.summary import summarise
 from oddrow.table.model import Column
@@ -53,7 +54,7 @@ def test_nearest_rows_are_ordinary_and_alike_in_the_other_columns():
     y = np.where(np.arange(100) == 40, 900, 3 * x)
     first = summarise(oddrow.scan({"x": x, "y": y}, "knn", top=1))["findings"][0]
     assert first["row"] == 40
-    assert {each[0] for each in first["nearest"][:2]} == {"row 39", "row 41"}
+    assert {each["place"] for each in first["beside"][:2]} == {"row 39", "row 41"}
 
 
 def test_a_row_is_drawn_against_its_own_group():
@@ -89,7 +90,7 @@ def test_methods_bring_their_own_picture(method, words):
 
 
 def test_a_long_list_is_capped_and_the_page_says_so(monkeypatch):
-    monkeypatch.setattr(module, "FINDING_BYTES", 30_000)
+    monkeypatch.setattr(entries, "FINDING_BYTES", 30_000)
     result = oddrow.scan(RNG.normal(size=(100_000, 3)), "mad", top=500)
     summary = summarise(result)
     assert 0 < summary["listed"] == len(summary["findings"]) < 500
@@ -116,3 +117,55 @@ def test_a_page_holds_no_cell_of_a_column_that_was_left_out():
 def test_the_bar_of_a_single_value_stands_on_it():
     values = np.zeros(9)
     assert Scale.of(Column("tip", "numeric"), values).histogram(values)["x"] == [0]
+
+
+def test_a_column_of_few_values_is_drawn_at_those_values():
+    assert Scale.of(Column("won", "numeric"), won := np.arange(50.0) % 2).histogram(won)["x"] == [
+        0,
+        1,
+    ]
+    result = oddrow.scan({"calls": [0, 1, 1, 2] * 500 + [4, 5, 6, 7, 900, 950]}, "zscore", top=6)
+    figure = result.plot(column="calls")
+    assert sorted(figure.data[1].x)[:4] == [4, 5, 6, 7]
+    assert len(set(zip(figure.data[1].x, figure.data[1].y, strict=True))) == 6
+    assert [each.text for each in figure.layout.annotations] == ["2 far above:<br>900 to 950"]
+
+
+def test_a_method_s_picture_says_when_another_cut_was_used():
+    rows = np.append(RNG.normal(size=(80, 2)), [[30, 30]], axis=0)
+    for top in (None, 5):
+        caption = summarise(oddrow.scan(rows, "hdoutliers", top=top))["method"]["caption"]
+        assert ("another rule" in caption) == bool(top)
+
+
+def test_a_change_is_marked_by_its_share_of_the_figure():
+    # The mean falls from 0.5 to 0.1: little beside the spread of 10, but four fifths of itself.
+    page = oddrow.scan({"x": [-9.9, 10.1] * 100 + [80.5]}, "zscore").to_html()
+    assert "<mark>0.1</mark>" in page
+
+
+def coded_table():
+    columns = RNG.normal(20, 2, size=(13, 200)).round(1)
+    columns[:, :20] = -200
+    return {f"gas{at}": values for at, values in enumerate(columns)} | {"n": RNG.normal(size=200)}
+
+
+def test_a_code_in_many_columns_is_one_sentence_and_one_decision(capsys):
+    result = oddrow.scan(coded_table(), "mad")
+    (fault,) = summarise(result)["faults"]
+    assert fault["message"].startswith("-200, in 260 cells of 13 columns")
+    assert [fix["column"] for fix in fault["fixes"]] == [f"gas{at}" for at in range(13)]
+    print_result(result)
+    for text in (capsys.readouterr().out, result._repr_html_()):
+        assert text.count("looks like a code") == 1
+
+
+def test_the_page_gives_no_all_clear_on_codes_that_it_did_not_look_for():
+    page = oddrow.scan(coded_table(), "mad", keep_codes=True).to_html()
+    assert "missing-value codes" not in page
+
+
+def test_a_fault_too_large_for_the_page_is_shown_without_its_rows(monkeypatch):
+    monkeypatch.setattr(entries, "FAULT_BYTES", 1000)
+    (fault,) = summarise(oddrow.scan(coded_table(), "mad"))["faults"]
+    assert fault["preview"] and not fault["fixes"]

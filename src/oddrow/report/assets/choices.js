@@ -5,7 +5,7 @@ const KEEP = Symbol("the cell is right");
 // `choices` pairs columns with a new value, KEEP, or null to leave the cell open again.
 function withCells(finding, choices) {
   const record = recordOf(finding);
-  const all = new Map([...(accepts(record) ? [] : record.kept).map((column) => [column, KEEP]), ...Object.entries(record.cells), ...choices]);
+  const all = new Map([...record.kept.map((column) => [column, KEEP]), ...Object.entries(record.cells), ...choices]);
   const kept = [...all.keys()].filter((column) => all.get(column) === KEEP);
   const changed = [...all].filter(([, value]) => typeof value === "string");
   let action = changed.some(([, value]) => value) ? "set" : "blank";

@@ -46,19 +46,23 @@ const withTakenBack = (records, saved) => new Map([...[...saved].map(([key, reco
 
 // Takes in the records that agree with ours or are new. The rest wait as conflicts.
 function merged({ records, saved, conflicts }, incoming, source) {
-  const [ours, taken, waiting] = [withTakenBack(records, saved), [], new Map(conflicts)];
+  const [ours, taken, waiting] = [withTakenBack(records, saved), [], [...conflicts]];
   // A note alone takes no side.
   const takesSide = (record) => record && (decides(record) || !record.note);
   for (const theirs of incoming) {
     const own = ours.get(keyOf(theirs));
-    if (takesSide(own) && takesSide(theirs) && effectOf(own) !== effectOf(theirs)) waiting.set(keyOf(theirs), { theirs, source });
+    if (takesSide(own) && takesSide(theirs) && effectOf(own) !== effectOf(theirs)) waiting.push({ theirs, source });
     else taken.push({ ...(decides(own) ? own : theirs), note: joinNotes(own?.note ?? "", theirs.note) });
   }
   return { records: replaced(records, taken), conflicts: waiting };
 }
 
-const openConflicts = () => [...review.conflicts].filter(([key, { theirs }]) => effectOf(theirs) !== effectOf(review.records.get(key)))
-  .map(([key, conflict]) => ({ ...conflict, ours: review.records.get(key) ?? withdrawn(conflict.theirs) }));
+// Where several files differ from ours on one row, they take their turns.
+function openConflicts() {
+  const open = review.conflicts.map((conflict) => ({ ...conflict, ours: review.records.get(keyOf(conflict.theirs)) ?? withdrawn(conflict.theirs) }))
+    .filter(({ ours, theirs }) => effectOf(ours) !== effectOf(theirs));
+  return [...Map.groupBy(open, ({ theirs }) => keyOf(theirs)).values()].map(([first]) => first);
+}
 
 // Two records about different cells of one row can both stand.
 function bothOf({ ours, theirs }) {
@@ -68,9 +72,11 @@ function bothOf({ ours, theirs }) {
   return { ...ours, action, cells: { ...ours.cells, ...theirs.cells }, kept: [...new Set([...ours.kept, ...theirs.kept])], note: joinNotes(ours.note, theirs.note) };
 }
 
-function resolve(chosen) {
-  const settled = keyed(chosen);
-  const conflicts = new Map([...review.conflicts].filter(([key]) => !settled.has(key)));
+// `choose` gives the record that stands for a conflict.
+function resolve(settled, choose) {
+  const seen = keyed(settled.map(({ theirs }) => theirs));
+  const conflicts = review.conflicts.filter(({ theirs }) => !seen.has(keyOf(theirs)) || effectOf(seen.get(keyOf(theirs))) !== effectOf(theirs));
+  const chosen = settled.map(choose);
   view.typed = null;
   change(`settle ${counted(chosen.length, "conflict")}`, { records: replaced(review.records, chosen), conflicts });
 }
@@ -79,7 +85,7 @@ async function load(file) {
   try {
     const incoming = recordsIn(JSON.parse(await file.text()));
     view.typed = null;
-    change(`load ${file.name}`, { ...merged(review, incoming, file.name), saved: keyed(incoming) });
+    change(`load ${file.name}`, { ...merged(review, incoming, file.name), saved: withTakenBack(keyed(incoming), review.saved) });
     view.message = `Loaded ${counted(incoming.filter(decides).length, "decision")} from ${file.name}.`;
   } catch (error) {
     view.message = `Nothing was loaded: ${file.name} ${error instanceof Refusal ? error.message : "is not a decisions file"}.`;
@@ -103,7 +109,7 @@ function download() {
 function store() {
   const { records, saved, conflicts } = review;
   try {
-    localStorage.setItem(STORE, JSON.stringify({ opened: DATA.reviewDigest, records: [...records], saved: [...saved], conflicts: [...conflicts] }));
+    localStorage.setItem(STORE, JSON.stringify({ opened: DATA.reviewDigest, records: [...records], saved: [...saved], conflicts }));
     isStored = true;
   } catch {
     isStored = false;
@@ -123,12 +129,12 @@ function stored() {
 function restore() {
   const given = keyed([...DATA.review.decisions, ...DATA.review.fixes]);
   const earlier = stored();
-  Object.assign(review, { records: replaced(given, []), saved: given, conflicts: new Map() });
+  Object.assign(review, { records: replaced(given, []), saved: given, conflicts: [] });
   undoable.length = 0;
   view.typed = null;
   if (!earlier) return;
-  const [records, saved, conflicts] = [earlier.records, earlier.saved, earlier.conflicts].map((pairs) => new Map(pairs));
-  if (earlier.opened === DATA.reviewDigest) Object.assign(review, { records, saved, conflicts });
+  const [records, saved] = [new Map(earlier.records), new Map(earlier.saved)];
+  if (earlier.opened === DATA.reviewDigest) Object.assign(review, { records, saved, conflicts: earlier.conflicts });
   else Object.assign(review, merged(review, withTakenBack(records, saved).values(), "this browser"));
   if (records.size) view.message = `This browser remembered ${counted(records.size, "decision")} on this data.`;
 }

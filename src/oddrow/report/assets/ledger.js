@@ -37,19 +37,21 @@ function showLedger() {
 function showConflicts() {
   const conflicts = openConflicts();
   const [shown, more] = opened("conflicts", conflicts, PAGE, "conflict");
-  const side = (record, text) => [make("div", {}, account(record), aside(record.note)), button(text, () => resolve([record]))];
+  const [ourSide, theirSide] = [({ ours }) => ours, ({ theirs }) => theirs];
+  const side = (conflict, choose, text) =>
+    [make("div", {}, account(choose(conflict)), aside(choose(conflict).note)), button(text, () => resolve([conflict], choose))];
   const rows = shown.map((conflict) => [
     placeLink(conflict.theirs),
-    side(conflict.ours, "Keep this"),
-    [side(conflict.theirs, "Take this"), bothOf(conflict) && button("Take both", () => resolve([bothOf(conflict)]))],
+    side(conflict, ourSide, "Keep this"),
+    [side(conflict, theirSide, "Take this"), bothOf(conflict) && button("Take both", () => resolve([conflict], bothOf))],
   ]);
   const sources = [...new Set(conflicts.map(({ source }) => source))].join(" or ");
   byId("conflicts").hidden = !conflicts.length;
   fill(byId("conflicts"), conflicts.length > 0 && [
     make("div", { class: "line" },
       make("h3", {}, `${counted(conflicts.length, "conflict")} to settle before you download`),
-      button("Keep all on this page", () => resolve(conflicts.map(({ ours }) => ours)), { class: "link" }),
-      button("Take all the others", () => resolve(conflicts.map(({ theirs }) => theirs)), { class: "link" })),
+      button("Keep all on this page", () => resolve(conflicts, ourSide), { class: "link" }),
+      button("Take all the others", () => resolve(conflicts, theirSide), { class: "link" })),
     grid(["Where", "On this page", `From ${sources}`], rows),
     more,
   ]);

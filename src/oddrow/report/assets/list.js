@@ -43,8 +43,8 @@ function listedGroups() {
 const listedItems = () =>
   [...listedFaults().map((fault) => ({ fault })), ...[...listedGroups().values()].flat().map((finding) => ({ finding }))];
 
-function select(selected) {
-  Object.assign(view, { selected, typed: null, added: [] });
+function select(selected, message = "") {
+  Object.assign(view, { selected, message, typed: null, added: [] });
   const hadFocus = document.activeElement.matches(".finding");
   render();
   detailPane.scrollTop = 0;
@@ -140,12 +140,12 @@ function showList() {
   const [faults, groups] = [listedFaults(), listedGroups()];
   const own = [...groups.keys()].indexOf(selectedFindings().map(groupKey)[0]);
   const [shown, more] = opened("groups", [...groups], Math.max(PAGE, own + 1), "cause");
-  if (!isNarrow.matches && detailPane.parentNode !== byId("findings")) byId("findings").append(detailPane);
   fill(byId("list"),
     faults.length > 0 && make("div", { class: "group", "data-key": "faults" }, make("h3", {}, "Faults that one decision settles")),
     faults.map(faultItem),
     groups.size ? shown.map(([key, findings]) => groupItems(key, findings, groups.size === 1)) : emptyList(),
     more);
+  if (!detailPane.isConnected) byId("findings").append(detailPane);
 }
 
 function showVerdicts() {

@@ -5,7 +5,7 @@
 
 const review = {
   records: new Map(), // What a download would hold.
-  conflicts: new Map(), // Records from elsewhere that differ from ours, each with its source.
+  conflicts: [], // Records from elsewhere that differ from ours: { theirs, source }.
   saved: new Map(), // The records of the file that was last written or read.
 };
 const undoable = [];
@@ -69,9 +69,8 @@ function undo() {
   const step = undoable.pop();
   if (!step) return;
   Object.assign(review, step.before);
-  view.message = `Undone: ${step.label}.`;
   store();
-  select(step.selected);
+  select(step.selected, `Undone: ${step.label}.`);
 }
 
 function recordOf({ row, line, fingerprint, reason }) {

@@ -102,7 +102,10 @@ def control_figure(series: Series) -> Figure:
             )
             mark["marker"]["symbol"] = symbol
             traces.append(mark)
-    return plots.figure(traces, plots.axis_of(clock), plots.axis_of(series.column))
+    notes = plots.thinning(len(traces[0]["x"]), len(values), "values")
+    return plots.figure(
+        traces, plots.axis_of(clock), plots.axis_of(series.column), annotations=notes
+    )
 
 
 def outline(values: Floats, most: int) -> Ints:

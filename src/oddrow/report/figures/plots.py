@@ -137,6 +137,11 @@ def remark(text: str, side: str = "right") -> Part:
     return {"text": text, "xref": "paper", "yref": "paper", **place, **look}
 
 
+def thinning(drawn: int, count: int, things: str) -> list[Part]:
+    """An annotation that stays in place at any zoom, if not everything is drawn."""
+    return [remark(f"{drawn:,} of {count:,} {things} drawn, at any zoom")] * (drawn < count)
+
+
 def to_plotly(plot: Figure) -> Any:
     import plotly.graph_objects as go
 

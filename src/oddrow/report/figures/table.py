@@ -100,7 +100,9 @@ def map_figure(scene: Scene, findings: list[Finding]) -> tuple[Figure, str]:
         )
     ]
     marks = _marks(scene, findings, x[count:], y[count:]) | {"name": "flagged"}
-    return plots.figure([*traces, marks], *axes), caption
+    others = scene.scan.row_count - len(scene.scan.flagged_rows)
+    notes = plots.thinning(count, others, "ordinary rows") if is_thinned else []
+    return plots.figure([*traces, marks], *axes, annotations=notes), caption
 
 
 def _near_marks(points: Floats, count: int) -> Bools:

@@ -23,8 +23,7 @@ NOTEBOOK_ROWS = 10
 NOTABLE_CHANGE = 0.05
 ROLE_WORDS = {
     "numeric": "number",
-    "identifier": "identifier, not judged",
-    "text": "free text, not judged",
+    "text": "free text",
     "ignored": "left out",
 }
 
@@ -76,9 +75,7 @@ def _false_flags(scan: Scan) -> str:
     if expected is None:
         return f"The cut: {scan.cut.description}."
     count = "less than one flag" if expected < 1 else f"about {expected:,.0f}"
-    return (
-        f"On clean data of this size, chance alone should give {count} (expected: {expected:.2g})."
-    )
+    return f"On well-behaved data of this size, chance alone should give {count}."
 
 
 def _readings(table: Table) -> list[dict[str, str]]:
