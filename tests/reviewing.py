@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import replace
+from datetime import date, timedelta
 
 import numpy as np
 
@@ -72,7 +73,7 @@ def planted_scan(folder):
             "age": rng.integers(20, 60),
             "weight": f"{rng.uniform(60, 80):.1f}".replace(".", ","),
             "height": f"{rng.uniform(160, 190):.1f}".replace(".", ","),
-            "seen": f"{rng.choice(['Mar', 'Jun'])} {rng.integers(10, 28)} {rng.integers(1940, 1999)}",
+            "seen": f"{date(1940, 1, 1) + timedelta(int(rng.integers(20_000))):%b %d %Y}",
             "town": rng.choice(["Aber", "Bala", LONG]),
         }
         for at in range(200)

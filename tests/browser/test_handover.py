@@ -2,12 +2,9 @@
 
 import json
 import shlex
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
-import pytest
+from command import oddrow_command
 from reviewing import GIANT, LATE, TWO_CELLS, TYPO, box, choose, download, listed, load, press
 
 import oddrow
@@ -124,17 +121,11 @@ def test_a_version_1_file_passes_through_the_page_whole(visit, tmp_path):
     assert (tmp_path / "o.csv").read_bytes() == (VERSION_1 / "cleaned.csv").read_bytes()
 
 
-@pytest.mark.parametrize("words", [["demo"], ["scan", "my data/orders.csv"]])
-def test_the_printed_command_runs_as_given(visit, tmp_path, words):
-    def run(words):
-        subprocess.run([sys.executable, "-m", "oddrow", *words], cwd=tmp_path, check=True)
-
-    (tmp_path / "my data").mkdir()
-    shutil.copy(oddrow.sample_path(), tmp_path / "my data")
-    run([*words, "--report", "report.html"])
+def test_the_command_that_the_demo_prints_runs_as_given(visit, tmp_path):
+    oddrow_command("demo", "--report", "report.html", cwd=tmp_path)
     page = visit(tmp_path / "report.html")
     decide(page, 57, "Set value")
     download(page, tmp_path / page.locator("#next-step b").text_content())
-    run(shlex.split(page.locator("#next-step code").inner_text())[1:])
+    oddrow_command(*shlex.split(page.locator("#next-step code").inner_text())[1:], cwd=tmp_path)
     expected = oddrow.sample_path().read_bytes().replace(b"3481.00", b"34.81")
     assert (tmp_path / "orders.clean.csv").read_bytes() == expected

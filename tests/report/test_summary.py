@@ -1,6 +1,10 @@
 """What the report is given to show."""
 
+import html
 import json
+import re
+import shlex
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -169,3 +173,16 @@ def test_a_fault_too_large_for_the_page_is_shown_without_its_rows(monkeypatch):
     monkeypatch.setattr(entries, "FAULT_BYTES", 1000)
     (fault,) = summarise(oddrow.scan(coded_table(), "mad"))["faults"]
     assert fault["preview"] and not fault["fixes"]
+
+
+@pytest.mark.parametrize("given", ["my data/a.csv", "my data", "my data/*.csv"])
+def test_the_clean_command_names_the_data_as_the_scan_did(tmp_path, monkeypatch, given):
+    monkeypatch.chdir(tmp_path)
+    Path("my data").mkdir()
+    for name in "ab":
+        Path(f"my data/{name}.csv").write_text("x,y\n1,3\n2,4\n3,3\n90,4\n")
+    result = oddrow.scan(given, "mad")
+    command = html.unescape(re.search("<code>(oddrow clean .*?)</code>", result.to_html())[1])
+    data, decisions, output = shlex.split(command)[2::2]
+    result.review().drop(3).save(decisions)
+    assert oddrow.clean(data, decisions, output).frame.height == result.row_count - 1
