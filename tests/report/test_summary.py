@@ -166,7 +166,7 @@ def test_a_code_in_many_columns_is_one_sentence_and_one_decision(capsys):
 
 def test_the_page_gives_no_all_clear_on_codes_that_it_did_not_look_for():
     page = oddrow.scan(coded_table(), "mad", keep_codes=True).to_html()
-    assert "missing-value codes" not in page
+    assert "missing-value codes" not in page and "were taken as real values" in page
 
 
 def test_a_fault_too_large_for_the_page_is_shown_without_its_rows(monkeypatch):

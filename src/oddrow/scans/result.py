@@ -21,7 +21,7 @@ from oddrow.scans.rows import RowsInMemory, ScoredRows
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.files import PathLike, atomic_write
 from oddrow.table.model import Issue, Table
-from oddrow.table.options import DEFAULT_OPTIONS
+from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
 from oddrow.thresholds.cut import Cut
 
 Answer = TypeVar("Answer")
@@ -254,7 +254,7 @@ class Result:
         """The report, as one page that works offline. It is also written to `path`, if given."""
         from oddrow.report.pages.scan import report_page
 
-        page = report_page(self, command or self._call())
+        page = report_page(self, command or self._call(), self._reading)
         if path is not None:
             with atomic_write(path, self._inputs()) as stream:
                 stream.write(page.encode(errors="replace"))
@@ -270,7 +270,7 @@ class Result:
 
     def review(self) -> Decisions:
         """Decisions to fill in, as in `result.review().drop(7).keep([3, 9], "checked")`."""
-        origin = Origin.of(self.held.table, self.plan.reading if self.plan else DEFAULT_OPTIONS)
+        origin = Origin.of(self.held.table, self._reading)
         return Review(origin, self.held, self.explain, self.decisions)
 
     def with_decisions(self, decisions: Decisions | PathLike) -> Self:
@@ -313,6 +313,10 @@ class Result:
     def _rows(self) -> ScoredRows:
         self._follow_cut()
         return self._scored_rows
+
+    @property
+    def _reading(self) -> ReadOptions:
+        return self.plan.reading if self.plan else DEFAULT_OPTIONS
 
     def _follow_cut(self) -> None:
         if (current := self._scored_rows.current()) is not self._scored_rows:

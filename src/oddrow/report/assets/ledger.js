@@ -3,7 +3,7 @@
 function placeOf(record) {
   if (isFix(record)) return counted(record.rows.length, "row");
   if (record.row === null) return "In earlier data";
-  return record.line === null ? `Row ${record.row}` : `Line ${record.line}`;
+  return capital(FINDING_OF_ROW.get(record.row)?.place ?? (record.line === null ? `row ${record.row}` : `line ${record.line}`));
 }
 
 function placeLink(record) {

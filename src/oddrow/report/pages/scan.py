@@ -9,7 +9,10 @@ from oddrow.report.issues import told_once
 from oddrow.report.pages.page import fragment, name_of, render
 from oddrow.report.pages.summary import summarise
 from oddrow.support.files import command_text
-from oddrow.table.model import Column, Table, show_number
+from oddrow.table.formats import packing
+from oddrow.table.formats.sources import PIPE_NAME
+from oddrow.table.model import Column, Source, Table, show_number
+from oddrow.table.options import ReadOptions
 
 SCRIPTS = [
     *("dom.js", "values.js", "state.js", "choices.js", "handover.js"),
@@ -28,7 +31,7 @@ ROLE_WORDS = {
 }
 
 
-def report_page(scan: Scan, command: str) -> str:
+def report_page(scan: Scan, command: str, reading: ReadOptions) -> str:
     summary, table = summarise(scan), scan.held.table
     name = name_of(table)
     stem = PurePath(name).stem if table.source and table.source.path else "table"
@@ -48,7 +51,8 @@ def report_page(scan: Scan, command: str) -> str:
         readings=_readings(table),
         statistics=_statistics(scan),
         command=command,
-        clean_command=_clean_command(table, summary["decisionsFile"]),
+        clean_command=_clean_command(table.source, summary["decisionsFile"], reading.query),
+        keeps_codes=reading.keep_codes,
     )
 
 
@@ -132,21 +136,20 @@ def _statistics(scan: Scan) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: -row["change"])[:MOST_TABLE_ROWS]
 
 
-def _clean_command(table: Table, decisions: str) -> str:
+def _clean_command(source: Source | None, decisions: str, query: str | None) -> str:
     """It names the data as the scan was given it, and so runs where the scan ran."""
-    source = table.source
     if source is None:
         return f"oddrow.clean(table, {decisions!r}).frame"
-    file, is_piped = PurePath(source.name), source.name == "standard input"
-    if source.path is None:
-        output = "table.clean.csv"
-    elif source.format not in KEPT_FORMATS or file.suffix.lower() in UNWRITTEN_SUFFIXES:
-        output = f"{file.stem}.clean{'.xlsx' if source.format == 'excel' else '.csv'}"
-    elif file.suffix.lower() in (".gz", ".bz2", ".xz", ".zip"):
-        output = f"clean.{file.name}"
-    else:
-        output = f"{file.stem}.clean{file.suffix}"
-    names = source.name, decisions, output
+    names = source.name, decisions, _cleaned_name(source)
     given, made, output = (f"./{name}" if name.startswith("-") else name for name in names)
-    words = ["-" if is_piped else given, "--decisions", made, "--output", output]
-    return command_text(["oddrow", "clean", *words])
+    words = ["-" if given == PIPE_NAME else given, "--decisions", made, "--output", output]
+    return command_text(["oddrow", "clean", *words, *(["--query", query] if query else [])])
+
+
+def _cleaned_name(source: Source) -> str:
+    """In the format of the input, where `clean` can write that."""
+    file = source.path or PurePath("table.csv")
+    if source.format not in KEPT_FORMATS or file.suffix.lower() in UNWRITTEN_SUFFIXES:
+        return f"{file.stem}.clean{'.xlsx' if source.format == 'excel' else '.csv'}"
+    is_packed = file.suffix.lower() in packing.SUFFIXES
+    return f"clean.{file.name}" if is_packed else f"{file.stem}.clean{file.suffix}"
