@@ -75,7 +75,10 @@ def test_methods_lists_the_registry():
 
 
 def test_help_imports_nothing_heavy():
-    probe = "import sys, oddrow.cli.app; print({'numpy', 'polars', 'sklearn'} & set(sys.modules))"
+    probe = (
+        "import sys, oddrow.cli.app; oddrow.cli.app._app(['--help']); "
+        "print({'numpy', 'polars', 'sklearn'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
 
 

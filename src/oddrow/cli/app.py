@@ -1,6 +1,8 @@
 """The `oddrow` command. Commands import the library only when they run, so --help is quick."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import signal
@@ -33,13 +35,6 @@ COMMANDS = {
     "methods": "methods",
 }
 
-app = typer.Typer(
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for name, module in COMMANDS.items():
-    app.command(name)(with_groups(getattr(import_module(f"oddrow.cli.commands.{module}"), name)))
-
 
 def _print_version(wanted: bool) -> None:
     if wanted:
@@ -47,7 +42,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool,
@@ -55,6 +49,19 @@ def _root(
     ] = False,
 ) -> None:
     """Find the rows that do not belong in a table, and say why. Try: oddrow demo"""
+
+
+def _app(arguments: list[str]) -> typer.Typer:
+    """Typer builds every option of every command that it is given, so it gets the one asked for."""
+    app = typer.Typer(
+        callback=_root,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in arguments[:1] if arguments[0] in COMMANDS else COMMANDS:
+        module = import_module(f"oddrow.cli.commands.{COMMANDS[name]}")
+        app.command(name)(with_groups(getattr(module, name)))
+    return app
 
 
 def _refuse(message: str) -> NoReturn:
@@ -86,10 +93,10 @@ def _is_closed_pipe(error: OSError) -> bool:
 
 
 def _run() -> int:
-    bar = ProgressBar()
+    bar, arguments = ProgressBar(), sys.argv[1:] or ["--help"]
     with watching(bar):
         try:
-            return app(sys.argv[1:] or ["--help"], "oddrow", standalone_mode=False) or 0
+            return _app(arguments)(arguments, "oddrow", standalone_mode=False) or 0
         except SystemExit as stop:
             # Typer and Rich exit with 1 on a closed pipe, but here that means outliers.
             raise BrokenPipeError if stop.code == 1 else stop from None
@@ -99,6 +106,9 @@ def _run() -> int:
 
 
 def main() -> None:
+    # Nearly all objects belong to modules, so collecting them often, or at exit, only takes time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):

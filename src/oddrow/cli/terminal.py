@@ -9,8 +9,6 @@ from typing import Any
 
 from rich.console import Console
 from rich.padding import Padding
-from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
-from rich.table import Table
 from rich.text import Text
 
 from oddrow.support.progress import Watcher
@@ -54,6 +52,8 @@ def tell(message: str) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.table import Table
+
     table = Table(box=None, pad_edge=False)
     for heading in headings:
         table.add_column(Text(inert(heading)), overflow="fold")
@@ -71,8 +71,8 @@ class ProgressBar(Watcher):
 
     def __init__(self) -> None:
         self.started = time.monotonic()
-        self.bar: Progress | None = None
-        self.task = TaskID(0)
+        self.bar: Any = None
+        self.task = 0
 
     def advance(self, task: str, done: int, total: int) -> None:
         if done >= total:
@@ -80,6 +80,8 @@ class ProgressBar(Watcher):
         elif self.bar:
             self.bar.update(self.task, description=task, completed=done, total=total)
         elif sys.stderr.isatty() and time.monotonic() - self.started > QUIET_SECONDS:
+            from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
             parts = (
                 TextColumn("{task.description}", markup=False),
                 BarColumn(),

@@ -1,9 +1,12 @@
 """The one jit decorator."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from oddrow.errors import InputError
 
@@ -13,14 +16,20 @@ if numba.config.DISABLE_JIT:  # type: ignore[attr-defined, unused-ignore]
     raise InputError("oddrow's kernels run only when compiled; unset NUMBA_DISABLE_JIT.")
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first setting up the compiler, which takes a third of a second."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def _compile(function: Function, **options: Any) -> Function:
-    decorate = numba.njit(nogil=True, error_model="numpy", **options)
-    dispatcher = decorate(function)
-    try:
-        dispatcher.enable_caching()
-    except RuntimeError:
-        # No cache folder is writable: compile on each start instead.
-        return cast(Function, decorate(function))
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # If no cache folder is writable, it compiles on each start instead.
+    with suppress(RuntimeError):
+        dispatcher._cache = _QuickCache(function)
     return cast(Function, dispatcher)
 
 

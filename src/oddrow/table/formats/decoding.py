@@ -4,8 +4,6 @@ import codecs
 import re
 from itertools import islice
 
-import chardet
-
 from oddrow.errors import InputError
 
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff][^\r\n]*")
@@ -32,6 +30,8 @@ def find_encoding(content: bytes) -> str | None:
     # Zeros are the mark of UTF-16 and UTF-32, which cannot be cut into cells as bytes.
     if not (shown := content[:4096] if b"\0" in content[:4096] else _telling_cells(content)):
         return None
+    import chardet
+
     eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
     guesses = chardet.detect_all(shown, ignore_threshold=True, encoding_era=eras)
     lead = {"Windows-1252": _WESTERN_LEAD / max(1, sum(byte > 127 for byte in set(shown))) ** 2}
