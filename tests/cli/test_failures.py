@@ -24,7 +24,7 @@ def run_failing(error, monkeypatch):
     def fail(*_, **__):
         raise error
 
-    monkeypatch.setattr(app, "app", fail)
+    monkeypatch.setattr(app, "_app", lambda arguments: fail)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     with pytest.raises(SystemExit) as stop:
         app.main()
