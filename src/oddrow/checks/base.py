@@ -1,16 +1,20 @@
 """What a check is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
 from oddrow.checks.evidence import Defence, Evidence
+from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue
+from oddrow.table.schema import Schema
+
+Counts: TypeAlias = dict[str | int, Ints]
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,11 @@ class Check:
     def learn(cls, study: Study) -> Self | None:
         """Learn what is usual, or return None if the table has nothing for this check."""
         raise NotImplementedError
+
+    @classmethod
+    def missed(cls, schema: Schema, purposes: Purposes) -> str | None:
+        """What goes unseen where this check cannot run for want of the other rows, if anything."""
+        return cls.name.replace("_", " ") if cls.needs_other_rows else None
 
     def surprise(self, rows: Rows) -> Floats:
         """One number for each row; 0 where nothing is odd."""
@@ -51,10 +60,10 @@ class Check:
         """Cells that are accounted for, as (rows, column or name). Later checks see gaps there."""
         return ()
 
-    def count(self, rows: Rows) -> list[Ints]:
+    def count(self, rows: Rows) -> Counts:
         """Counts that add up over the pieces of a table, where a sample would mislead."""
-        return []
+        return {}
 
-    def recounted(self, counts: Sequence[Ints]) -> Self:
+    def recounted(self, counts: Counts) -> Self:
         """This check, with the sums of `count` over a whole table in place of its own."""
         return self

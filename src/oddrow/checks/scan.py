@@ -16,6 +16,7 @@ from oddrow.checks.study import Study
 from oddrow.checks.surprise import surprise_cut
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue
+from oddrow.table.schema import Schema
 
 # A check is heard on a row if it reaches this share of the row's best surprise, or of the cut.
 HEARD_SHARE = 0.6
@@ -45,15 +46,20 @@ class DefaultScan:
         return cls(purposes, tuple(checks), combiner), combiner.combine(surprises)
 
     def score(self, rows: Rows) -> Floats:
-        surprises = {check.name: check.surprise(seen) for check, seen in self._views(rows)}
+        surprises = {check.name: check.surprise(seen) for check, seen in self.views(rows)}
         return self.combiner.combine({"": np.zeros(len(rows))} | surprises)
 
+    def missed(self, schema: Schema) -> list[str]:
+        """What goes unseen in rows that come apart from the rest of their table."""
+        found = (kind.missed(schema, self.purposes) for kind in CHECKS)
+        return list(dict.fromkeys(filter(None, found)))
+
     def issues(self, rows: Rows) -> list[Issue]:
-        return [issue for check, seen in self._views(rows) for issue in check.issues(seen)]
+        return [issue for check, seen in self.views(rows) for issue in check.issues(seen)]
 
     def evidence(self, rows: Rows, wanted: Ints, cut: float) -> list[Evidence | Defence]:
         """From each check, about those of the wanted rows that it has something to say on."""
-        views = list(self._views(rows))
+        views = list(self.views(rows))
         surprises = [
             check.surprise(seen)[wanted]
             if check.needs_other_rows
@@ -68,7 +74,7 @@ class DefaultScan:
                 found += check.evidence(seen, heard)
         return found
 
-    def _views(self, rows: Rows) -> Iterator[tuple[Check, Rows]]:
+    def views(self, rows: Rows) -> Iterator[tuple[Check, Rows]]:
         """Each check that can run, with the rows as it sees them."""
 
         def views() -> Iterator[tuple[Check, Rows]]:

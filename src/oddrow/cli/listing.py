@@ -27,10 +27,10 @@ def print_result(result: "Result") -> None:
 
     flagged, cut = len(result.flagged_rows), result.cut
     source = f"{result.table.source.name}: " if result.table.source else ""
-    is_blind = result.detector.blind_spots_
+    is_blind = result.blind_spots
     outcome = f"{flagged:,} flagged" if flagged or is_blind else "none stands out"
     say((f"{source}{result.row_count:,} rows, {outcome}", "bold"))
-    for warning in result.detector.blind_spots_:
+    for warning in result.blind_spots:
         say((warning, "yellow"))
     if not flagged and result.detector.top is None:
         say(("--top 10 lists the strangest rows all the same.", "dim"))
@@ -47,7 +47,7 @@ def print_result(result: "Result") -> None:
     say((f"Method: {result.method.name}. Score: {result.method.score_meaning}.", "dim"))
     say((f"Cut: {cut.description}.", "dim"))
     for note in result.notes:
-        if note not in result.detector.blind_spots_:
+        if note not in result.blind_spots:
             say((note, "dim"))
 
 

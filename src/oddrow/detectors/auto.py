@@ -1,8 +1,11 @@
 """The default method."""
 
+from functools import reduce
+
 import numpy as np
 
 from oddrow.checks.evidence import Defence, Evidence
+from oddrow.checks.labels.levels import unscored_columns
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.purposes.named import Named
 from oddrow.checks.rows import Rows
@@ -52,11 +55,23 @@ class Auto(Detector):
 
     scan_: DefaultScan = fitted()
 
-    takes_cells = True
+    takes_cells = reads_text = True
+
+    def _can_score(self, rows: Rows) -> Bools:
+        """Text counts where there is nothing else, and so does a cell that could not be read."""
+        if rows.table is None:
+            return super()._can_score(rows)
+        if not rows.schema.columns:
+            filled = (rows.table.values[name].is_not_null() for name in unscored_columns(rows))
+            return np.asarray(
+                reduce(np.logical_or, map(np.asarray, filled), np.zeros(len(rows), bool))
+            )
+        spoilt = (at for name, at in rows.table.unreadable.items() if name in rows.names)
+        return np.asarray(reduce(np.logical_or, spoilt, super()._can_score(rows)))
 
     def _fit_rows(self, rows: Rows) -> Floats:
         number("alpha", self.alpha)
-        size = int(np.clip(SAMPLE_CELLS // rows.cells.shape[1], *SAMPLE_ROWS))
+        size = int(np.clip(SAMPLE_CELLS // max(rows.cells.shape[1], 1), *SAMPLE_ROWS))
         usable, rng = np.flatnonzero(self.scored_), self._rng()
         cells = rows.cells if len(usable) == len(rows) else rows.cells[usable]
         sampled = usable[sample_rows(cells, size, rng)]
@@ -84,6 +99,9 @@ class Auto(Detector):
 
     def evidence(self, rows: Rows, wanted: Ints) -> list[Evidence | Defence]:
         return self.scan_.evidence(rows, wanted, self.default_cut_.value)
+
+    def missed_in_parts(self) -> list[str]:
+        return self.scan_.missed(self.schema_)
 
     def issues_in(self, rows: Rows) -> list[Issue]:
         return self.scan_.issues(rows)

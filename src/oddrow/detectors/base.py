@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddrow.checks.evidence import Defence, Evidence
+from oddrow.checks.labels.levels import unscored_columns
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.detectors.attribution import Attribution
@@ -104,6 +105,7 @@ class Detector(Estimator):
 
     # A formula gets rows without gaps, in the space of `embedding_`, unless it asks for the cells.
     takes_cells: ClassVar[bool] = False
+    reads_text: ClassVar[bool] = False
     # Parameters that are lengths: a number for one of them keeps numeric data in its own units.
     lengths: ClassVar[tuple[str, ...]] = ()
     # How the formula treats a row far outside the training data. "seen": its score grows without
@@ -235,6 +237,10 @@ class Detector(Estimator):
         """Faults that many of the rows share."""
         return []
 
+    def missed_in_parts(self) -> list[str]:
+        """What is sought only when all the rows of a table are read at once."""
+        return []
+
     def compare_cells(self, cells: Floats, rows: Ints) -> Attribution | None:
         """What some scored rows of a table were compared with. A series method needs the rest."""
         return self._compare(self._encode(cells[rows]))
@@ -249,6 +255,11 @@ class Detector(Estimator):
     def _start(self, rows: Rows, is_scan: bool = False, population: int | None = None) -> Floats:
         """Learn all that comes before the formula, and return the rows that can be scored."""
         self._check_shared_parameters()
+        if not rows.schema.columns and not (self.reads_text and unscored_columns(rows)):
+            raise InputError(
+                "No column holds numbers, dates or categories to judge; "
+                "give one such a role with --role NAME=ROLE."
+            )
         self.schema_, self.is_scan_ = rows.schema, is_scan
         self.n_features_in_ = len(self.schema_.inputs)
         self.__dict__.pop("feature_names_in_", None)

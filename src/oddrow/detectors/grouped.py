@@ -134,6 +134,9 @@ class Grouped(Detector):
     def purposes(self) -> Purposes:
         return self.members_[0].purposes
 
+    def missed_in_parts(self) -> list[str]:
+        return self.members_[0].missed_in_parts()
+
     def issues_in(self, rows: Rows) -> list[Issue]:
         return [
             replace(

@@ -37,11 +37,6 @@ def learn_rows(data: Any, *, allow_flat_array: bool = True) -> Rows:
             return Rows(Schema.of_numbers(numbers.shape[1], names), numbers)
         table = infer_table(raw, DEFAULT_OPTIONS, None, False)
     schema = Schema.of_table(table)
-    if not schema.columns:
-        raise InputError(
-            "No column holds numbers, dates or categories to judge; "
-            "give one such a role with --role NAME=ROLE."
-        )
     return Rows(schema, schema.cells(table), table)
 
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from oddrow.checks.labels.repeats import Repeats
+from oddrow.detectors.auto import Auto
 from oddrow.detectors.base import Detector
 from oddrow.detectors.inputs import conform_to
 from oddrow.explain.finding import Finding
@@ -39,13 +41,13 @@ class Reader:
         table = self.conform(raw)
         return self.schema.cells(table), Tally.of(table)
 
-    def levels(self, piece: Any) -> tuple[tuple[str, ...], ...]:
+    def levels(self, piece: Any, names: list[str]) -> list[list[str]]:
+        """The levels that a piece has in each of these columns."""
         raw = read_piece(piece)
-        schema = self.schema.with_levels_of(self.conform(raw)) if raw.cells.height else self.schema
-        return tuple(
-            found[len(known) :]
-            for known, found in zip(self.schema.levels, schema.levels, strict=True)
-        )
+        if not raw.cells.height:
+            return [[] for _ in names]
+        values = self.conform(raw).values
+        return [values[name].drop_nulls().unique().to_list() for name in names]
 
     def typed_schema(self, piece: Any) -> pl.Schema:
         table = self.table(piece)
@@ -63,14 +65,24 @@ class Judge:
     def of(cls, detector: Detector, options: ReadOptions) -> "Judge":
         return cls(detector, Reader(detector.schema_, options))
 
-    def score(self, piece: Any) -> tuple[Floats, Tally]:
+    @property
+    def repeats(self) -> Repeats | None:
+        """The check of repeats, if there is a key for it to count."""
+        checks = self.detector.scan_.checks if isinstance(self.detector, Auto) else ()
+        return next((each for each in checks if isinstance(each, Repeats) and each.key), None)
+
+    def score(self, piece: Any, room: int, keeps_prints: bool) -> tuple[Floats, Tally]:
         raw = read_piece(piece)
         if not raw.cells.height:
             return np.empty(0), Tally()
         table = self.reader.conform(raw)
         rows = self.detector.rows(table)
         issues = (*table.issues, *self.detector.issues_in(rows))
-        return self.detector.score_rows(rows), Tally.of(replace(table, issues=issues))
+        tally = Tally.of(replace(table, issues=issues), room)
+        if keeps_prints and self.repeats:
+            whole, keys = self.repeats.fingerprints(rows)
+            tally = replace(tally, prints=pl.DataFrame({"row": whole, "key": keys}))
+        return self.detector.score_rows(rows), tally
 
     def explain(self, piece: Any, scores: Floats, rows: Ints, start: int) -> list[Finding]:
         found = RowsInMemory.of(self.reader.table(piece), self.detector, scores).explain(rows)

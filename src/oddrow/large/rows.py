@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from oddrow.checks.labels.repeats import REPEATED, Repeats
 from oddrow.explain.finding import Finding
 from oddrow.explain.impact import impact
 from oddrow.export.rows import output_format, write_batches
@@ -61,7 +62,23 @@ class RowsInPieces(ScoredRows):
         return self.reader.conform(self.scored.take(np.array([row]))[0]).place(0, row)
 
     def issues(self) -> list[Issue]:
-        return merge_issues(self.scored.tallies, self.place)
+        issues = merge_issues(self.scored.tallies, self.place)
+        if repeats := self._repeats:
+            prints = pl.concat(
+                each.prints for each in self.scored.tallies if each.prints is not None
+            )
+            issues += repeats.issues_over_pieces(prints, self.place)
+        return issues
+
+    def missed(self) -> list[str]:
+        missed = self.detector.missed_in_parts()
+        narrowed = f"{REPEATED} under a new number"
+        return [narrowed if each == REPEATED and self._repeats else each for each in missed]
+
+    @property
+    def _repeats(self) -> Repeats | None:
+        has_prints = self.scored.tallies[0].prints is not None
+        return Judge(self.detector, self.reader).repeats if has_prints else None
 
     def unscored(self, issues: list[Issue]) -> tuple[int, Ints]:
         count, first = self.scored.scores.unscored

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import reduce
-from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -13,6 +12,7 @@ from oddrow.checks.rows import Rows
 from oddrow.detectors.base import Detector, UpdatableDetector
 from oddrow.detectors.inputs import learn_rows
 from oddrow.large.budget import show_size
+from oddrow.large.census import complete_fit, countable_columns, takes_census
 from oddrow.large.exact.neighbors import has_exact_scores
 from oddrow.large.exact.scan import score_exactly
 from oddrow.large.judge import Judge, Reader
@@ -44,8 +44,13 @@ def scan_parts(parts: Parts, plan: Plan) -> Result:
     )
     detector, schema = plan.detector(sample), learn_rows(sample).schema
     is_merged = isinstance(detector, UpdatableDetector)
-    if is_partial and (is_exact or is_merged) and schema.is_category.any():
-        schema = _with_all_levels(parts, Reader(schema, plan.reading))
+    listed = [
+        each.name for each in schema.columns if each.kind == "text" and (is_exact or is_merged)
+    ]
+    if takes_census(detector):
+        listed = countable_columns(schema, sample, rows)
+    if is_partial and listed:
+        schema = _with_all_levels(parts, Reader(schema, plan.reading), listed)
     cells, top = schema.cells(sample), detector.top
     detector.top = top and -(-top * len(sample) // rows)
     detector.fit_rows(
@@ -67,6 +72,8 @@ def scan_parts(parts: Parts, plan: Plan) -> Result:
         detector = _merged(parts, Judge.of(detector, plan.reading))
         drawn = f"summaries merged from {len(parts.pieces):,} pieces"
     judge = Judge.of(detector, plan.reading)
+    if takes_census(detector):
+        complete_fit(parts, judge, Rows(schema, cells, sample), is_partial)
     scored = Scored.by(judge, parts)
     if asked_cut := scored.scores.asked_cut(detector):
         detector.adopt_cut(asked_cut)
@@ -90,11 +97,14 @@ def _counters(parts: Parts, plan: Plan) -> list[str]:
     return [each.name for each in columns if each.role == "identifier" and each.kind == "number"]
 
 
-def _with_all_levels(parts: Parts, reader: Reader) -> Schema:
-    """The schema with every category of the table, in the order that one machine would give."""
+def _with_all_levels(parts: Parts, reader: Reader, names: list[str]) -> Schema:
+    """The schema with every level of these columns, in the order that one machine would give."""
     schema, shared = reader.schema, parts.runner.share(reader)
-    found = parts.runner.each(Reader.levels, [(shared, each) for each in parts.pieces], "Reading")
-    levels = [set(chain(*column)) for column in zip(schema.levels, *found, strict=True)]
+    levels = [set(each) for each in schema.levels]
+    calls = [(shared, piece, names) for piece in parts.pieces]
+    for found in parts.runner.each(Reader.levels, calls, "Reading"):
+        for name, own in zip(names, found, strict=True):
+            levels[schema.names.index(name)].update(own)
     longest = max(map(len, levels))
     values = pl.DataFrame(
         {

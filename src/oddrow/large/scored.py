@@ -13,9 +13,12 @@ from oddrow.large.pieces.parts import Parts
 from oddrow.large.pieces.piece import read_piece
 from oddrow.large.runners.runner import Handle, Outcome
 from oddrow.large.scores import Scores
-from oddrow.large.tally import Tally
+from oddrow.large.tally import MOST_MENDED, Tally
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import RawTable
+
+# A row's fingerprint and its key's, and the copies that it takes to sort them.
+PRINT_BYTES = 40
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,9 @@ class Scored:
     @classmethod
     def by(cls, judge: Judge, parts: Parts) -> "Scored":
         shared = parts.runner.share(judge)
-        calls = [(shared, piece) for piece in parts.pieces]
+        room = MOST_MENDED // len(parts.pieces)
+        keeps_prints = PRINT_BYTES * sum(parts.spans) <= parts.budget
+        calls = [(shared, piece, room, keeps_prints) for piece in parts.pieces]
         return cls.of(parts, shared, *parts.runner.keep(Judge.score, calls, "Scoring rows"))
 
     @classmethod

@@ -175,9 +175,16 @@ class Result:
         return self.cut.value
 
     @property
+    def blind_spots(self) -> list[str]:
+        """Why something may have gone unflagged."""
+        missed = "; ".join(self._rows.missed())
+        apart = f"The rows were not all read at once, so these were not checked: {missed}."
+        return self.detector.blind_spots_ + [apart] * bool(missed)
+
+    @property
     def notes(self) -> list[str]:
         """The conventions that the method used, and what it could not see."""
-        notes = self.detector.blind_spots_ + self.detector.notes_
+        notes = self.blind_spots + self.detector.notes_
         if self.decisions is not None:
             count = len(self.accepted_rows)
             notes.append(f"An earlier review accepted {count:,} of the rows above the cut.")
@@ -293,7 +300,7 @@ class Result:
                 "cut": cut.value,
                 "expected_false_flags": cut.expected_false_flags,
                 "notes": self.notes,
-                "blind": bool(self.detector.blind_spots_),
+                "blind": bool(self.blind_spots),
             },
             "columns": [{"name": each.name, "role": each.role} for each in self.table.columns],
             "issues": [issue.to_dict() for issue in self.issues],

@@ -51,6 +51,10 @@ class ScoredRows(ABC):
             self._findings.update((finding.row, finding) for finding in self._explain(new))
         return [self._findings[row] for row in rows.tolist() if row in self._findings]
 
+    def missed(self) -> list[str]:
+        """What was not sought, because the rows were not all at hand together."""
+        return self.detector.missed_in_parts() if self.table.is_part else []
+
     def mask(self, rows: Ints) -> Bools:
         is_listed = np.zeros(len(self), bool)
         is_listed[rows] = True

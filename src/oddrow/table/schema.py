@@ -69,7 +69,7 @@ class Schema:
 
     @property
     def is_all_numbers(self) -> bool:
-        return all(column.kind == "number" for column in self.columns)
+        return {column.kind for column in self.columns} == {"number"}
 
     def cells(self, table: Table) -> Floats:
         series = {each.name: each for each in table.values.get_columns()}
@@ -77,6 +77,8 @@ class Schema:
             _codes(series[column.name], levels) if column.kind == "text" else series[column.name]
             for column, levels in zip(self.columns, self.levels, strict=True)
         ]
+        if not coded:
+            return np.empty((len(table), 0))
         frame, cells = pl.DataFrame(coded), np.empty((len(table), len(coded)))
 
         def transpose(start: int, stop: int) -> None:
@@ -95,7 +97,7 @@ class Schema:
         return levels[int(value)] if value < len(levels) else "a new category"
 
     def _validate_stored(self, width: int) -> None:
-        require(len(self.levels) == len(self.columns) > 0)
+        require(len(self.levels) == len(self.columns))
         require(len(set(self.names)) == len(self.columns), "two columns have one name")
 
 

@@ -1,20 +1,22 @@
 """A value that another cell rules out: a postcode decides its town, and a product its price."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from oddrow.checks.base import Check
+from oddrow.checks.base import Check, Counts
 from oddrow.checks.evidence import Evidence, Peers, Suspect, Witness
 from oddrow.checks.labels.decisions import BELIEVED, Decision, cells_of, find_decisions
 from oddrow.checks.labels.levels import GAP, Levels, unscored_columns
+from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.checks.surprise import CERTAIN, surprise_cut
 from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.table.schema import Schema
 
 # A group sets a standard if so many rows agree for each that does not. Several that disagree may be
 # a second town in one postcode, or a change of price, so it takes more.
@@ -37,12 +39,12 @@ class Dependency(Check):
         found = find_decisions(study, _scored_keys(study.rows), _decidable(study.rows))
         return cls(tuple(found), surprise_cut(study.population)) if found else None
 
-    def count(self, rows: Rows) -> list[Ints]:
-        return [each.count(rows) for each in self.decisions]
+    def count(self, rows: Rows) -> Counts:
+        return {at: each.count(rows) for at, each in enumerate(self.decisions)}
 
-    def recounted(self, counts: Sequence[Ints]) -> Self:
-        pairs = zip(self.decisions, counts, strict=True)
-        return replace(self, decisions=tuple(replace(each, counts=total) for each, total in pairs))
+    def recounted(self, counts: Counts) -> Self:
+        decisions = (replace(each, counts=counts[at]) for at, each in enumerate(self.decisions))
+        return replace(self, decisions=tuple(decisions))
 
     def surprise(self, rows: Rows) -> Floats:
         surprise = np.zeros(len(rows))
@@ -131,6 +133,12 @@ class KeyDependency(Check):
         found += find_decisions(study, _scored_keys(rows), others)
         pairs = tuple((each.key, each.column) for each in found)
         return cls(pairs, surprise_cut(study.population)) if found else None
+
+    @classmethod
+    def missed(cls, schema: Schema, purposes: Purposes) -> str | None:
+        others = (each.name for each in schema.inputs if each.role in ("identifier", "text"))
+        repeating = [name for name in others if (name,) != purposes.key]
+        return f"values that {' or '.join(repeating[:3])} rules out" if repeating else None
 
     def surprise(self, rows: Rows) -> Floats:
         return self._among(rows).surprise(rows)

@@ -1,12 +1,12 @@
 """What the checks of single cells of text share: a few are flagged, and many are one fault."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from oddrow.checks.base import Check
+from oddrow.checks.base import Check, Counts
 from oddrow.checks.evidence import Evidence, Suspect, Witness
 from oddrow.checks.labels.levels import GAP, Levels, rows_in_words
 from oddrow.checks.rows import Rows
@@ -53,7 +53,7 @@ class CellCheck(Check):
     """
 
     level: float = 0.0
-    shared: tuple[str, ...] = field(default=())
+    shared: tuple[str, ...] = ()
 
     oddity: ClassVar[str]
     # Completes "the cell in 12 rows ...".
@@ -63,14 +63,14 @@ class CellCheck(Check):
         raise NotImplementedError
 
     def settled(self, study: Study) -> Self:
-        scale = max(study.population / len(study.rows), 1)
-        # A single cell of a sample may be the only one in the table.
-        shared = tuple(
-            each.column
-            for each in self.marks(study.rows)
-            if (len(each.rows) - 1) * scale + 1 >= SHARED_FROM
-        )
-        return replace(self, level=float(np.log10(study.population)) + CERTAIN, shared=shared)
+        level = float(np.log10(study.population)) + CERTAIN
+        return replace(self, level=level, shared=_shared(CellCheck.count(self, study.rows)))
+
+    def count(self, rows: Rows) -> Counts:
+        return {each.column: np.array([len(each.rows)]) for each in self.marks(rows)}
+
+    def recounted(self, counts: Counts) -> Self:
+        return replace(self, shared=_shared(counts))
 
     def marks(self, rows: Rows) -> list[Marks]:
         return rows.remember(
@@ -125,6 +125,10 @@ class CellCheck(Check):
         value = first.value if distinct == 1 else None
         rows = tuple(marks.rows.tolist())
         return Issue(self.name, message, marks.column, value, len(rows), rows, "fault", remedy)
+
+
+def _shared(counts: Counts) -> tuple[str, ...]:
+    return tuple(str(name) for name, count in counts.items() if count.sum() >= SHARED_FROM)
 
 
 def _example(doubt: Doubt) -> str:

@@ -1,6 +1,6 @@
 """Two values that are each common, yet otherwise never meet in a row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from oddrow.checks.base import Check
+from oddrow.checks.base import Check, Counts
 from oddrow.checks.evidence import Evidence, Suspect, Witness
 from oddrow.checks.groupings import Grouping
 from oddrow.checks.rows import Rows
@@ -111,12 +111,15 @@ class RarePair(Check):
         draft = cls(tuple(found[:MOST_PAIRS]))
         return draft.recounted(draft.count(study.rows)) if found else None
 
-    def count(self, rows: Rows) -> list[Ints]:
-        return [Meetings.between(each.first, each.second, rows).counts for each in self.pairs]
+    def count(self, rows: Rows) -> Counts:
+        return {
+            at: Meetings.between(each.first, each.second, rows).counts
+            for at, each in enumerate(self.pairs)
+        }
 
-    def recounted(self, counts: Sequence[Ints]) -> Self:
-        pairs = zip(self.pairs, counts, strict=True)
-        return replace(self, pairs=tuple(replace(each, counts=total) for each, total in pairs))
+    def recounted(self, counts: Counts) -> Self:
+        pairs = (replace(each, counts=counts[at]) for at, each in enumerate(self.pairs))
+        return replace(self, pairs=tuple(pairs))
 
     def surprise(self, rows: Rows) -> Floats:
         surprise = np.zeros(len(rows))

@@ -1,13 +1,13 @@
 """A category that next to no row has, in a column whose other categories are common."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from oddrow.checks.base import Check
+from oddrow.checks.base import Check, Counts
 from oddrow.checks.evidence import Evidence, Suspect
 from oddrow.checks.labels.levels import GAP, categories, codes_in
 from oddrow.checks.rows import Rows
@@ -86,12 +86,12 @@ class RareCategory(Check):
         draft = cls(tuple(blank))
         return draft.recounted(draft.count(study.rows)) if draft.columns else None
 
-    def count(self, rows: Rows) -> list[Ints]:
-        return [each.count(rows) for each in self.columns]
+    def count(self, rows: Rows) -> Counts:
+        return {at: each.count(rows) for at, each in enumerate(self.columns)}
 
-    def recounted(self, counts: Sequence[Ints]) -> Self:
-        pairs = zip(self.columns, counts, strict=True)
-        return replace(self, columns=tuple(replace(each, counts=total) for each, total in pairs))
+    def recounted(self, counts: Counts) -> Self:
+        columns = (replace(each, counts=counts[at]) for at, each in enumerate(self.columns))
+        return replace(self, columns=tuple(columns))
 
     def surprise(self, rows: Rows) -> Floats:
         surprise = np.zeros(len(rows))

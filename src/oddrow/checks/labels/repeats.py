@@ -13,11 +13,13 @@ from oddrow.checks.evidence import Evidence, Suspect, Witness
 from oddrow.checks.labels.copies import NO_TWINS, Twins, are_slips, find_clashes, find_twins
 from oddrow.checks.labels.marks import SHARED_FROM
 from oddrow.checks.purposes.key import row_hashes
+from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.checks.surprise import CERTAIN
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue, Remedy
+from oddrow.table.schema import Schema
 
 # Without a key, rows are twins if chance would make so few such pairs in the whole table.
 BY_CHANCE, FEWEST_COLUMNS = 1e-6, 3
@@ -25,6 +27,7 @@ BY_CHANCE, FEWEST_COLUMNS = 1e-6, 3
 # cells, in the most varied columns.
 NEAR_CELLS, FEWEST_VARIED = 2_000_000, 4
 FEWEST_KEYED = 40
+REPEATED = "rows entered twice"
 
 
 class Found(NamedTuple):
@@ -52,21 +55,30 @@ class Repeats(Check):
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:
-        rows = study.rows
-        if rows.table is None or study.named.key == ():
+        if study.named.key == ():
             return None
+        return cls.of(study.rows, bool(study.named.key), study.population)
+
+    @classmethod
+    def of(cls, rows: Rows, is_declared: bool, population: int) -> Self:
+        """A sample will do."""
+        assert rows.table is not None
         numbering = tuple(
             each.name
-            for each in study.schema.inputs
+            for each in rows.schema.inputs
             if each.role == "identifier"
             and each.name in rows.table.values.schema
             and rows.table.values[each.name].n_unique() > 0.9 * len(rows)
         )
-        level = float(np.log10(study.population)) + CERTAIN
-        key, is_declared = rows.purposes.key, bool(study.named.key)
-        is_name = any(each.name in key and each.role == "text" for each in study.schema.inputs)
+        level = float(np.log10(population)) + CERTAIN
+        key = rows.purposes.key
+        is_name = any(each.name in key and each.role == "text" for each in rows.schema.inputs)
         is_strict = is_declared or (len(rows) >= FEWEST_KEYED and not is_name)
         return cls(key, is_declared, is_strict, numbering, level)
+
+    @classmethod
+    def missed(cls, schema: Schema, purposes: Purposes) -> str | None:
+        return REPEATED
 
     def surprise(self, rows: Rows) -> Floats:
         surprise = np.zeros(len(rows))
@@ -98,9 +110,10 @@ class Repeats(Check):
         return self._report(self._found(rows), rows.table.place, SHARED_FROM)
 
     def issues_over_pieces(
-        self, whole: pl.Series, keys: pl.Series, place: Callable[[int], str]
+        self, prints: pl.DataFrame, place: Callable[[int], str]
     ) -> Iterator[Issue]:
-        """From the `fingerprints` of all the rows. They are scored by now, so one is an issue."""
+        """From the `fingerprints` of all the rows. Those are scored, so even one is an issue."""
+        whole, keys = prints.get_columns()
         copies = find_twins(whole)
         found = Found(self._keyed(copies, keys), NO_TWINS, self._clashes(keys, copies))
         return self._report(found, place, 1)

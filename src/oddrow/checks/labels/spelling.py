@@ -1,6 +1,6 @@
 """A category that is a slip for a commoner one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,14 +8,17 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from oddrow.checks.base import Counts
 from oddrow.checks.labels.levels import Levels, categories, free_text
 from oddrow.checks.labels.marks import SHARED_FROM, CellCheck, Doubt, Marks
 from oddrow.checks.labels.misspellings import Spellings, careless_columns
 from oddrow.checks.labels.support import supported
+from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.support.arrays import Ints
 from oddrow.support.stored import require_shape
+from oddrow.table.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -74,12 +77,14 @@ class Spelling(CellCheck):
     def _marks(self, rows: Rows) -> Iterator[Marks]:
         return (each.marks(rows) for each in self.columns)
 
-    def count(self, rows: Rows) -> list[Ints]:
-        return [Levels.of(rows, each.name).counts[: len(each.levels)] for each in self.columns]
+    def count(self, rows: Rows) -> Counts:
+        return {
+            each.name: Levels.of(rows, each.name).counts[: len(each.levels)]
+            for each in self.columns
+        }
 
-    def recounted(self, counts: Sequence[Ints]) -> Self:
-        pairs = zip(self.columns, counts, strict=True)
-        columns = tuple(replace(each, counts=total) for each, total in pairs)
+    def recounted(self, counts: Counts) -> Self:
+        columns = tuple(replace(each, counts=counts[each.name]) for each in self.columns)
         shared = (each.name for each in columns if each.counts[[*each.doubts]].sum() >= SHARED_FROM)
         return replace(self, columns=columns, shared=tuple(shared))
 
@@ -105,6 +110,10 @@ class TextSpelling(CellCheck):
             if name in careless or _is_worded(study.rows, name)
         )
         return cls(columns, tuple(sorted(careless))).settled(study) if columns else None
+
+    @classmethod
+    def missed(cls, schema: Schema, purposes: Purposes) -> str | None:
+        return "the spelling of free text" if "text" in purposes.of.values() else None
 
     def _marks(self, rows: Rows) -> Iterator[Marks]:
         for name in self.columns:

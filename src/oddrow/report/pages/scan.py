@@ -69,7 +69,7 @@ def headline(scan: Scan) -> str:
     if faults := len(told_once(scan.faults)):
         some = "a fault" if faults == 1 else f"{faults:,} faults"
         return f"None of {rows} is flagged alone, but the table has {some}"
-    if scan.detector.blind_spots_:
+    if scan.blind_spots:
         return f"None of {rows} is flagged, but the method may have missed some"
     return f"None of {rows} {'is newly flagged' if len(scan.accepted_rows) else 'stands out'}"
 
