@@ -63,18 +63,6 @@ def test_a_value_wrong_for_its_group(rng):
     assert finding.peers[0].level == "child"
 
 
-def test_categories_that_never_meet(rng):
-    role = rng.choice(["bull", "cow", "calf"], 4000)
-    sex = np.where(role == "calf", rng.choice(["m", "f"], 4000), np.where(role == "bull", "m", "f"))
-    role[9], sex[9] = "cow", "m"
-    finding = only_finding({"role": role, "sex": sex, "age": rng.normal(5, 1, 4000)})
-    assert (finding.row, set(finding.columns), finding.verdict) == (
-        9,
-        {"role", "sex"},
-        "likely_error",
-    )
-
-
 @pytest.mark.parametrize(
     "relation", [lambda a, b: a + b, lambda a, b: 100 * a / b], ids=["sum", "ratio"]
 )

@@ -207,7 +207,8 @@ class Remoteness(Check):
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:
-        columns = np.arange(len(study.schema.columns))
+        if not len(columns := np.arange(len(study.schema.columns))):
+            return None
         sample = study.sample.cells[:, columns]
         space = Embedding.fit(sample, study.schema.select(columns), is_scaled=True)
         draft = cls(columns, space, Views.around(space.apply(sample), study.rng()))

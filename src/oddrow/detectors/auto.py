@@ -1,7 +1,5 @@
 """The default method."""
 
-from functools import reduce
-
 import numpy as np
 
 from oddrow.checks.evidence import Defence, Evidence
@@ -62,12 +60,10 @@ class Auto(Detector):
         if rows.table is None:
             return super()._can_score(rows)
         if not rows.schema.columns:
-            filled = (rows.table.values[name].is_not_null() for name in unscored_columns(rows))
-            return np.asarray(
-                reduce(np.logical_or, map(np.asarray, filled), np.zeros(len(rows), bool))
-            )
+            text = rows.table.values[unscored_columns(rows)]
+            return np.any([each.is_not_null() for each in text] or [np.zeros(len(rows))], axis=0)
         spoilt = (at for name, at in rows.table.unreadable.items() if name in rows.names)
-        return np.asarray(reduce(np.logical_or, spoilt, super()._can_score(rows)))
+        return np.any([super()._can_score(rows), *spoilt], axis=0)
 
     def _fit_rows(self, rows: Rows) -> Floats:
         number("alpha", self.alpha)

@@ -315,7 +315,7 @@ class Detector(Estimator):
         return self.far_rows == "saturates" and self.is_scan_ and self.scale not in (None, "none")
 
     def _envelope(self, cells: Floats) -> Envelope | None:
-        if self.far_rows == "seen":
+        if self.far_rows == "seen" or not cells.size:
             return None
         if self._doubts_training_rows():
             return Envelope.around_bulk(cells, self.schema_)

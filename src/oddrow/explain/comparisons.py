@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from oddrow.checks.evidence import Evidence, Expected, Suspect
+from oddrow.checks.labels.levels import unscored_columns
 from oddrow.checks.rows import Rows
 from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
@@ -25,6 +26,11 @@ def compared_evidence(
     detector: Detector, profile: Profile, rows: Rows, wanted: Ints
 ) -> Iterator[Evidence]:
     """For each row its most blamed cell, and the next if that too is not as expected."""
+    if not rows.names:
+        suspects = (Suspect(unscored_columns(rows)[0], "nothing in the row's text stands out"),)
+        for row in wanted.tolist():
+            yield Evidence(row, method_of(detector).name, 0.0, "nothing odd", suspects)
+        return
     comparison, name = _compare(detector, profile, rows.cells, wanted), method_of(detector).name
     for at, row in enumerate(wanted.tolist()):
         cells = rows.cells[row]

@@ -64,6 +64,8 @@ def top_cut(scores: Floats, count: int, wanted: str | None = None) -> Cut:
     if scores.max() - scores.min() <= TIE * abs(scores.max()):
         return Cut(above_all(scores), f"{wanted}; all scores are tied, so no row is flagged")
     count = min(count, len(scores))
+    if np.count_nonzero(scores > 0) < count < np.count_nonzero(scores == 0) and scores.min() == 0:
+        return Cut(0.0, f"{wanted}, but for those that are 0")
     value = below(scores, float(np.partition(scores, -count)[-count]))
     flagged = int((scores > value).sum())
     if flagged > count:

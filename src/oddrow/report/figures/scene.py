@@ -89,7 +89,7 @@ class Scene:
     @cached_property
     def ordinary(self) -> Ints:
         """A sample of `unflagged` in random order, so that any first few are a sample too."""
-        size = max(1000, min(MOST_SAMPLED_ROWS, MOST_SAMPLED_CELLS // len(self.schema.columns)))
+        size = max(1000, min(MOST_SAMPLED_ROWS, MOST_SAMPLED_CELLS // (self.cells.shape[1] or 1)))
         rng = np.random.default_rng(0)
         return rng.choice(self.unflagged, min(size, len(self.unflagged)), replace=False)
 
@@ -122,8 +122,8 @@ class Scene:
 
     def nearest_ordinary(self, findings: list[Finding], count: int) -> list[list[int]]:
         """The positions of the ordinary rows most like each row, its suspect cells aside."""
-        if not findings:
-            return []
+        if not findings or not self.schema.columns:
+            return [[] for _ in findings]
         positions = self.positions_of(findings)
         cells = self.cells[positions]
         if np.count_nonzero([each.role != "constant" for each in self.schema.columns]) > 1:

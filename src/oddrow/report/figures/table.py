@@ -71,8 +71,10 @@ def map_figure(scene: Scene, findings: list[Finding]) -> tuple[Figure, str]:
     positions = np.append(ordinary, marked)
     cells, schema = scene.cells[positions], scene.schema
     used = [at for at, each in enumerate(schema.columns) if each.role != "constant"] or [0]
-    if len(used) <= 2 and not schema.is_category[used].any():
-        shown = [(schema.columns[at], cells[:, at]) for at in used]
+    if not schema.columns or (len(used) <= 2 and not schema.is_category[used].any()):
+        shown = [(schema.columns[at], cells[:, at]) for at in used if schema.columns]
+        # A table of text alone has only its scores to show.
+        shown = shown or [(Column("score", "numeric"), scene.held.scores[positions])]
         if len(used) == 1:
             shown.insert(0, (Column("row", "numeric"), scene.held.rows[positions].astype(float)))
         points = np.column_stack([values for _, values in shown])

@@ -1,0 +1,63 @@
+import zipfile
+from datetime import date, timedelta
+
+import pytest
+
+import oddrow
+
+DAYS = [str(date(2030, 1, 1) + timedelta(3 * at)) for at in range(120)]
+KEYS = [f"QX-{4000 + 3 * at}" for at in range(120)]
+MAILS = [f"{'ab' * (at % 5 + 1)}.{at}@example.org" for at in range(120)]
+
+
+def scan_with(cells, stray):
+    return oddrow.scan({"cell": [*cells[:50], stray, *cells[51:]], "size": [1, 2, 4, 7] * 30})
+
+
+@pytest.mark.parametrize(
+    ("cells", "stray"),
+    [
+        (KEYS, "QX-415"),
+        (KEYS, "QX-4l50"),
+        (KEYS, "QX4150"),
+        (KEYS, "4.1E+15"),
+        (DAYS, "2030-05-3"),
+        (MAILS, "ab.50example.org"),
+        (MAILS, "ab.50@example"),
+    ],
+)
+def test_a_malformed_value_is_an_error(cells, stray):
+    finding = scan_with(cells, stray).explain()[0]
+    assert (finding.row, finding.cells[0].check, finding.verdict) == (50, "pattern", "likely_error")
+    assert not finding.suggestions
+
+
+def test_a_wholly_different_value_is_flagged_but_not_accused():
+    (finding,) = scan_with(KEYS, "pending").explain()
+    assert (finding.row, finding.verdict) == (50, "unclear")
+
+
+def test_a_date_in_another_format_is_fine():
+    assert not scan_with(DAYS, "31 May 2030").flagged.any()
+
+
+def test_a_counter_may_outgrow_its_width():
+    model = oddrow.scan({"ticket": [f"T{at}" for at in range(100, 1001)]})
+    assert not model.flagged.any()
+    assert not oddrow.score({"ticket": ["T1500", "T1501"]}, model.detector).flagged.any()
+
+
+def test_two_common_formats_are_both_the_pattern():
+    assert not oddrow.scan({"zip": KEYS + [f"{each}-01" for each in KEYS[:30]]}).flagged.any()
+
+
+def test_a_table_of_text_alone_is_scanned_and_its_model_holds_none_of_it(tmp_path):
+    result = oddrow.scan({"ref": [*KEYS[:-1], "QX-43"], "mail": MAILS})
+    assert result.flagged_rows.tolist() == [119]
+    assert "QX-43" in result.to_html()
+    assert result.detector.recut(top=5).flagged_.sum() == 1
+    oddrow.save(result.detector, tmp_path / "text.oddrow")
+    with zipfile.ZipFile(tmp_path / "text.oddrow") as model:
+        stored = b"".join(map(model.read, model.namelist()))
+    assert b"QX-" not in stored
+    assert b"example" not in stored
