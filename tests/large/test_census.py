@@ -13,7 +13,7 @@ ROWS, SMALL = 12_000, "2MB"
 def path(tmp_path_factory):
     rng = np.random.default_rng(0)
     depot = rng.choice(["Northgate", "Southfield", "Westbrook"], ROWS).astype(object)
-    depot[[11, 9000]], depot[50::400], depot[7::150] = "Island", "Harbour", "Westbrok"
+    depot[[11, 9000]], depot[7::150] = "Island", "Westbrok"
     tickets = np.array([f"T{100_000 + at}" for at in range(ROWS)], object)
     tickets[8000] = tickets[20]
     table = pl.DataFrame({"ticket": list(tickets), "depot": list(depot), "load": rng.random(ROWS)})

@@ -61,9 +61,10 @@ class Auto(Detector):
             return super()._can_score(rows)
         if not rows.schema.columns:
             text = rows.table.values[unscored_columns(rows)]
-            return np.any([each.is_not_null() for each in text] or [np.zeros(len(rows))], axis=0)
+            filled = [each.is_not_null().to_numpy() for each in text]
+            return np.asarray(np.any([np.zeros(len(rows), bool), *filled], axis=0))
         spoilt = (at for name, at in rows.table.unreadable.items() if name in rows.names)
-        return np.any([super()._can_score(rows), *spoilt], axis=0)
+        return np.asarray(np.any([super()._can_score(rows), *spoilt], axis=0))
 
     def _fit_rows(self, rows: Rows) -> Floats:
         number("alpha", self.alpha)

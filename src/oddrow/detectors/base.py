@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddrow.checks.evidence import Defence, Evidence
-from oddrow.checks.labels.levels import unscored_columns
+from oddrow.checks.labels.levels import free_text
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.detectors.attribution import Attribution
@@ -255,7 +255,7 @@ class Detector(Estimator):
     def _start(self, rows: Rows, is_scan: bool = False, population: int | None = None) -> Floats:
         """Learn all that comes before the formula, and return the rows that can be scored."""
         self._check_shared_parameters()
-        if not rows.schema.columns and not (self.reads_text and unscored_columns(rows)):
+        if not rows.schema.columns and not (self.reads_text and free_text(rows)):
             raise InputError(
                 "No column holds numbers, dates or categories to judge; "
                 "give one such a role with --role NAME=ROLE."

@@ -27,9 +27,9 @@ def compared_evidence(
 ) -> Iterator[Evidence]:
     """For each row its most blamed cell, and the next if that too is not as expected."""
     if not rows.names:
-        suspects = (Suspect(unscored_columns(rows)[0], "nothing in the row's text stands out"),)
+        plain = Suspect(unscored_columns(rows)[0], "nothing in the row's text stands out")
         for row in wanted.tolist():
-            yield Evidence(row, method_of(detector).name, 0.0, "nothing odd", suspects)
+            yield Evidence(row, method_of(detector).name, 0.0, "nothing odd", (plain,))
         return
     comparison, name = _compare(detector, profile, rows.cells, wanted), method_of(detector).name
     for at, row in enumerate(wanted.tolist()):

@@ -57,8 +57,8 @@ def complete_fit(parts: Parts, judge: Judge, sample: Rows, is_partial: bool) -> 
     for census in parts.runner.each(_count, [(shared, each) for each in parts.pieces], "Counting"):
         for check, counts in census.items():
             sums = total.setdefault(check, {})
-            for key, count in counts.items():
-                sums[key] = np.add(sums.get(key, 0), count)
+            for name, count in counts.items():
+                sums[name] = np.add(sums.get(name, 0), count)
     for at, auto in enumerate(scans):
         checks = (
             each.recounted(total[at, each.name]) if (at, each.name) in total else each

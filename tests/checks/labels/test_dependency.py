@@ -69,7 +69,7 @@ def test_a_change_that_several_rows_share_accuses_no_one(rng):
 
 def test_a_model_remembers_the_rule(rng):
     table = pl.DataFrame({name: list(each) for name, each in orders(rng).items()})
-    later = table[:2].with_columns(pl.col("price") + pl.Series([0, 0.5]))
+    later = table[:2].with_columns(pl.col("price") + pl.Series([0.0, 0.5]))
     assert list(ruled_out(oddrow.score(later, oddrow.scan(table).detector))) == [1]
 
 

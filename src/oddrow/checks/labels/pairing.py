@@ -60,8 +60,8 @@ class Meetings:
         return breach_surprise(rows, company, self.expected) * (company <= most_breaches(rows))
 
     def surprise(self, rows: Rows) -> Floats:
-        padded: Floats = np.pad(self.surprises, (0, 1))
-        return padded[self.first.groups(rows), self.second.groups(rows)]
+        padded = np.pad(self.surprises, (0, 1))
+        return np.asarray(padded[self.first.groups(rows), self.second.groups(rows)])
 
     def evidence(self, rows: Rows, at: int, row: int) -> Evidence:
         sides = (self.first, self.second)

@@ -195,11 +195,18 @@ def _beyond_chance(values: pl.DataFrame, twins: Twins, copies: Twins, rows: Rows
     hashes = [values[name].hash(seed).to_numpy() for seed, name in enumerate(names)]
     chances, varieties, seen = [], [], set()
     for column in hashes:
-        kinds, counts = np.unique(column[is_distinct], return_counts=True)
+        kinds, firsts, counts = np.unique(
+            column[is_distinct], return_index=True, return_counts=True
+        )
         varieties.append(len(kinds))
         # A column that splits the rows as an earlier one does says the same in other words.
-        if (split := np.sort(counts).tobytes()) not in seen or counts.max() == 1:
-            chances.append(counts[np.searchsorted(kinds, column[twins.twins])] / counts.sum())
+        if (
+            split := np.sort(firsts * len(rows) + counts).tobytes()
+        ) not in seen or counts.max() == 1:
+            own, total = counts[np.searchsorted(kinds, column[twins.twins])], counts.sum()
+            # A value of its own recurs no more readily than the column's values do at large.
+            at_large = (counts @ (counts - 1) + 2) / total**2
+            chances.append(np.where(own > 1, own / total, min(at_large, 1 / total)))
         seen.add(split)
     whole = np.sum(hashes, axis=0)[is_distinct]
     for at in np.argsort(varieties, kind="stable")[::-1][

@@ -18,6 +18,10 @@ from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.support.arrays import Ints
 from oddrow.support.stored import require_shape
+
+# In careless text the cell beside a variant may be a slip too, so it takes this many rows to
+# show that the variant is real.
+FEWEST_CARELESS = 3
 from oddrow.table.schema import Schema
 
 
@@ -143,6 +147,9 @@ def _careless(rows: Rows) -> set[str]:
 
 
 def _genuine(rows: Rows, name: str, is_careless: bool) -> set[int]:
-    """In careless text, the cell beside a variant may be a slip too, so one row proves nothing."""
     meant = _spellings(rows, name).meant(is_careless)
-    return supported(rows, name, meant, 3 if is_careless else 1)
+    if not is_careless:
+        return supported(rows, name, meant, 1, {})
+    names = [rows.names[at] for at in categories(rows)]
+    doubted = {each: list(_spellings(rows, each).wholes.near_misses) for each in names}
+    return supported(rows, name, meant, FEWEST_CARELESS, doubted)

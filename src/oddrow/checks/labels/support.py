@@ -16,11 +16,13 @@ MOST_TRIALS = 3
 APART_SHARE = 0.7
 
 
-def supported(rows: Rows, name: str, meant: Mapping[int, int], fewest: int) -> set[int]:
+def supported(
+    rows: Rows, name: str, meant: Mapping[int, int], fewest: int, doubted: Mapping[str, list[int]]
+) -> set[int]:
     """The variants, of `fewest` rows or more, that keep other company than the value they resemble.
 
     A typo's row looks like the rows of the value that was meant. Another team, town or product
-    has, in some column, a value that those rows never have.
+    has, in some column, a value that those rows never have. `doubted` levels prove nothing.
     """
     levels = Levels.of(rows, name)
     variants = {one: other for one, other in meant.items() if levels.counts[one] >= fewest}
@@ -33,11 +35,12 @@ def supported(rows: Rows, name: str, meant: Mapping[int, int], fewest: int) -> s
         others = Levels.of(rows, witness)
         if 2 * len(others) > len(rows):
             continue
+        is_telling = np.append(others.counts >= fewest, False)
+        is_telling[doubted.get(witness, [])] = False
         usual = {at: _tally(others.codes[holders[at]]) for at in set(variants.values())}
         for variant, common in variants.items():
             own, (values, counts) = others.codes[holders[variant]], usual[common]
-            telling = own[(own != GAP) & (np.append(others.counts, 0)[own] >= fewest)]
-            apart = np.count_nonzero(~np.isin(telling, values))
+            apart = np.count_nonzero(~np.isin(own[is_telling[own]], values))
             # The share of values seen once estimates the chance of a new one (Good, 1953).
             novelty = (np.count_nonzero(counts == 1) + 0.5) / (counts.sum() + 1)
             if apart > APART_SHARE * len(own) and novelty ** min(apart, MOST_TRIALS) < CHANCE:
