@@ -73,6 +73,8 @@ class Result:
         The flagged rows, strangest first, each with its reason and verdict.
     issues, faults : list of Issue
         Problems of the table as a whole, and those of them that say that the data is wrong.
+    blind_spots : list of str
+        Why something may have gone unflagged, such as a check that needs the whole table.
     notes : list of str
         The conventions that the method used, and what it could not see.
     cut : Cut

@@ -18,11 +18,11 @@ from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.support.arrays import Ints
 from oddrow.support.stored import require_shape
+from oddrow.table.schema import Schema
 
 # In careless text the cell beside a variant may be a slip too, so it takes this many rows to
 # show that the variant is real.
 FEWEST_CARELESS = 3
-from oddrow.table.schema import Schema
 
 
 @dataclass(frozen=True)

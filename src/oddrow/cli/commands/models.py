@@ -118,6 +118,8 @@ def _answer_arrivals(detector: "Detector", reading: Reading, outputs: Outputs) -
     told = set()
     for result in score_arrivals(detector, reading.options()):
         result = result if decisions is None else result.with_decisions(decisions)
+        for warning in () if rows else result.blind_spots:
+            tell(warning)
         for issue in result.issues:
             if (issue.kind, issue.column) not in told:
                 told.add((issue.kind, issue.column))
