@@ -8,7 +8,7 @@ import numpy as np
 
 Kind: TypeAlias = Literal[
     "swap", "doubling", "inner", "edge", "replacement", "spacing", "sign", "digit", "number",
-    "several",
+    "code", "several",
 ]  # fmt: skip
 
 PAIRS_AT_ONCE = 2_000_000
@@ -21,7 +21,7 @@ class Edit(NamedTuple):
     """`letters` is the length of the word in which it falls, and `word` that word as written.
 
     A letter is added or lost "inner" or at a word's "edge". A "digit" is added, lost or moved, and
-    a "number" has one digit in place of another.
+    a "number" has one digit in place of another. Letters that touch a digit are a "code".
     """
 
     kind: Kind
@@ -46,6 +46,9 @@ def edit_between(written: str, meant: str) -> Edit:
         is_spacing = not changed.strip(_SPACING) and not any(map(str.isdigit, meant))
         return Edit("spacing", sum(map(str.isalpha, meant))) if is_spacing else Edit("sign")
     before, after = _leading(meant[:start][::-1])[::-1], _leading(meant[len(meant) - end :])
+    first, last = start - len(before), len(meant) - end + len(after)
+    if meant[first - 1 : first].isdigit() or meant[last : last + 1].isdigit():
+        return Edit("code")
     kind: Kind
     if is_swap:
         kind = "swap"

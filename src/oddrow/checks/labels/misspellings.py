@@ -14,6 +14,7 @@ from oddrow.checks.labels.marks import Doubt
 from oddrow.support.arrays import Ints
 
 _WORD = r"\p{L}{3,}"
+_WHOLE_WORD, WORDED_SHARE = r"(?:^|[^\p{L}0-9])\p{L}{3,}(?:$|[^\p{L}0-9])", 0.1
 _PHRASE = r"\p{L}{3}\P{L}+\w|\w\P{L}+\p{L}{3}"
 _TWO_WORDS = r"\p{L}+ \p{L}+"
 # A column is carelessly typed if it has this many distinct slips of the telling kinds, and they are
@@ -57,7 +58,8 @@ class Spellings:
 
     @cached_property
     def has_words(self) -> bool:
-        return bool(self.values.str.contains(_WORD).any())
+        holders = self.counts @ self.values.str.contains(_WHOLE_WORD).to_numpy()
+        return bool(holders > WORDED_SHARE * self.counts.sum())
 
     @cached_property
     def is_careless(self) -> bool:

@@ -16,6 +16,7 @@ from oddrow.checks.labels.marks import CellCheck, Doubt, Marks
 from oddrow.checks.labels.shapes import loose, pattern_of, shape_of, shapes_of
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
+from oddrow.support.arrays import Ints
 from oddrow.support.stored import require
 from oddrow.table.model import Column
 
@@ -24,7 +25,7 @@ ADDRESSES = {
     "a web address": r"^(?i:https?://|www\.)[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#].*)?$",
 }
 ADDRESS_SHARE = 2 / 3
-LEARNED_ROWS, LONGEST_SHAPE = 20_000, 40
+LEARNED_ROWS, LONGEST_SHAPE = 10_000, 40
 # A pattern is a few shapes, each of which this share of the rows has.
 MOST_SHAPES, ESTABLISHED_SHARE = 4, 0.06
 # It takes so many distinct values to show one; more for letters alone, whose lengths agree by luck.
@@ -123,12 +124,14 @@ class Form:
         return cls(name, None, tuple(usual), is_loose, is_careless, counters)
 
     def marks(self, rows: Rows) -> Marks:
-        cells = _written(rows, self.column)
         pattern = (
             ADDRESSES[self.address] if self.address else pattern_of(self.shapes, self.is_loose)
         )
-        holders = (~cells.str.contains(pattern)).arg_true().to_numpy().astype(np.int64)
-        levels = Levels.of_series(cells.gather(holders))
+        odd = (~_written(rows, self.column).str.contains(pattern)).arg_true().to_numpy()
+        if not len(odd):
+            return Marks.of(self.column, Levels(pl.Series(), odd), {})
+        holders, cells = _filled(rows, self.column, odd.astype(np.int64))
+        levels = Levels.of_series(cells.set(cells.str.contains(pattern), None))
         is_read = any(
             each.name == self.column and each.kind != "text" for each in rows.schema.inputs
         )
@@ -177,8 +180,11 @@ class Pattern(CellCheck):
         rows, forms = study.rows, []
         picked = study.sampled[:: -(-len(study.sampled) // LEARNED_ROWS)]
         for column in rows.schema.inputs if rows.table is not None else ():
-            if column.role != "ignored" and column.kind in ("text", "date"):
-                forms.append(Form.fit(column, _written(rows, column.name).gather(picked)))
+            is_few = (
+                column.kind == "text" and column.is_scored and len(column.labels) < FEWEST_VALUES
+            )
+            if column.role != "ignored" and column.kind in ("text", "date") and not is_few:
+                forms.append(Form.fit(column, _filled(rows, column.name, picked)[1]))
         found = tuple(each for each in forms if each)
         return cls(found).settled(study) if found else None
 
@@ -187,16 +193,21 @@ class Pattern(CellCheck):
 
 
 def _written(rows: Rows, name: str) -> pl.Series:
-    """A column's text, or its dates as written, without the cells that are gaps by now."""
-    values = rows.text(name)
-    if rows.table is not None and values is not None:
-        text = values if values.dtype == pl.String else rows.table.raw[name]
-        if text.dtype == pl.String:
-            if name not in rows.names:
-                return text.set(values.is_null(), None)
-            gaps = np.flatnonzero(np.isnan(rows.by_column[rows.names.index(name)]))
-            return text.str.strip_chars().scatter(gaps, None)
+    """A column's text, or its dates as they were written."""
+    if rows.table is not None and (values := rows.text(name)) is not None:
+        for text in (values, rows.table.raw[name]):
+            if text.dtype == pl.String:
+                return text
     return pl.Series(dtype=pl.String).clear(len(rows))
+
+
+def _filled(rows: Rows, name: str, among: Ints) -> tuple[Ints, pl.Series]:
+    """Those of some rows whose cell is no gap by now, and their text."""
+    if name in rows.names:
+        among = among[~np.isnan(rows.cells[among, rows.names.index(name)])]
+    elif (values := rows.text(name)) is not None:
+        among = among[values.gather(among).is_not_null().to_numpy()]
+    return among, _written(rows, name).gather(among).str.strip_chars()
 
 
 def _counters(values: pl.Series, shape: str) -> tuple[Counting, ...]:
