@@ -89,6 +89,14 @@ class Rows:
         value: Value = self._memory[key]
         return value
 
+    def remember_with_table(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """The same for a small result that follows from the table and the key alone."""
+        memory = self._memory if self.table is None else self.table.memory
+        if key not in memory:
+            memory[key] = compute()
+        value: Value = memory[key]
+        return value
+
     def take(self, rows: Ints) -> "Rows":
         return replace(
             self,

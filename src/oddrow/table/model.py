@@ -1,7 +1,7 @@
 """A table after reading: its cells, what each column is for, and where each row came from."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -215,6 +215,8 @@ class Table:
     files: pl.Series | None = None
     index: tuple[str, ...] = ()
     unreadable: Mapping[str, Bools] = field(default_factory=dict, compare=False)
+    # Small results that a scan works out when it fits, and needs again when it explains.
+    memory: dict[Hashable, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def __len__(self) -> int:
         return self.values.height

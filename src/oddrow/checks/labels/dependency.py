@@ -10,7 +10,7 @@ import numpy as np
 from oddrow.checks.base import Check, Counts
 from oddrow.checks.evidence import Evidence, Peers, Suspect, Witness
 from oddrow.checks.labels.decisions import BELIEVED, Decision, cells_of, find_decisions
-from oddrow.checks.labels.levels import GAP, Levels, unscored_columns
+from oddrow.checks.labels.levels import Levels, unscored_columns
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
@@ -21,6 +21,8 @@ from oddrow.table.schema import Schema
 # A group sets a standard if so many rows agree for each that does not. Several that disagree may be
 # a second town in one postcode, or a change of price, so it takes more.
 MAJORITY, CROWD_MAJORITY = 3, 8
+# A small group accuses a row only under a rule of this strength.
+PROVEN = 100
 # A value that no key decides is a rare answer, unless keys decide this many different ones.
 MANY_VALUES = 8
 # Where either cell may be wrong, the decided one is named first.
@@ -99,6 +101,7 @@ class Dependency(Check):
             suspects = (decided,)
         elif conflicts[key] > conflicts[column]:
             suspects = (deciding,)
+        is_proven = decision.strength >= PROVEN or agreeing >= CROWD_MAJORITY
         is_scored = key in rows.names
         peers = decision.keys[group], decision.keys[group]
         return Evidence(
@@ -107,7 +110,7 @@ class Dependency(Check):
             self._level(decision),
             f"a value that {key} rules out" if suspects[0] is decided else f"at odds with {column}",
             suspects,
-            Witness.RULE if size - agreeing <= 1 and decision.is_exact else None,
+            Witness.RULE if size - agreeing <= 1 and decision.is_exact and is_proven else None,
             (key, column),
             (Peers.of(rows.schema, rows.names.index(key), *peers),) if is_scored else (),
         )
@@ -176,8 +179,10 @@ def _decidable(rows: Rows) -> list[str]:
 
 
 def _repeats(rows: Rows, name: str) -> bool:
-    levels = Levels.of(rows, name)
-    return bool(np.count_nonzero(levels.codes != GAP) - len(levels) >= BELIEVED / 2)
+    values = rows.text(name)
+    if values is None or (name,) == rows.purposes.key:
+        return False
+    return values.count() - values.drop_nulls().hash().n_unique() >= BELIEVED / 2
 
 
 def _show(rows: Rows, name: str, cell: float) -> str:

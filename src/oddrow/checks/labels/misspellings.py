@@ -11,17 +11,17 @@ from oddrow.checks.evidence import Witness
 from oddrow.checks.labels.levels import rows_in_words
 from oddrow.checks.labels.lexicon import DWARFED, FEWEST_OF_MEANT, Lexicon, Slip
 from oddrow.checks.labels.marks import Doubt
+from oddrow.checks.labels.vocabulary import Vocabulary, words_in
 from oddrow.support.arrays import Ints
 
-_WORD = r"\p{L}{3,}"
 _WHOLE_WORD, WORDED_SHARE = r"(?:^|[^\p{L}0-9])\p{L}{3,}(?:$|[^\p{L}0-9])", 0.1
 _PHRASE = r"\p{L}{3}\P{L}+\w|\w\P{L}+\p{L}{3}"
-_TWO_WORDS = r"\p{L}+ \p{L}+"
 # A column is carelessly typed if it has this many distinct slips of the telling kinds, and they are
 # this share of its rare values. Then so is a table with two such columns.
 CARELESS_SLIPS, CARELESS_SHARE = 5, 0.2
 # Or if this share of its values has a word with two letters swapped.
 SWAPPED_SHARE = 0.005
+JUDGED_VALUES = 10_000
 _TELLING = ("swap", "doubling", "inner", "replacement")
 # A word alone is less telling than a whole value, as real words lie close together.
 LONG_WORD, COMMON_WORD = 7, 20
@@ -47,14 +47,12 @@ class Spellings:
         return Lexicon(self.values.str.to_lowercase().to_list(), self.counts)
 
     @cached_property
-    def words(self) -> Lexicon:
-        found = _words_in(self.values).with_columns(count=pl.lit(self.counts).gather("value"))
-        totals = found.group_by("word").agg(pl.col("count").sum()).sort("word")
-        return Lexicon(totals["word"].to_list(), totals["count"].to_numpy())
+    def words(self) -> Vocabulary:
+        return Vocabulary(self.values, self.counts, has_pairs=False)
 
     @cached_property
-    def _word_counts(self) -> dict[str, int]:
-        return dict(zip(self.words.spellings, self.words.counts.tolist(), strict=True))
+    def words_and_pairs(self) -> Vocabulary:
+        return Vocabulary(self.values, self.counts, has_pairs=True)
 
     @cached_property
     def has_words(self) -> bool:
@@ -65,12 +63,18 @@ class Spellings:
     def is_careless(self) -> bool:
         if not self.has_words or len(self.values) <= CARELESS_SLIPS:
             return False
+        if len(self.values) > JUDGED_VALUES:
+            # Sorted values start alike, so a stretch of them holds slips and what they meant.
+            middle = slice(
+                (len(self.values) - JUDGED_VALUES) // 2, (len(self.values) + JUDGED_VALUES) // 2
+            )
+            return Spellings(self.values[middle], self.counts[middle]).is_careless
         is_rare = (self.counts > 0) & (DWARFED * self.counts <= self.counts.max())
         least = max(CARELESS_SLIPS, CARELESS_SHARE * np.count_nonzero(is_rare))
         if self._telling_slips(self.wholes, _TELLING) >= least:
             return True
         least = max(CARELESS_SLIPS, SWAPPED_SHARE * len(self.values))
-        return self._has_phrases and self._telling_slips(self.words, ("swap",)) >= least
+        return self._has_phrases and self._telling_slips(self.words.lexicon, ("swap",)) >= least
 
     @cached_property
     def _has_phrases(self) -> bool:
@@ -90,10 +94,12 @@ class Spellings:
         if not is_careless and not self.has_words:
             return {}
         slips = self.wholes.slips(values.str.to_lowercase().to_list(), counts, is_careless)
+        changed = pl.Series([slip.edit.word for slip in slips.values()], dtype=pl.String)
+        usage = self.words.usage(changed) if slips else ()
         doubts = {
             at: self._doubt(values[at], slip, is_careless)
-            for at, slip in slips.items()
-            if self._is_believable(slip, int(counts[at]), is_careless)
+            for (at, slip), used in zip(slips.items(), usage, strict=True)
+            if self._is_believable(slip, int(counts[at]), used, is_careless)
         }
         return self._word_doubts(values, counts, is_careless) | doubts
 
@@ -105,14 +111,18 @@ class Spellings:
             if (slip.is_plain or is_careless) and (self.counts[at] > 1 or slip.edit.kind != "swap")
         }
 
-    def _is_believable(self, slip: Slip, count: int, is_careless: bool) -> bool:
+    def _is_believable(self, slip: Slip, count: int, used: int, is_careless: bool) -> bool:
+        """`count` rows hold the value, and `used` rows the word in which it differs."""
         if is_careless:
             # A variant that many rows hold must be far rarer, or plainly a slip.
             return slip.is_plain or count <= 2 or DWARFED * count <= self.counts[slip.meant]
-        if self._word_counts.get(slip.edit.word, 0) > count:
+        if used > count:
             return False
-        is_crowded = np.count_nonzero(self.counts == 1) >= MANY_SINGLES
-        return not is_crowded or slip.edit.kind not in ("edge", "replacement")
+        return slip.edit.kind not in ("edge", "replacement") or self._singles < MANY_SINGLES
+
+    @cached_property
+    def _singles(self) -> int:
+        return int(np.count_nonzero(self.counts == 1))
 
     def _doubt(self, value: str, slip: Slip, is_careless: bool) -> Doubt:
         meant, usual = self.values[slip.meant], int(self.counts[slip.meant])
@@ -125,35 +135,37 @@ class Spellings:
     def _word_doubts(self, values: pl.Series, counts: Ints, is_careless: bool) -> dict[int, Doubt]:
         if not is_careless and not self._has_phrases:
             return {}
-        found = _words_in(values.set(pl.Series(counts > 2), None))
-        known = self._word_counts
+        known = self.words_and_pairs if is_careless else self.words
+        found = known.found if values is self.values else words_in(values, has_pairs=False)
         most, shortest = (2, 3) if is_careless else (1, LONG_WORD - 1)
-        words = [
-            word
-            for word in found["word"].unique().sort()
-            if known.get(word, 0) <= most and len(word) >= shortest and " " not in word
-        ]
-        usage = np.array([max(known.get(word, 0), 1) for word in words], np.int64)
+        words = found["word"].unique().sort()
+        words = words.filter(
+            (words.str.len_chars() >= shortest) & ~words.str.contains(" ", literal=True)
+        )
+        usage = np.maximum(known.usage(words), 1)
+        rare, lexicon = words.filter(usage <= most).to_list(), known.lexicon
         meant = {
-            words[at]: slip.meant
-            for at, slip in self.words.slips(words, usage, is_careless).items()
-            if self._is_slip_of_a_word(slip, is_careless)
+            rare[at]: slip.meant
+            for at, slip in lexicon.slips(rare, usage[usage <= most], is_careless).items()
+            if self._is_slip_of_a_word(slip, int(lexicon.counts[slip.meant]), is_careless)
         }
         doubts = self._stray_marks(values) if is_careless else {}
         for at, word in found.filter(pl.col("word").is_in(list(meant))).iter_rows():
-            usual = rows_in_words(int(self.words.counts[meant[word]]))
-            text = f"{word!r} is nearly {self.words.spellings[meant[word]]!r}, a word in {usual}"
+            usual = rows_in_words(int(lexicon.counts[meant[word]]))
+            text = f"{word!r} is nearly {lexicon.spellings[meant[word]]!r}, a word in {usual}"
             doubts[at] = Doubt(values[at], text, Witness.SPELLING if is_careless else None)
         return doubts
 
-    def _is_slip_of_a_word(self, slip: Slip, is_careless: bool) -> bool:
+    @staticmethod
+    def _is_slip_of_a_word(slip: Slip, usual: int, is_careless: bool) -> bool:
         kind, letters, _ = slip.edit
         if is_careless:
             return kind == "swap" or (
                 kind in ("doubling", "inner", "edge", "spacing") and letters > 3
             )
-        is_common = self.words.counts[slip.meant] >= COMMON_WORD
-        return bool(is_common) and letters >= LONG_WORD and kind in ("swap", "doubling", "inner")
+        return (
+            usual >= COMMON_WORD and letters >= LONG_WORD and kind in ("swap", "doubling", "inner")
+        )
 
     def _stray_marks(self, values: pl.Series) -> dict[int, Doubt]:
         doubts = {}
@@ -163,21 +175,6 @@ class Spellings:
                 for at in (is_stray & ~values.str.contains(r"\bMc\p{Lu}")).arg_true():
                     doubts[at] = Doubt(values[at], text, Witness.SPELLING)
         return doubts
-
-
-def _words_in(values: pl.Series) -> pl.DataFrame:
-    """Each value's position beside each of its words, and of its pairs of words."""
-    text = pl.col("text").str.to_lowercase()
-    later = text.str.replace(r"^\P{L}*\p{L}+", "")
-    words = pl.concat_list(
-        text.str.extract_all(_WORD),
-        text.str.extract_all(_TWO_WORDS),
-        later.str.extract_all(_TWO_WORDS),
-    )
-    frame = pl.DataFrame({"text": values}).with_row_index("value")
-    return (
-        frame.select("value", word=words).explode("word").drop_nulls().unique(maintain_order=True)
-    )
 
 
 def careless_columns(columns: Sequence[Spellings]) -> Iterable[bool]:

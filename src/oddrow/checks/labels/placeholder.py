@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Self, TypeAlias
 
-import numpy as np
 import polars as pl
 
 from oddrow.checks.evidence import Witness
@@ -14,18 +13,18 @@ from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 
 # No column means these, unless it is made of such signs, as with stars of significance.
-_SCRAWL = r"[*?#!]{3,}|x{4,}|asdf\w*|qwerty\w*|lorem ipsum.*"
+_SCRAWL = r"[*?#!]{3,}|x{4,}|asdf[a-z]*|qwerty[a-z]*|lorem ipsum.*"
 # These can be answers in a column of few values: a "test" set, a "dummy" treatment.
 _FILLER = (
     r"test(?:ing)?(?: ?(?:test|user|name|123|1))?|dummy|placeholder|foo(?:bar)?|xxx|tb[acd]|todo"
-    r"|(?:test|dummy|none|no|noemail|nomail|unknown|na|x+)@\S+"
+    r"|(?:test|dummy|none|no|noemail|nomail|unknown|na|x+)@.+"
     r"|[0 ().-]*00000[0 ().-]*|\(?000[0 ().-]{4,}|[9 ().-]{9,}|123456789?0?"
 )
 # These are honest in a category, but not where each row should have a value of its own.
 _IGNORANCE = r"unknown|not (?:known|available|given|provided)|missing|undefined|none|blank"
 # With this many other values, a column holds names or codes, and no set of answers.
 MANY_VALUES = 20
-REAL_SHARE = 0.5
+REAL_SHARE, LEARNED_ROWS = 0.5, 5000
 
 Holding: TypeAlias = Literal["answers", "many values", "own values"]
 _PLACEHOLDERS: dict[Holding, tuple[str, ...]] = {
@@ -46,24 +45,31 @@ class Placeholder(CellCheck):
     @classmethod
     def learn(cls, study: Study) -> Self | None:
         rows = study.rows
+        picked = study.sampled[:: -(-len(study.sampled) // LEARNED_ROWS)]
         columns: dict[str, Holding] = {}
         for name in [rows.names[at] for at in categories(rows)] + free_text(rows):
-            levels = Levels.of(rows, name)
-            values, counts = levels.written, levels.counts
-            is_real = ~_matches(values, _SCRAWL, _FILLER, _IGNORANCE).to_numpy() & (counts > 0)
-            is_rating = values.is_in(["*", "**"]).sum() == 2
-            if counts[is_real].sum() > REAL_SHARE * counts.sum() and not is_rating:
-                columns[name] = _holding(int(is_real.sum()), int(counts[is_real].sum()))
+            if (text := rows.text(name)) is None:
+                continue
+            levels = Levels.of_series(text.gather(picked))
+            counts = levels.counts[
+                ~_matches(levels.values, *_PLACEHOLDERS["own values"]).to_numpy()
+            ]
+            is_rating = {"*", "**"} <= set(levels.values.filter(levels.values.str.len_bytes() < 3))
+            if counts.sum() > REAL_SHARE * levels.counts.sum() and not is_rating:
+                columns[name] = _holding(len(counts), int(counts.sum()))
         return cls(columns).settled(study) if columns else None
 
     def _marks(self, rows: Rows) -> Iterator[Marks]:
         for name, holding in self.columns.items():
-            levels = Levels.of(rows, name)
-            found = np.flatnonzero(_matches(levels.written, *_PLACEHOLDERS[holding]))
-            if len(found):
-                values = levels.written.gather(found)
-                doubts = map(_doubt, values, _matches(values, _IGNORANCE))
-                yield Marks.of(name, levels, dict(zip(found.tolist(), doubts, strict=True)))
+            text = rows.text(name)
+            if text is None:
+                continue
+            # A category's distinct values are few, and mostly clear it.
+            tested = Levels.of(rows, name).values if name in rows.names else text
+            if len(found := tested.filter(_matches(tested, *_PLACEHOLDERS[holding]))):
+                levels = Levels.of_series(text.set(~text.is_in(found.implode()), None))
+                doubts = map(_doubt, levels.values, _matches(levels.values, _IGNORANCE))
+                yield Marks.of(name, levels, dict(enumerate(doubts)))
 
 
 def _holding(values: int, rows: int) -> Holding:
@@ -73,7 +79,7 @@ def _holding(values: int, rows: int) -> Holding:
 
 
 def _matches(values: pl.Series, *patterns: str) -> pl.Series:
-    return values.str.contains(f"(?i)^(?:{'|'.join(patterns)})$")
+    return values.str.to_lowercase().str.contains(f"^(?:{'|'.join(patterns)})$")
 
 
 def _doubt(value: str, is_honest: bool) -> Doubt:

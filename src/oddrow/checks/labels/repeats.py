@@ -145,7 +145,7 @@ class Repeats(Check):
         return whole, key.hash_rows().set(has_gap, None)
 
     def _found(self, rows: Rows) -> Found:
-        return rows.remember(self.name, lambda: self._find(rows))
+        return rows.remember_with_table(self, lambda: self._find(rows))
 
     def _find(self, rows: Rows) -> Found:
         assert rows.table is not None

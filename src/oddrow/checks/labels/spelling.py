@@ -119,7 +119,11 @@ class TextSpelling(CellCheck):
     def missed(cls, schema: Schema, purposes: Purposes) -> str | None:
         return "the spelling of free text" if "text" in purposes.of.values() else None
 
-    def _marks(self, rows: Rows) -> Iterator[Marks]:
+    def _marks(self, rows: Rows) -> list[Marks]:
+        key = self.name, self.columns, self.careless, *rows.names
+        return rows.remember_with_table(key, lambda: list(self._search(rows)))
+
+    def _search(self, rows: Rows) -> Iterator[Marks]:
         for name in self.columns:
             known, is_careless = _spellings(rows, name), name in self.careless
             doubts = known.doubts(known.values, known.counts, is_careless)

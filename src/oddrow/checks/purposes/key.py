@@ -1,16 +1,16 @@
 """The column, or the few columns, that tell a table's rows apart by design."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
+from oddrow.support.arrays import Ints
 
 FEWEST_ROWS = 10
 # A key is filled in, and different, in at least this share of the rows.
@@ -45,6 +45,7 @@ def find_key(study: Study, purposes: Purposes) -> tuple[str, ...]:
         yield from naming("identifier")
         varied = [name for name in roles if roles[name] != "constant"][:MOST_COLUMNS]
         yield from ((name,) for name in varied if _is_counted_through(frame[name]))
+        sampled = study.rng().permutation(study.sampled)[: 2 * SCREENED_ROWS]
         designed = (*purposes.entity, *purposes.time)
         parts = [
             name
@@ -52,7 +53,7 @@ def find_key(study: Study, purposes: Purposes) -> tuple[str, ...]:
             if name in designed
             or (name in roles and (purposes.of[name] not in _MEASURED or roles[name] == "date"))
         ]
-        yield from _compounds(frame, parts, designed)
+        yield from _compounds(frame, sampled, parts, designed)
         yield from naming("text")
 
     return next(candidates(), ())
@@ -81,12 +82,13 @@ def _is_counted_through(cells: pl.Series) -> bool:
 
 
 def _compounds(
-    frame: pl.DataFrame, names: list[str], designed: tuple[str, ...]
+    frame: pl.DataFrame, sampled: Ints, names: list[str], designed: tuple[str, ...]
 ) -> Iterator[tuple[str, ...]]:
     """The entity and time first, and then the fewest columns that chance would have clash most."""
     rows, pairs = frame.height, frame.height * (frame.height - 1) / 2
-    columns = {name: frame[name].hash(seed).to_numpy() for seed, name in enumerate(names)}
-    agreement = {name: _agreement(each) for name, each in columns.items()}
+    seeds = {name: seed for seed, name in enumerate(names)}
+    hashes = cache(lambda name: frame[name].hash(seeds[name]).to_numpy())
+    agreement = {name: _agreement(frame[name].gather(sampled)) for name in names}
     # A part of a compound key repeats.
     parts = [name for name in names if agreement[name] * rows >= 0.5]
     found = [
@@ -96,15 +98,15 @@ def _compounds(
     ]
     for *_, chance, key in sorted(found)[:MOST_TRIED]:
         # Rows that clash share each part, so those with a few of one part's values are a fair test.
-        finest = columns[min(key, key=agreement.__getitem__)]
+        finest = hashes(min(key, key=agreement.__getitem__))
         few = np.flatnonzero(finest <= np.iinfo(np.uint64).max // -(-rows // SCREENED_ROWS))
-        joint = np.sum([columns[name][few] for name in key], axis=0)
+        joint = np.sum([hashes(name)[few] for name in key], axis=0)
         clashes = (len(joint) - len(np.unique(joint))) * rows / max(len(few), 1)
         if BY_DESIGN * clashes < -chance and BY_DESIGN * (_clashes(frame, key) + 1) <= -chance:
             yield key
 
 
-def _agreement(hashes: NDArray[Any]) -> float:
+def _agreement(cells: pl.Series) -> float:
     """The chance that two rows have the same value."""
-    counts = np.unique(hashes, return_counts=True)[1]
-    return float(counts @ (counts - 1) / (len(hashes) * (len(hashes) - 1)))
+    counts = np.unique(cells.hash().to_numpy(), return_counts=True)[1]
+    return float(counts @ (counts - 1) / max(len(cells) * (len(cells) - 1), 1))
