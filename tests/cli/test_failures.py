@@ -5,8 +5,10 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 from command import COMMAND, oddrow_command
 
@@ -82,6 +84,8 @@ def test_a_signal_ends_the_wait_for_input_and_leaves_no_copy(tmp_path, number):
         process.stdin.write(b"1,2\n" * 300_000)
         process.stdin.flush()
         assert list(tmp_path.glob("*/piped"))
+        while psutil.Process(process.pid).status() == psutil.STATUS_RUNNING:
+            time.sleep(0.01)
         process.send_signal(number)
         assert process.wait(60) == 128 + number
         assert process.stderr.read() == b""

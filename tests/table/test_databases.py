@@ -137,6 +137,19 @@ def test_clean_writes_a_file_and_leaves_the_database(database, tmp_path):
     assert oddrow.clean(database.address, result.review().drop(0), query=query).frame.width == 1
 
 
+def test_the_types_of_duckdb(tmp_path):
+    with duckdb.connect(path := tmp_path / "t.db") as connection:
+        connection.sql("""CREATE TABLE t AS SELECT n * 1.5 AS size, 'a'::ENUM('a') AS kind,
+            {'zip': n} AS home, uuid() AS key, INTERVAL 30 HOUR AS took,
+            if(n = 1, 'infinity', '2024-03-01')::DATE AS until,
+            if(n = 1, '-infinity', '2024-03-01')::TIMESTAMPTZ AS since FROM range(3) r(n)""")
+    raw = oddrow.scan(path, "mad").to_frame()
+    assert raw.select("size", "kind", "home.zip").row(1) == (1.5, "a", 1)
+    assert raw["took"].dt.total_hours().to_list() == [30] * 3
+    assert raw["until"].dt.year().to_list() == [2024, 9999, 2024]
+    assert raw["since"].dt.year().to_list() == [2024, 1, 2024]
+
+
 def test_the_types_of_postgresql(postgresql):
     query = """SELECT DATE '2024-03-01' + n AS day, TIMESTAMPTZ '2024-03-01 12:00+05:30' AS seen,
         n * INTERVAL '30 hours' AS took, n * 1.125 AS price, n > 1 AS ok, ARRAY[n] AS list,

@@ -144,8 +144,8 @@ def test_a_pandas_index_is_not_judged_and_survives(tmp_path, index):
     )
     frame.to_parquet(path := tmp_path / "in.parquet")
     assert oddrow.scan(path, "mad").detector.schema_.names == ["size", "count", "month"]
-    output = cleaned(path, review(path).drop(2).set(3, {"size": 9.5}))
-    frame.iloc[3, 0] = 9.5
+    output = cleaned(path, review(path).drop(2).set(3, {"size": 9.5, "month": "2020-05-01"}))
+    frame.iloc[3, 0], frame.iloc[3, 2] = 9.5, pd.Period("2020-05")
     kept = frame.drop(index[2])
     kept = (
         kept.reset_index(drop=True)

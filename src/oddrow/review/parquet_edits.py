@@ -1,7 +1,6 @@
 """Edit a Parquet file's own Arrow table, so that its types, nesting and metadata stay."""
 
 import json
-import uuid
 from collections.abc import Sequence
 from typing import Any
 
@@ -126,9 +125,7 @@ def _with_values(
 def _as_type(values: pl.Series, field: Any, kind: Any) -> Any:
     if not values.count():
         return pa.nulls(len(values), kind)
-    if arrow.extension(field)[0] == "arrow.uuid":
-        return pa.array([cell and uuid.UUID(cell).bytes for cell in values], kind)
-    new = values.to_arrow()
+    new = arrow.stored_values(values, field)
     if pa.types.is_dictionary(kind):
         return new.cast(kind.value_type).dictionary_encode().cast(kind)
     return new.cast(kind)

@@ -4,6 +4,7 @@ import json
 import re
 import uuid
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def to_series(field: Any, cells: Any) -> pl.Series:
         cells = pa.chunked_array([cells])
     if is_plain(field):
         return pl.Series(field.name, cells)
-    kind, details = extension(field)
+    kind, details = _extension(field)
     if isinstance(cells.type, pa.BaseExtensionType):
         cells = pa.chunked_array([each.storage for each in cells.chunks], cells.type.storage_type)
     if kind == "arrow.uuid":
@@ -43,6 +44,13 @@ def to_series(field: Any, cells: Any) -> pl.Series:
         return to_series(field.with_type(cells.type.value_type), cells.cast(cells.type.value_type))
     if pa.types.is_float16(cells.type):
         return pl.Series(field.name, cells.cast(pa.float32()))
+    if pa.types.is_interval(cells.type):
+        # As SQL does, a month is taken to have 30 days.
+        spans = [
+            cell and timedelta(30 * cell.months + cell.days, 0, cell.nanoseconds / 1000)
+            for cell in cells.to_pylist()
+        ]
+        return pl.Series(field.name, spans, pl.Duration("us"))
     written = [None if cell is None else str(cell) for cell in cells.to_pylist()]
     return pl.Series(field.name, written, pl.String)
 
@@ -50,7 +58,7 @@ def to_series(field: Any, cells: Any) -> pl.Series:
 def is_plain(field: Any) -> bool:
     """Whether Polars can take the column as it is."""
     kind = field.type
-    if extension(field)[0] or pa.types.is_float16(kind) or pa.types.is_interval(kind):
+    if _extension(field)[0] or pa.types.is_float16(kind) or pa.types.is_interval(kind):
         return False
     if pa.types.is_timestamp(kind):
         return not re.match("[-+]", kind.tz or "")
@@ -89,7 +97,7 @@ def saved_range(schema: Any, rows: int) -> tuple[str | None, range] | None:
     return None
 
 
-def extension(field: Any) -> tuple[str, bytes]:
+def _extension(field: Any) -> tuple[str, bytes]:
     """A type that no imported library has registered shows only in the field's metadata."""
     if isinstance(field.type, pa.ExtensionType):
         return field.type.extension_name, field.type.__arrow_ext_serialize__()
@@ -100,10 +108,25 @@ def extension(field: Any) -> tuple[str, bytes]:
     return name, metadata.get(b"ARROW:extension:metadata", b"")
 
 
+def _calendar_period(frequency: str) -> tuple[str, int, int] | None:
+    return _PERIODS.get(re.sub("-(?:DEC|SUN)$", "", frequency))
+
+
+def stored_values(values: pl.Series, field: Any) -> Any:
+    """Undo `to_series`, for the types that it reads as something else than they are stored as."""
+    kind, details = _extension(field)
+    if kind == "arrow.uuid":
+        return pa.array([cell and uuid.UUID(cell).bytes for cell in values], pa.binary(16))
+    if kind == "pandas.period" and (known := _calendar_period(json.loads(details)["freq"])):
+        unit, step, first = known
+        counts = values.to_numpy().astype(f"M8[{unit}]").astype(np.int64)
+        return pa.array((counts - first) // step, mask=values.is_null().to_numpy())
+    return values.to_arrow()
+
+
 def _period_starts(ordinals: pl.Series, frequency: str) -> pl.Series:
     """Periods that do not follow the calendar, such as fiscal quarters, keep their numbers."""
-    known = _PERIODS.get(re.sub("-(?:DEC|SUN)$", "", frequency))
-    if known is None:
+    if (known := _calendar_period(frequency)) is None:
         return ordinals
     unit, step, first = known
     starts = (ordinals.fill_null(0).to_numpy() * step + first).astype(f"M8[{unit}]")

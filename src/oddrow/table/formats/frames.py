@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -100,10 +101,23 @@ def _flatten(column: pl.Series) -> list[pl.Series]:
     dtype = column.dtype
     if dtype == pl.Object:
         return [_from_objects(column.to_list()).alias(column.name)]
+    if dtype in (pl.Date, pl.Datetime) and getattr(dtype, "time_unit", None) != "ns":
+        return [_within_calendar(column)]
     if dtype != pl.Struct:
         return [column]
     fields = column.struct.unnest().get_columns()
     return [leaf for part in fields for leaf in _flatten(part.alias(f"{column.name}.{part.name}"))]
+
+
+def _within_calendar(moments: pl.Series) -> pl.Series:
+    """Databases store "infinity" as the largest count, which no library can write as a date."""
+    counts = moments.to_physical()
+    largest = 2**31 - 1 if moments.dtype == pl.Date else 2**63 - 1
+    for end, day in ((largest, date.max), (-largest, date.min)):
+        if (is_endless := counts == end).any():
+            stand_in = pl.Series(moments.name, [day]).cast(moments.dtype)
+            moments = stand_in.zip_with(is_endless.fill_null(False), moments)
+    return moments
 
 
 def _from_pandas(column: Any) -> pl.Series:

@@ -15,7 +15,7 @@ _SIGNATURES: dict[Format, bytes] = {
     "sqlite": rb"SQLite format 3\0",
     "duckdb": rb".{8}DUCK.{1,7}\0",
     "spss": rb"\$FL[23]@\(#\)",
-    "spss_portable": rb".{0,600}SPSS PORT FILE",
+    "spss_portable": rb".{40}ASCII SPSS PORT FILE",
     # Before Stata 13: the release, the byte order, and the type of file.
     "stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
     "sas": rb"\0{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf",
