@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from sklearn.datasets import make_blobs
 
 from oddrow.table.load import load_table
@@ -57,3 +58,47 @@ def neighbour_workloads(data: Path) -> dict[str, Callable[[], np.ndarray]]:
         "KDD": kdd,
         "backdoor": lambda: adbench(data, "3_backdoor")[:30_000],
     }
+
+
+def corner_workloads(data: Path) -> dict[str, Callable[[], np.ndarray]]:
+    """Tables full of ties, without structure to prune by, or with 10 to 30 real columns."""
+    numeric = pl.selectors.numeric()
+
+    def attributes():
+        """Yes or no answers, some rare, that follow a few hidden traits."""
+        rng = np.random.default_rng(0)
+        traits = rng.normal(size=(40_000, 5)) @ rng.normal(0, 0.4, (5, 39))
+        return (traits + rng.normal(size=traits.shape) > rng.uniform(0, 2, 39)).astype(float)
+
+    def ratings():
+        rng = np.random.default_rng(0)
+        traits = rng.normal(size=(50_000, 5)) @ rng.normal(0, 0.3, (5, 25))
+        return np.rint(3.3 + traits + rng.normal(size=traits.shape)).clip(1, 5)
+
+    def embeddings():
+        rng = np.random.default_rng(0)
+        rows = rng.normal(size=(50, 384))[rng.integers(50, size=30_000)]
+        rows += rng.normal(size=rows.shape)
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+    def real(frame):
+        return standardised(frame.sample(50_000, seed=0).to_numpy())
+
+    def diamonds_encoded():
+        diamonds = pl.read_csv(data / "tables" / "diamonds.csv")
+        return real(diamonds.to_dummies(~numeric))
+
+    return {
+        "0/1": attributes,
+        "ratings": ratings,
+        "clustered unit vectors": embeddings,
+        "normal": lambda: np.random.default_rng(0).normal(size=(50_000, 30)),
+        "blobs": lambda: blobs(50_000, 20),
+        "cover": lambda: real(pl.DataFrame(adbench(data, "10_cover"))),
+        "flights": lambda: real(flights(data).select(numeric).drop_nulls()),
+        "diamonds": diamonds_encoded,
+    }
+
+
+def sparse_rows() -> sparse.csr_array:
+    return sparse.random_array((6000, 20_000), density=0.002, format="csr", random_state=0)

@@ -145,7 +145,7 @@ def _measure_quickly(
 
 
 @helper
-def _measure_four(queries: Floats, points: Floats, pairs: Ints, first: int, out: Floats) -> None:
+def measure_four(queries: Floats, points: Floats, pairs: Ints, first: int, out: Floats) -> None:
     """Exact squared distances of four pairs, interleaved since each sum must run in order."""
     width = points.shape[1]
     d0 = d1 = d2 = d3 = 0.0
@@ -198,7 +198,7 @@ def _decide(
                 count += 1
     for pair in range(count):
         if pair % 4 == 0:
-            _measure_four(queries.rows, points.rows, pairs, pair, spare)
+            measure_four(queries.rows, points.rows, pairs, pair, spare)
         _settle(queries, pairs[pair], spare[pair % 4], unit, mutual, sink)
 
 

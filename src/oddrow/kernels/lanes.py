@@ -20,13 +20,15 @@ from oddrow.support.pool import run_blocks
 Lanes: TypeAlias = Any
 
 
-def _has_avx512() -> bool:
+def _has(feature: str) -> bool:
+    """Whether the processor that Numba compiles for has a feature."""
     if config.CPU_NAME:
-        return "+avx512f" in (config.CPU_FEATURES or "")
-    return bool(binding.get_host_cpu_features().get("avx512f", False))
+        implied = "+avx2" if config.CPU_NAME == "haswell" else ""
+        return f"+{feature}" in f"{implied},{config.CPU_FEATURES}"
+    return bool(binding.get_host_cpu_features().get(feature, False))
 
 
-HAS_AVX512 = _has_avx512()
+HAS_AVX2, HAS_AVX512 = _has("avx2"), _has("avx512f")
 
 
 def aligned(
@@ -142,6 +144,17 @@ def at(_: Any, array: Any, offset: Any) -> Any:
 
 
 @_primitive
+def put(_: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Write one element, as `at` reads it."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data = context.make_array(array)(context, builder, values[0]).data
+        builder.store(values[2], builder.gep(data, [values[1]]))
+
+    return types.void(array, types.intp, array.dtype), code
+
+
+@_primitive
 def splat(_: Any, value: Any, width: Any) -> Any:
     lanes = LanesType(types.unliteral(value), width.literal_value)
 
@@ -158,7 +171,7 @@ def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 @_primitive
 def larger(_: Any, a: Any, b: Any) -> Any:
-    return _lanewise((a, b), lambda on, x, y: on.select(on.fcmp_ordered(">", x, y), x, y))
+    return _lanewise((a, b), lambda on, x, y: on.select(_comparison(">")(on, x, y), x, y))
 
 
 @_primitive
@@ -169,6 +182,51 @@ def smaller(_: Any, a: Any, b: Any) -> Any:
 @_primitive
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     return _lanewise((a, b, c), lambda builder, *values: _call(builder, "fmuladd", *values))
+
+
+def _as_pairs(builder: Any, lanes: Any) -> Any:
+    return builder.bitcast(lanes, ir.VectorType(ir.IntType(16), 2 * lanes.type.count))
+
+
+def _pair_products(builder: Any, a: Any, b: Any) -> Any:
+    count, halves = a.type.count, [_as_pairs(builder, each) for each in (a, b)]
+
+    def pick(lanes: Any, positions: range) -> Any:
+        return builder.shuffle_vector(lanes, lanes, _positions(list(positions)))
+
+    if not (HAS_AVX2 and count == 16):
+        wide = ir.VectorType(ir.IntType(32), 2 * count)
+        products = builder.mul(*(builder.sext(each, wide) for each in halves))
+        return builder.add(*(pick(products, range(side, 2 * count, 2)) for side in (0, 1)))
+    # LLVM does not find this instruction by itself where one side is repeated.
+    shape = ir.FunctionType(
+        ir.VectorType(ir.IntType(32), 8), [ir.VectorType(ir.IntType(16), 16)] * 2
+    )
+    instruction = cgutils.get_or_insert_function(builder.module, shape, "llvm.x86.avx2.pmadd.wd")
+    low, high = (
+        builder.call(instruction, [pick(each, range(start, start + 16)) for each in halves])
+        for start in (0, 16)
+    )
+    return builder.shuffle_vector(low, high, _positions(list(range(count))))
+
+
+@_primitive
+def pair_products(_: Any, a: Any, b: Any) -> Any:
+    """Each 32-bit lane holds two 16-bit integers: multiply those, and add the two products."""
+    return _lanewise((a, b), _pair_products)
+
+
+@_primitive
+def pair_gaps(_: Any, lanes: Any, low: Any, high: Any) -> Any:
+    """How far each of those 16-bit integers lies beyond its range."""
+
+    def emit(on: Any, *given: Any) -> Any:
+        value, least, most = (_as_pairs(on, each) for each in given)
+        inside = on.select(on.icmp_signed(">", least, value), least, value)
+        inside = on.select(on.icmp_signed(">", inside, most), most, inside)
+        return on.bitcast(on.sub(value, inside), given[0].type)
+
+    return _lanewise((lanes, low, high), emit)
 
 
 @_primitive
@@ -224,15 +282,18 @@ def _define(symbol: Any, emit: Callable[..., Any], *, gives_mask: bool = False) 
         lower_builtin(symbol, *pair)(code)
 
 
+def _is_whole(lanes: Any) -> bool:
+    return isinstance(lanes.type.element, ir.IntType)
+
+
 def _comparison(sign: str) -> Callable[..., Any]:
     def emit(builder: Any, a: Any, b: Any) -> Any:
-        is_whole = isinstance(a.type.element, ir.IntType)
-        return (builder.icmp_signed if is_whole else builder.fcmp_ordered)(sign, a, b)
+        return (builder.icmp_signed if _is_whole(a) else builder.fcmp_ordered)(sign, a, b)
 
     return emit
 
 
-_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.add, lambda on, a, b: (on.add if _is_whole(a) else on.fadd)(a, b))
 _define(operator.sub, ir.IRBuilder.fsub)
 _define(operator.mul, ir.IRBuilder.fmul)
 _define(operator.truediv, ir.IRBuilder.fdiv)

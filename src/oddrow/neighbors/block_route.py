@@ -1,5 +1,8 @@
 """The route for many columns: every block of queries against every block of points."""
 
+from collections.abc import Callable
+from functools import cached_property
+
 import numpy as np
 
 from oddrow.kernels.block_search import (
@@ -33,7 +36,11 @@ class BlockRoute:
         if points.size * len(points) > SKETCHED_WORK:
             sample = self._centred(skim(points, SAMPLE_ROWS).copy())
             self.sketch = Sketch.worth_having(sample, len(points))
-        self.panels = self._pack(points, n_jobs)
+        self.points, self.n_jobs = points, n_jobs
+
+    @cached_property
+    def panels(self) -> Panels:
+        return self._pack(self.points, self.n_jobs)
 
     def _centred(self, rows: Floats) -> Floats:
         centred = np.empty(rows.shape)
@@ -108,11 +115,7 @@ class BlockRoute:
         return [(start, min(start + size, count)) for start in range(0, count, size)]
 
     def _search_mutually(self, asking: Panels, sink: Sink, n_jobs: int | None) -> None:
-        """Compute each pair of blocks once, for both sides.
-
-        In round r, block i meets block i XOR r: no two threads share a block, and blocks that are
-        close in tree order meet first, which tightens the bounds early.
-        """
+        """Compute each pair of blocks once, for both sides."""
         share = len(asking.rows) // (4 * thread_count(n_jobs) * PANEL) + 1
         blocks = self._blocks(min(self._block_rows, PANEL * max(share, 128 // PANEL)))
 
@@ -121,9 +124,20 @@ class BlockRoute:
             points = asking if mutual else self.panels
             search_block(asking, blocks[pair[0]], points, blocks[pair[1]], self.unit, mutual, sink)
 
-        pace, done = Pace(TASK, len(blocks) * (len(blocks) + 1) // 2), 0
-        for turn in range(1 << (len(blocks) - 1).bit_length()):
-            pairs = [(i, i ^ turn) for i in range(len(blocks)) if i <= i ^ turn < len(blocks)]
-            run_each(meet, pairs, n_jobs)
-            done += len(pairs)
-            pace.reach(done)
+        meet_in_rounds(meet, len(blocks), n_jobs)
+
+
+def meet_in_rounds(
+    meet: Callable[[tuple[int, int]], object], count: int, n_jobs: int | None
+) -> None:
+    """Call `meet` once for each pair of blocks, and for each block with itself.
+
+    In round r, block i meets block i XOR r: no two threads share a block, and blocks that are
+    close in tree order meet first, which tightens the bounds early.
+    """
+    pace, done = Pace(TASK, count * (count + 1) // 2), 0
+    for turn in range(1 << (count - 1).bit_length()):
+        pairs = [(i, i ^ turn) for i in range(count) if i <= i ^ turn < count]
+        run_each(meet, pairs, n_jobs)
+        done += len(pairs)
+        pace.reach(done)

@@ -9,17 +9,18 @@ import numpy as np
 
 from oddrow.errors import InputError
 from oddrow.kernels.distinct import distinct_rows
-from oddrow.kernels.lanes import HAS_AVX512, aligned
+from oddrow.kernels.lanes import aligned
 from oddrow.kernels.neighborhood import Lists
 from oddrow.kernels.sink import COLLECT, COUNT, NEAREST, STEP, Sink
 from oddrow.kernels.tree_build import Splits
 from oddrow.kernels.tree_search import Batches
-from oddrow.neighbors import sharing
+from oddrow.neighbors import costs, sharing
 from oddrow.neighbors.block_route import BlockRoute
 from oddrow.neighbors.matrix_route import MatrixRoute
 from oddrow.neighbors.metric import HUGE, Metric
+from oddrow.neighbors.shortlist import MOST_SHORTLISTED, PROBES, Shortlist, Ties
 from oddrow.neighbors.tree_route import TreeRoute, split_space
-from oddrow.support.arrays import Floats, Ints, for_kernel
+from oddrow.support.arrays import Floats, Ints, for_kernel, runs
 from oddrow.support.pool import run_blocks
 from oddrow.support.stored import require, require_indices, require_shape
 
@@ -94,24 +95,39 @@ class NeighborIndex:
 
     def nearest(self, k: int, queries: Floats | Ints | None = None) -> tuple[Floats, Ints]:
         """Distances to the k nearest locations (all, if there are fewer), and their numbers."""
+        return self.nearest_with_ties(k, queries)[:2]
+
+    def nearest_with_ties(
+        self, k: int, queries: Floats | Ints | None = None
+    ) -> tuple[Floats, Ints, list[Ties]]:
+        """As `nearest`, and for those queries where the search saw them all, the further ties."""
         k = min(k, len(self))
         shared = sharing.entry_of(self) if queries is None else None
         if shared is None:
             return self._search_nearest(k, self.prepare(queries))
         if shared.nearest is None or shared.nearest[0].shape[1] < k:
             shared.nearest = self._search_nearest(k, None)
-        return shared.nearest[0][:, :k].copy(), shared.nearest[1][:, :k].copy()
+        distances, indices, ties = shared.nearest
+        return distances[:, :k].copy(), indices[:, :k].copy(), ties * (k == indices.shape[1])
 
-    def _search_nearest(self, k: int, asking: Floats | None) -> tuple[Floats, Ints]:
+    def _search_nearest(self, k: int, asking: Floats | None) -> tuple[Floats, Ints, list[Ties]]:
         count = len(self if asking is None else asking)
-        sink = self._nearest_sink(count, k)
-        self.route.search(asking, sink, self.n_jobs)
+        sink, ties = self._nearest_sink(count, k), list[Ties]()
         shape = count, -(-k // STEP) * STEP
+        distances, indices = sink.distances.reshape(shape), sink.indices.reshape(shape)
+        if asking is None and (shortlist := self._quicker_shortlist(k)):
+            is_settled, ties = shortlist.search(sink)
+            if len(left := np.flatnonzero(~is_settled)):
+                rest = self._nearest_sink(len(left), k)
+                self.route.search(self.points[left], rest, self.n_jobs)
+                distances[left] = rest.distances.reshape(len(left), -1)
+                indices[left] = rest.indices.reshape(len(left), -1)
+        else:
+            self.route.search(asking, sink, self.n_jobs)
         self._expand(sink.distances)
-        indices = sink.indices.reshape(shape)[:, :k]
         # The kernels that read these lists check no bounds.
-        require(indices[:, -1] < len(self), "a distance is not a number")
-        return sink.distances.reshape(shape)[:, :k], indices
+        require(indices[:, k - 1] < len(self), "a distance is not a number")
+        return distances[:, :k], indices[:, :k], ties
 
     def count_within(
         self, radius: float | Floats, queries: Floats | Ints | None = None, limit: int | None = None
@@ -147,7 +163,7 @@ class NeighborIndex:
                 room[rows] = sink.found
                 sizes = sink.found[fits]
                 packed = np.append(0, np.cumsum(sizes))
-                slots = np.arange(packed[-1]) + np.repeat(starts[:-1][fits] - packed[:-1], sizes)
+                slots = runs(starts[:-1][fits], sizes)
                 distances = self._expand(sink.distances[slots])
                 yield Lists(rows[fits], packed, sink.indices[slots], distances)
             waiting = np.concatenate(crowded)
@@ -190,18 +206,19 @@ class NeighborIndex:
             return MatrixRoute(self.points, self.metric)
         if self.metric.power != 2 or self.route_name == "tree":
             return self.tree_route
-        if self.route_name == "auto" and self._tree_is_quicker():
+        if self.route_name == "auto" and self._tree_cost < costs.of_blocks(*self.points.shape):
             return self.tree_route
         vars(self).pop("tree_route", None)
         return BlockRoute(for_kernel(self.points), self.n_jobs)
 
-    def _tree_is_quicker(self) -> bool:
+    @cached_property
+    def _tree_cost(self) -> float:
         """Count the tree's work on a few leaves: the data's shape decides, not its width."""
         count, width = self.points.shape
         if width <= 6 or self.points.size * count < 1e8:
-            return True
+            return 0.0
         if width > 128:
-            return False
+            return np.inf
         tree = self.tree_route
         leaf_starts = tree.tree.splits.leaf_starts
         leaves = np.linspace(0, len(leaf_starts) - 2, 2 + min(count // 4000, 14)).astype(np.int64)
@@ -209,10 +226,24 @@ class NeighborIndex:
         starts = np.append(0, np.cumsum(np.diff(leaf_starts)[leaves]))
         batches = Batches(self.points[rows], np.arange(len(rows)), starts)
         work = tree.search_batches(batches, 0, len(leaves), self._nearest_sink(len(rows), 22))
-        # Rough processor cycles for one query, fitted on one machine; only their ratio matters.
-        tree_cost = work / len(rows) * (3.5 * width + 20)
-        block_cost = count / 2 * (width + 8) / (30 if HAS_AVX512 else 20) + 100 * (width + 40)
-        return bool(tree_cost < block_cost)
+        return costs.of_tree(width, work / len(rows))
+
+    def _quicker_shortlist(self, k: int) -> Shortlist | None:
+        """A shortlist of every location's k nearest, if that promises to beat the route."""
+        count, width = self.points.shape
+        if self.metric.power != 2 or self.route_name != "auto" or k > MOST_SHORTLISTED:
+            return None
+        route = self.route
+        sketch = route.sketch if isinstance(route, BlockRoute) else None
+        blocks = costs.of_blocks(count, width, sketch.effective_width if sketch else None)
+        cost = min(self._tree_cost, blocks)
+        if cost * count < costs.WORTH_COMPILING or cost < costs.of_shortlist(count, width):
+            return None
+        shortlist = Shortlist(for_kernel(self.points), self.splits, self.n_jobs)
+        pairs, unsettled = shortlist.probe(self._nearest_sink(PROBES, k))
+        # A row that is left over is searched on its own, and so shares no pair with another.
+        quicker = costs.of_shortlist(count, width, pairs) + 2 * unsettled * cost < cost
+        return shortlist if quicker else None
 
     def _sink(self, mode: int, limit: int, bounds: Floats, starts: Ints) -> Sink:
         held = (int(starts[-1]),)

@@ -26,16 +26,16 @@ class LibraryIndex(NeighborIndex):
         search.fit(rows[firsts])
         return cls(points, counts, locations, firsts, Metric(), search.n_jobs, search=search)
 
-    def nearest(self, k: int, queries: Any = None) -> tuple[Floats, Ints]:
+    def nearest_with_ties(self, k: int, queries: Any = None) -> tuple[Floats, Ints, list[Any]]:
         k = min(k, len(self))
         if queries is not None:
             distances, indices = self.search.kneighbors(queries, k)
-            return distances.astype(np.float64), indices.astype(np.int64)
+            return distances.astype(np.float64), indices.astype(np.int64), []
         distances, indices = np.zeros((len(self), k)), np.empty((len(self), k), np.int64)
         indices[:, 0] = np.arange(len(self))
         if k > 1:
             distances[:, 1:], indices[:, 1:] = self.search.kneighbors(None, k - 1)
-        return distances, indices
+        return distances, indices, []
 
 
 def _fingerprints(rows: Any) -> Floats:

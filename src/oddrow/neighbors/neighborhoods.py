@@ -14,7 +14,8 @@ from oddrow.kernels.neighborhood import (
 )
 from oddrow.kernels.sink import STEP
 from oddrow.neighbors.index import HELD_PAIRS, NeighborIndex
-from oddrow.support.arrays import Floats, Ints
+from oddrow.neighbors.shortlist import Ties
+from oddrow.support.arrays import Bools, Floats, Ints, runs
 from oddrow.support.pool import run_blocks
 
 BLOCK = 16_384
@@ -43,7 +44,7 @@ class Neighborhoods:
         self.own = int(queries is None)
         # The query itself, k others, and at least one more to reveal a tie.
         wanted = -(-(max(sizes) + 2) // STEP) * STEP
-        distances, indices = index.nearest(wanted, queries)
+        distances, indices, self._ties = index.nearest_with_ties(wanted, queries)
         self.distances, self.indices = (
             np.ascontiguousarray(distances),
             np.ascontiguousarray(indices),
@@ -134,7 +135,20 @@ class Neighborhoods:
         if self.exactly_k or self.distances.shape[1] == len(self.index):
             return
         radii = largest_over_sizes(self.k_distances)
-        rows = np.flatnonzero(self.distances[:, -1] <= radii)
-        asking = rows if self.queries is None else self.queries[rows]
-        for lists in self.index.within(radii[rows], asking):
-            yield lists._replace(rows=rows[lists.rows])
+        is_waiting = self.distances[:, -1] <= radii
+        for ties in self._ties:
+            yield self._with_ties(ties, is_waiting[ties.rows])
+            is_waiting[ties.rows] = False
+        if len(rows := np.flatnonzero(is_waiting)):
+            asking = rows if self.queries is None else self.queries[rows]
+            for lists in self.index.within(radii[rows], asking):
+                yield lists._replace(rows=rows[lists.rows])
+
+    def _with_ties(self, ties: Ties, is_wanted: Bools) -> Lists:
+        rows, more, held = ties.rows[is_wanted], ties.counts[is_wanted], self.indices.shape[1]
+        starts = np.append(0, np.cumsum(held + more))
+        distances = np.repeat(self.distances[rows, -1], held + more)
+        indices, listed = np.empty(starts[-1], np.int64), starts[:-1, None] + np.arange(held)
+        indices[listed], distances[listed] = self.indices[rows], self.distances[rows]
+        indices[runs(starts[:-1] + held, more)] = ties.indices[np.repeat(is_wanted, ties.counts)]
+        return Lists(rows, starts, indices, distances)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddrow.neighbors.metric import Metric
+from oddrow.neighbors.shortlist import Ties
 from oddrow.support.arrays import Floats, Ints
 
 
@@ -18,7 +19,7 @@ class Shared:
     rows: Floats
     metric: Metric
     index: object
-    nearest: tuple[Floats, Ints] | None = None
+    nearest: tuple[Floats, Ints, list[Ties]] | None = None
 
 
 _shared: ContextVar[list[Shared] | None] = ContextVar("shared searches", default=None)

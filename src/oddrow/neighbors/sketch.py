@@ -13,9 +13,13 @@ PROBES = 24
 
 @dataclass(frozen=True)
 class Sketch:
-    """A centred row's coordinates along some orthonormal `axes`, and the length of the rest."""
+    """A centred row's coordinates along some orthonormal `axes`, and the length of the rest.
+
+    `effective_width` is the width at which screening without it would cost as much.
+    """
 
     axes: Floats
+    effective_width: float = 0.0
 
     @classmethod
     def worth_having(cls, sample: Floats, rows: int) -> "Sketch | None":
@@ -37,7 +41,7 @@ class Sketch:
             # A pair that passes the screen costs about as much as 15 screened at full width.
             costs[each] = each + 15 * width * passed
         best = min(costs, key=lambda each: costs[each])
-        return cls(axes[:, :best].copy()) if costs[best] < 0.7 * width else None
+        return cls(axes[:, :best].copy(), costs[best]) if costs[best] < 0.7 * width else None
 
     def apply(self, centred: Floats) -> Floats:
         along = centred @ self.axes

@@ -21,3 +21,9 @@ def spread_over(values: NDArray[Any], places: Bools, filler: float = np.nan) -> 
     everywhere = np.full(len(places), filler)
     everywhere[places] = values
     return everywhere
+
+
+def runs(starts: NDArray[Any], sizes: NDArray[Any]) -> Ints:
+    """`sizes[i]` consecutive positions from each `starts[i]`, one run after another."""
+    ends = np.cumsum(sizes, dtype=np.int64)
+    return np.arange(sizes.sum()) + np.repeat(starts - (ends - sizes), sizes)
