@@ -5,12 +5,18 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from oddrow.support.arrays import Ints
+from oddrow.checks.rows import Rows
+from oddrow.support.arrays import Bools, Ints
 
 # Copies up to this share of the rows may be slips. More are a second load only if no row has two.
 SLIP_SHARE = 0.1
 # A key that more rows than this share have in common with another row is no key.
 CLASH_SHARE = 0.01
+# Without a key, rows are twins if chance would make so few such pairs in the whole table.
+BY_CHANCE, FEWEST_COLUMNS = 1e-6, 3
+# Rows that differ in just one column show that twins are natural. They are sought among so many
+# cells, in the most varied columns.
+NEAR_CELLS, FEWEST_VARIED = 2_000_000, 4
 
 
 class Twins(NamedTuple):
@@ -19,7 +25,7 @@ class Twins(NamedTuple):
     rows: Ints
     twins: Ints
 
-    def where(self, is_kept: np.ndarray) -> "Twins":
+    def where(self, is_kept: Bools) -> "Twins":
         return Twins(self.rows[is_kept], self.twins[is_kept])
 
 
@@ -51,3 +57,37 @@ def find_clashes(keys: pl.Series, copies: Twins, is_declared: bool) -> Twins:
         return NO_TWINS
     firsts, at = np.unique(later.twins, return_index=True)
     return Twins(np.append(later.rows, firsts), np.append(later.twins, later.rows[at]))
+
+
+def beyond_chance(values: pl.DataFrame, twins: Twins, copies: Twins, rows: Rows) -> Twins:
+    """The twins, if rows are too varied to agree by chance. `copies` are known repeats."""
+    if not len(twins.rows) or not are_slips(twins, len(rows)):
+        return NO_TWINS
+    is_distinct = np.ones(len(rows), bool)
+    is_distinct[twins.rows] = is_distinct[copies.rows] = False
+    names = [name for name in values.columns if rows.purposes.of.get(name) != "formula"]
+    hashes = [values[name].hash(seed).to_numpy() for seed, name in enumerate(names)]
+    chances, varieties, seen = [], [], set()
+    for column in hashes:
+        kinds, firsts, counts = np.unique(
+            column[is_distinct], return_index=True, return_counts=True
+        )
+        varieties.append(len(kinds))
+        # A column that splits the rows as an earlier one does says the same in other words.
+        if (
+            split := np.sort(firsts * len(rows) + counts).tobytes()
+        ) not in seen or counts.max() == 1:
+            own, total = counts[np.searchsorted(kinds, column[twins.twins])], counts.sum()
+            # A value of its own recurs no more readily than the column's values do at large.
+            at_large = (counts @ (counts - 1) + 2) / total**2
+            chances.append(np.where(own > 1, own / total, min(at_large, 1 / total)))
+        seen.add(split)
+    whole = np.sum(hashes, axis=0)[is_distinct]
+    for at in np.argsort(varieties, kind="stable")[::-1][
+        : max(FEWEST_VARIED, NEAR_CELLS // len(rows))
+    ]:
+        near = len(whole) - len(np.unique(whole - hashes[at][is_distinct]))
+        if len(chances) < FEWEST_COLUMNS or near > len(twins.rows) / 4:
+            return NO_TWINS
+    is_unlikely = np.prod(chances, axis=0) * len(rows) ** 2 < BY_CHANCE
+    return twins.where(is_unlikely) if is_unlikely.mean() > 0.5 else NO_TWINS

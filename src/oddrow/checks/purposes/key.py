@@ -35,11 +35,11 @@ def find_key(study: Study, purposes: Purposes) -> tuple[str, ...]:
 
     def naming(role: str) -> Iterator[tuple[str, ...]]:
         """Copies of whole rows repeat such a key without making it less of one."""
-        clashes = {name: _clashes(frame, [name]) for name in roles if roles[name] == role}
-        if clashes and (fewest := min(clashes.values())):
-            fewest -= frame.height - row_hashes(study.rows).n_unique()
-        if clashes and fewest <= (1 - DISTINCT_SHARE) * frame.height:
-            yield (min(clashes, key=clashes.__getitem__),)
+        for name in [name for name in roles if roles[name] == role]:
+            if clashes := _clashes(frame, [name]):
+                clashes -= frame.height - row_hashes(study.rows).n_unique()
+            if clashes <= (1 - DISTINCT_SHARE) * frame.height:
+                yield (name,)
 
     def candidates() -> Iterator[tuple[str, ...]]:
         yield from naming("identifier")
