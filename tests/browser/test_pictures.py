@@ -51,7 +51,7 @@ def test_a_chart_zooms_by_touch_and_still_says_that_it_is_thinned(chart, visit):
     before = np.ptp(page.evaluate(span))
     page.locator('[data-title="Zoom in"]').tap()
     assert np.ptp(page.evaluate(span)) == pytest.approx(before / 2, rel=0.01)
-    assert page.locator(".annotation", has_text="20,000").is_visible()
+    assert page.locator(".xtitle", has_text="20,000").is_visible()
 
 
 def test_a_flagged_point_in_a_crowd_takes_its_own_click(visit, tmp_path):

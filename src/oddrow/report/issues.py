@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from oddrow.table.model import Issue
 from oddrow.table.names import list_names
 
+MOST_NAMES = 5
 _CODE_MESSAGE = re.compile(r".*: (?P<code>.+), in [0-9,]+ rows?, (?P<verdict>.+)", re.DOTALL)
 
 
@@ -41,5 +42,5 @@ def _sentence(issues: list[Issue]) -> str:
     if len(issues) == 1 or found is None:
         return issues[0].message
     cells, names = sum(each.count for each in issues), [str(each.column) for each in issues]
-    where = f"{cells:,} cells of {len(names):,} columns ({list_names(names)})"
+    where = f"{cells:,} cells of {len(names):,} columns ({list_names(names, MOST_NAMES)})"
     return f"{found['code']}, in {where}, {found['verdict']}"

@@ -102,10 +102,8 @@ def control_figure(series: Series) -> Figure:
             )
             mark["marker"]["symbol"] = symbol
             traces.append(mark)
-    notes = plots.thinning(len(traces[0]["x"]), len(values), "values")
-    return plots.figure(
-        traces, plots.axis_of(clock), plots.axis_of(series.column), annotations=notes
-    )
+    across = plots.thinned(plots.axis_of(clock), len(traces[0]["x"]), len(values), "values")
+    return plots.figure(traces, across, plots.axis_of(series.column))
 
 
 def outline(values: Floats, most: int) -> Ints:

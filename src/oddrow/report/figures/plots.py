@@ -137,9 +137,10 @@ def remark(text: str, side: str = "right") -> Part:
     return {"text": text, "xref": "paper", "yref": "paper", **place, **look}
 
 
-def thinning(drawn: int, count: int, things: str) -> list[Part]:
-    """An annotation that stays in place at any zoom, if not everything is drawn."""
-    return [remark(f"{drawn:,} of {count:,} {things} drawn, at any zoom")] * (drawn < count)
+def thinned(across: Part, drawn: int, count: int, things: str) -> Part:
+    """An axis whose title says, at any zoom, that not everything is drawn."""
+    note = f"<br><i>{drawn:,} of {count:,} {things} drawn, at any zoom</i>" * (drawn < count)
+    return across | {"title": across["title"] | {"text": across["title"]["text"] + note}}
 
 
 def to_plotly(plot: Figure) -> Any:

@@ -24,6 +24,8 @@ POINTER_REACH = 0.04
 # How many widths of its ordinary span a column's axis may grow to take in more values, and for a
 # column of few values, how many of their steps.
 REACH, REACH_IN_STEPS = 0.5, 20
+# An axis of so few steps would get ticks between its values.
+FEW_STEPS = 4
 
 
 def score_figure(scene: Scene, findings: list[Finding]) -> Figure:
@@ -89,7 +91,8 @@ def map_figure(scene: Scene, findings: list[Finding]) -> tuple[Figure, str]:
             "flagged row may lie inside the crowd."
         )
     if is_thinned:
-        caption += f" Ordinary rows are thinned to {len(ordinary):,}."
+        others = scene.scan.row_count - len(scene.scan.flagged_rows)
+        axes[0] = plots.thinned(axes[0], len(ordinary), others, "ordinary rows")
     count, is_unmarked = len(ordinary), ~np.isin(ordinary, marked)
     is_near = _near_marks(points, count)
     clear, covered = (np.flatnonzero(is_unmarked & each).tolist() for each in (~is_near, is_near))
@@ -102,9 +105,7 @@ def map_figure(scene: Scene, findings: list[Finding]) -> tuple[Figure, str]:
         )
     ]
     marks = _marks(scene, findings, x[count:], y[count:]) | {"name": "flagged"}
-    others = scene.scan.row_count - len(scene.scan.flagged_rows)
-    notes = plots.thinning(count, others, "ordinary rows") if is_thinned else []
-    return plots.figure([*traces, marks], *axes, annotations=notes), caption
+    return plots.figure([*traces, marks], *axes), caption
 
 
 def _near_marks(points: Floats, count: int) -> Bools:
@@ -180,6 +181,8 @@ def column_figure(
     near = [end for end in fences if scale.clamp(end, 0.1) == end and fences[0] < fences[1]]
     shapes = [plots.rule("x", end, dash="dot") for end in scale.on_axis(near)]
     x = scale.axis(title=None, showgrid=False)
+    if scale.column.kind == "number" and scale.width <= FEW_STEPS * scale.step:
+        x |= {"tick0": scale.low, "dtick": scale.step}
     y = plots.axis(nticks=4, range=[0, (1.4 if remarks else 1.05) * top])
     return plots.figure([trace, marks], x, y, shapes=shapes, annotations=remarks, margin=margin)
 

@@ -100,9 +100,10 @@ def _conclusions(methods: Mapping[str, Metrics]) -> list[str]:
     if best.roc_auc is None:
         return ["The labels need both normal rows and outliers; check --label and --normal."]
     rivals = [key for key, m in methods.items() if m.average_precision == best.average_precision]
-    who = f"{name} has" if len(methods) == 1 else f"{' and '.join(rivals)} did best, with"
+    who = " and ".join(rivals)
+    lead = f"{who} has an average" if len(methods) == 1 else f"In the lead: {who}, with an average"
     words = [
-        f"{who} an average precision of {best.average_precision:.3f}; a random order gives about "
+        f"{lead} precision of {best.average_precision:.3f}; a random order gives about "
         f"{outliers / rows:.3f}. At its own cut, {name} finds {best.tp:,} of the {outliers:,} "
         f"outliers and flags {best.fp:,} of the normal rows."
     ]
@@ -112,6 +113,8 @@ def _conclusions(methods: Mapping[str, Metrics]) -> list[str]:
             "be unusual rows. Try other methods, fewer --columns, or learn from the labels with "
             "oddrow fit --label."
         )
+    if (widest := max(methods, key=lambda key: methods[key].roc_auc or 0)) not in rivals:
+        words.append(f"{widest} has the largest ROC area, which counts the top of the list less.")
     silent = [key for key, each in methods.items() if not each.tp + each.fp]
     reachable = round((best.precision_at_n or 0) * outliers)
     if silent:
