@@ -15,7 +15,7 @@ function showDetail() {
   draw(byId("row-plot"), () => ({ data: [...data, ...finding.picture.marks], layout }));
 }
 
-const choiceLine = (label, ...controls) => make("div", { class: "choice", "data-key": label }, make("span", {}, label), controls);
+const choiceLine = (label, ...controls) => make("div", { class: "choice", "data-key": label }, make("span", {}, label), make("div", {}, controls));
 const choiceButton = (text, isPressed, act) => button(text, act, { "aria-pressed": Boolean(isPressed) });
 const newValue = (value, column) => make("b", { class: "new" }, typedForm(value, column) || "empty");
 const changeOf = (column, old, value) => make("div", {}, `${column}: `, old !== undefined && `${old || "empty"} → `, newValue(value, column));

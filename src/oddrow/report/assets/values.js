@@ -12,17 +12,16 @@ const twoDigits = (number) => String(number).padStart(2, "0");
 // The column's own decimal mark is tried first, so that 1.250 among 2.233,50 is over a thousand.
 function readNumber(text, accepted) {
   const bare = text.replace(accepted.unit ?? "", "").replace("−", "-").replace(/^\+/, "").trim().replace(/^- /, "-");
-  for (const [decimal, group] of hasDecimalComma(accepted) ? [",.", ".,"] : [".,", ",."]) {
+  const [own, other] = hasDecimalComma(accepted) ? [",", "."] : [".", ","];
+  for (const [decimal, group] of [[own, other], [other, own]]) {
     const shape = new RegExp(`^-?(\\d*|[1-9]\\d{0,2}([${group}' ]\\d{3})+)([${decimal}]\\d*)?(e[-+]?\\d+)?$`, "i");
     const value = bare.replace(new RegExp(`[${group}' ]`, "g"), "").replace(",", ".").replace(/\.$/, "");
     if (!shape.test(bare) || !PLAIN_NUMBER.test(value) || !Number.isFinite(Number(value))) continue;
     const [low, high] = accepted.range ?? [-Infinity, Infinity];
     if (Number(value) < low || Number(value) > high) return { problem: `lies outside ${low} to ${high}, which the column can hold` };
     if (accepted.range && /e/i.test(value)) return { problem: "has an exponent; write the digits out" };
-    const mark = hasDecimalComma(accepted) ? "comma" : "point";
-    const size = Number(value).toLocaleString("en", { maximumSignificantDigits: 15 }).replaceAll(",", " ");
-    const reading = text.includes(hasDecimalComma(accepted) ? "." : ",") && `Read as ${size.replace(".", hasDecimalComma(accepted) ? "," : ".")}; this column has a decimal ${mark}.`;
-    return { value, reading };
+    const size = Number(value).toLocaleString("en", { maximumSignificantDigits: 15 }).replaceAll(",", " ").replace(".", own);
+    return { value, reading: text.includes(other) && `Read as ${size}; this column has a decimal ${own === "," ? "comma" : "point"}.` };
   }
   return { problem: "is not a number" };
 }
@@ -54,7 +53,8 @@ function readDate(text, accepted) {
   const isReal = /^(?!0000)\d{4}-\d\d-\d\d$/.test(date) && new Date(date).toJSON()?.startsWith(date);
   if (!isReal || time === undefined) return { problem: "is not a date, such as 2024-05-18" };
   if (time && accepted.isWholeDay) return { problem: "has a time, which the column cannot hold" };
-  return { value: `${date} ${time}`.trim(), reading: `Read as ${`${Number(day)} ${MONTHS[month - 1]} ${year} ${time}`.trim()}.` };
+  const inWords = `${Number(day)} ${MONTHS[month - 1]} ${year} ${time}`.trim();
+  return { value: `${date} ${time}`.trim(), reading: `That is ${inWords}, and is written like the column's other dates.` };
 }
 
 function readChoice(text, { choices }) {
