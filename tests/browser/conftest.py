@@ -15,6 +15,8 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# Loading Plotly would take most of the time of a test that looks at no picture.
+NO_PLOTLY = "Plotly = { react: (plot) => (plot.on = plot.removeAllListeners = () => {}) };"
 
 
 @pytest.fixture(scope="module")
@@ -58,10 +60,13 @@ def visit(browser):
 
 @pytest.fixture(scope="session")
 def planted(tmp_path_factory):
-    """The folder of people.csv and its report.html, and the scan."""
+    """The folder of people.csv and its reports, and the scan. Only pictured.html draws."""
     folder = tmp_path_factory.mktemp("planted")
     scan = planted_scan(folder)
-    scan.to_html(folder / "report.html")
+    scan.to_html(folder / "pictured.html")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("oddrow.report.pages.page._plotly_script", lambda: NO_PLOTLY)
+        scan.to_html(folder / "report.html")
     return folder, scan
 
 

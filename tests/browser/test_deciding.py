@@ -3,6 +3,7 @@
 import json
 import random
 
+import numpy as np
 import polars as pl
 import pytest
 from reviewing import (
@@ -36,6 +37,34 @@ def outcome(page, column):
 def cleaned(planted, page, tmp_path):
     made = download(page, tmp_path / "made.json")
     return oddrow.clean(planted[0] / "people.csv", made, tmp_path / "out.csv")
+
+
+def test_from_a_default_scan_to_the_table_as_it_should_have_been(visit, tmp_path):
+    rng, count = np.random.default_rng(0), 600
+    right = pl.DataFrame(
+        {
+            "id": [f"P-{at:04}" for at in range(count)],
+            "town": rng.choice(["Eastbrook", "Westfield", "Northam"], count),
+            "pay": rng.normal(41_000, 4000, count).round(),
+            "weight": rng.normal(72, 8, count).round(1),
+            "age": rng.integers(20, 65, count),
+        }
+    )
+    right[7, "pay"], right[7, "town"] = 41_000, "Eastbrook"
+    grams = right[500:].with_columns((pl.col("weight") * 1000).round())
+    wrong = pl.concat([right[:300], right[120], right[300:500], grams])
+    wrong[7, "pay"], wrong[7, "town"] = 410_000, "Eastbrok"
+    wrong.write_csv(tmp_path / "in.csv")
+    oddrow.scan(tmp_path / "in.csv").to_html(tmp_path / "report.html")
+    page = visit(tmp_path / "report.html")
+    press(page, "Error: apply")
+    choose(page, 7)
+    press(page, "Use all suggestions")
+    choose(page, 300)
+    assert page.locator("#detail thead th").last.inner_text() == "Line 122"
+    press(page, "Error: drop")
+    oddrow.clean(tmp_path / "in.csv", download(page, tmp_path / "d.json"), tmp_path / "out.csv")
+    assert pl.read_csv(tmp_path / "out.csv").equals(right)
 
 
 def test_each_cell_has_its_own_reason_and_decision(page, downloaded):
@@ -89,22 +118,16 @@ def test_a_value_that_its_column_cannot_hold_is_refused(page):
         assert page.locator("#ledger").inner_text() == "Nothing is decided yet."
 
 
-@pytest.mark.parametrize(
-    ("row", "column", "cases"),
-    [
-        (
-            TYPO,
-            "weight",
-            [("1.250", "Read as 1 250;", "1250"), ("1,250", "Becomes 1,250", "1,250")],
-        ),
-        (TYPO, "weight", [("70.5", "Read as 70,5;", "70,5"), ("2.233,50", "2233,50", "2233,50")]),
-        (LATE, "seen", [("1946-12-31", "31 December 1946", "Dec 31 1946")]),
-        (LATE, "seen", [("11 may 1950", "11 May 1950", "May 11 1950")]),
-    ],
-)
-def test_the_page_says_how_a_value_is_read(planted, page, tmp_path, row, column, cases):
-    choose(page, row)
-    for typed, said, written in cases:
+def test_the_page_says_how_a_value_is_read(planted, page, tmp_path):
+    for row, column, typed, said, written in (
+        (TYPO, "weight", "1.250", "Read as 1 250;", "1250"),
+        (TYPO, "weight", "1,250", "Becomes 1,250", "1,250"),
+        (TYPO, "weight", "70.5", "Read as 70,5;", "70,5"),
+        (TYPO, "weight", "2.233,50", "Becomes 2233,50", "2233,50"),
+        (LATE, "seen", "1946-12-31", "31 December 1946", "Dec 31 1946"),
+        (LATE, "seen", "11 may 1950", "11 May 1950", "May 11 1950"),
+    ):
+        choose(page, row)
         box(page, column).fill(typed)
         assert said in outcome(page, column)
         assert cleaned(planted, page, tmp_path).frame[column][row] == written

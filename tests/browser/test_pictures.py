@@ -70,7 +70,7 @@ def test_a_flagged_point_in_a_crowd_takes_its_own_click(visit, tmp_path):
             page.locator("#detail h3", has_text=f"Row {row}").wait_for()
 
 
-def test_printing_crops_no_picture(page, chart, visit):
+def test_printing_crops_no_picture(planted, chart, visit):
     """Paper is narrower than the screen, and the page gets no time to draw again."""
     overhang = """() => {
         dispatchEvent(new Event("beforeprint"));
@@ -78,7 +78,7 @@ def test_printing_crops_no_picture(page, chart, visit):
         const drawn = [...document.querySelectorAll(".plot .nsewdrag, table, .card")];
         return [drawn.length, Math.max(...drawn.map(each => each.getBoundingClientRect().right))];
     }"""
-    for each in (page, visit(chart)):
+    for each in (visit(planted[0] / "pictured.html"), visit(chart)):
         draw_all(each)
         each.emulate_media(media="print")
         count, right = each.evaluate(overhang)

@@ -100,7 +100,10 @@ def test_a_long_list_is_capped_and_the_page_says_so(monkeypatch):
     assert 0 < summary["listed"] == len(summary["findings"]) < 500
     assert len(to_json(summary)) < 200_000
     page = result.to_html()
-    assert f"only the {summary['listed']} strangest of the 500" in page and "3,000 of 99,500 ordinary" in page
+    assert (
+        f"only the {summary['listed']} strangest of the 500" in page
+        and "3,000 of 99,500 ordinary" in page
+    )
 
 
 def test_the_notebook_view_escapes_text():

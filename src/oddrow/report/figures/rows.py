@@ -48,10 +48,13 @@ class RowPictures:
         A repeat has no picture, nor has a cell of free text or a key.
         """
         scene, cells = self.scene, self.scene.cells[position]
-        if not finding.columns or finding.columns[0] not in scene.column_at:
+        if finding.twin is not None or finding.columns[0] not in scene.column_at:
             return None
         first, *others = scene.judged_columns(finding)
-        others = [at for at in others if not np.isnan(cells[at])]
+        # A cell with a reason of its own is another fault, and no part of the first one's picture.
+        apart = {each.column for each in finding.cells if each.reason != finding.cells[0].reason}
+        names = scene.schema.names
+        others = [at for at in others if not np.isnan(cells[at]) and names[at] not in apart]
         if np.isnan(cells[first]):
             others = []
         if self._is_category(first):
