@@ -8,6 +8,7 @@ import numpy as np
 from oddrow.checks.labels.levels import GAP, Levels, positions_in
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
+from oddrow.checks.surprise import most_breaches
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.stored import require_shape
 
@@ -18,6 +19,11 @@ BELIEVED = 40
 # With fewer values, a column is a set of answers, and one of its rare meetings is `RarePair`'s.
 FEWEST_GROUPS = 5
 LAST_BITS = 1e-9
+# Breaches are scattered if they touch this share of the groups that they would touch at random.
+SCATTERED = 0.7
+# A third column explains several breaches if this share of them has one value there, which few
+# other rows have.
+EXPLAINED, FEWEST_EXPLAINED = 0.7, 3
 
 
 @dataclass(frozen=True)
@@ -77,9 +83,15 @@ class Decision:
         return int(self.counts[0].sum() - self.counts[1].sum())
 
     @cached_property
+    def scattered(self) -> Floats:
+        """The breaches that each group would have, if they fell on rows at random."""
+        return np.asarray(self.counts[0] * self.breaches / max(self.counts[0].sum(), 1))
+
+    @cached_property
     def is_exact(self) -> bool:
-        """Slips fall on groups one by one, while real exceptions come in crowds."""
-        return bool(2 * np.count_nonzero(self.counts[0] - self.counts[1] == 1) >= self.breaches)
+        """Slips are scattered over the groups, while real exceptions come in crowds."""
+        touched = np.count_nonzero(self.counts[0] > self.counts[1])
+        return bool(touched >= SCATTERED * -np.expm1(-self.scattered).sum())
 
     @cached_property
     def shares(self) -> Floats:
@@ -134,7 +146,27 @@ def find_decisions(study: Study, keys: list[str], columns: list[str]) -> list[De
         candidates += [(-by_chance[at], key, columns[at]) for at in passing if columns[at] != key]
     most = int(np.clip(MOST_RULE_CELLS // len(study.rows), 20, MOST_RULES))
     fitted = (Decision.fit(study.rows, key, column) for _, key, column in sorted(candidates)[:most])
-    return [each for each in fitted if each.strength >= BELIEVED / 2]
+    strong = (each for each in fitted if each.strength >= BELIEVED / 2)
+    return [each for each in strong if not _has_exceptions(each, study.rows)]
+
+
+def _has_exceptions(decision: Decision, rows: Rows) -> bool:
+    """Whether its breaches are too many or too alike to be slips, as those of one branch are."""
+    if decision.breaches < FEWEST_EXPLAINED:
+        return False
+    if not decision.is_exact and decision.breaches > most_breaches(len(rows)):
+        return True
+    is_judged, agrees = decision.compare(rows)
+    for column in rows.columns_for("category", "code", "entity")[:MOST_KEYS]:
+        cells = rows.by_column[column]
+        values, counts = np.unique(cells[is_judged & ~agrees], return_counts=True)
+        if (
+            rows.names[column] not in (decision.key, decision.column)
+            and counts.max() >= EXPLAINED * decision.breaches
+            and 0 < np.count_nonzero(cells == values[counts.argmax()]) <= 2 * counts.max()
+        ):
+            return True
+    return False
 
 
 def _differing(some: Floats, others: Floats) -> Floats:

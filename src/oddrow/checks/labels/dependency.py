@@ -85,7 +85,8 @@ class Dependency(Check):
             _show(rows, column, decision.values[group]),
         )
         own = cells_of(rows, column)[row]
-        most = f"all {size:,}" if size == agreeing else f"{agreeing:,} of the {size:,}"
+        # Where every row that was counted agrees, this one is new.
+        most = f"all {size:,} earlier" if size == agreeing else f"{agreeing:,} of the {size:,}"
         decided = Suspect(
             column, f"{most} rows with {key} = {label} have {value}", None, value, DECIDED_WEIGHT
         )
@@ -101,7 +102,6 @@ class Dependency(Check):
             suspects = (decided,)
         elif conflicts[key] > conflicts[column]:
             suspects = (deciding,)
-        is_proven = decision.strength >= PROVEN or agreeing >= CROWD_MAJORITY
         is_scored = key in rows.names
         peers = decision.keys[group], decision.keys[group]
         return Evidence(
@@ -110,7 +110,7 @@ class Dependency(Check):
             self._level(decision),
             f"a value that {key} rules out" if suspects[0] is decided else f"at odds with {column}",
             suspects,
-            Witness.RULE if size - agreeing <= 1 and decision.is_exact and is_proven else None,
+            Witness.RULE if _is_slip(decision, rows, row) else None,
             (key, column),
             (Peers.of(rows.schema, rows.names.index(key), *peers),) if is_scored else (),
         )
@@ -166,6 +166,19 @@ def _breaches(decision: Decision, rows: Rows) -> Ints:
     if len(np.unique(decision.values)) < MANY_VALUES:
         is_breach &= np.isin(cells_of(rows, decision.column)[found], decision.values)
     return found[is_breach]
+
+
+def _is_slip(decision: Decision, rows: Rows, row: int) -> bool:
+    """Whether a breach can be no real exception or change."""
+    groups, cells = decision.groups(rows), cells_of(rows, decision.column)
+    size, agreeing = decision.counts[:, groups[row]]
+    if size == agreeing:
+        # In later rows, a price may have been raised, or a customer have moved.
+        is_label = rows.purposes.of.get(decision.column) == "category"
+        return is_label and np.count_nonzero(cells[groups == groups[row]] == cells[row]) == 1
+    is_proven = decision.strength >= PROVEN or agreeing >= CROWD_MAJORITY
+    is_alone = size - agreeing <= 1 + 2 * decision.scattered[groups[row]]
+    return bool(decision.is_exact and is_proven and is_alone)
 
 
 def _scored_keys(rows: Rows) -> list[str]:

@@ -14,7 +14,7 @@ Kind: TypeAlias = Literal[
 PAIRS_AT_ONCE = 2_000_000
 _LETTERS = re.compile(r"[^\W\d_]*")
 # Other signs carry meaning, as in "A+" and "<5".
-_SPACING = " -_.,'/"
+_SPACING = " -_.,'"
 
 
 class Edit(NamedTuple):

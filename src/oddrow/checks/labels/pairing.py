@@ -22,8 +22,7 @@ MOST_COLUMNS, MOST_LEVELS, MOST_PAIRS = 60, 64, 100
 SEARCHED_ROWS = 20_000
 # Values meet seldom if chance would have them meet this many times as often.
 SELDOM = 10
-# A lone meeting is an error where chance would give this many, and the two columns have no other
-# meeting that is merely rare.
+# A meeting is an error if chance would give this many for each rare one of the two columns.
 RULING_OUT = 300
 
 
@@ -77,7 +76,7 @@ class Meetings:
             )
             for own in (0, 1)
         )
-        is_ruled_out = expected >= RULING_OUT and self.strays.sum() == count <= 1
+        is_ruled_out = expected >= RULING_OUT * max(self.strays.sum(), 1)
         return Evidence(
             row,
             RarePair.name,

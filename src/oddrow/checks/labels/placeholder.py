@@ -16,10 +16,11 @@ from oddrow.checks.study import Study
 _SCRAWL = r"[*?#!]{3,}|x{4,}|asdf[a-z]*|qwerty[a-z]*|lorem ipsum.*"
 # These can be answers in a column of few values: a "test" set, a "dummy" treatment.
 _FILLER = (
-    r"test(?:ing)?(?: ?(?:test|user|name|123|1))?|dummy|placeholder|foo(?:bar)?|xxx|tb[acd]|todo"
+    r"test(?:ing)?(?: ?(?:test|user|name|123|1))?|dummy|placeholder|foo(?:bar)?|tb[acd]|todo"
     r"|(?:test|dummy|none|no|noemail|nomail|unknown|na|x+)@.+"
-    r"|[0 ().-]*00000[0 ().-]*|\(?000[0 ().-]{4,}|[9 ().-]{9,}|123456789?0?"
 )
+# Among codes, these can stand for "none" or "other". They are no one's telephone or account.
+_DIGITS = r"[0 ().-]*00000[0 ().-]*|\(?000[0 ().-]{4,}|9[9 ().-]{8,}|123456789?0?"
 # These are honest in a category, but not where each row should have a value of its own.
 _IGNORANCE = r"unknown|not (?:known|available|given|provided)|missing|undefined|none|blank"
 # With this many other values, a column holds names or codes, and no set of answers.
@@ -30,7 +31,7 @@ Holding: TypeAlias = Literal["answers", "many values", "own values"]
 _PLACEHOLDERS: dict[Holding, tuple[str, ...]] = {
     "answers": (_SCRAWL,),
     "many values": (_SCRAWL, _FILLER),
-    "own values": (_SCRAWL, _FILLER, _IGNORANCE),
+    "own values": (_SCRAWL, _FILLER, _DIGITS, _IGNORANCE),
 }
 
 
