@@ -132,6 +132,8 @@ def find_decisions(study: Study, keys: list[str], columns: list[str]) -> list[De
     picked = study.rng().permutation(study.sampled)[:SEARCHED_ROWS]
     cells = np.stack([cells_of(study.rows, name)[picked] for name in columns], axis=1)
     by_chance = _differing(cells[:SEARCHED_PAIRS][:-1], cells[:SEARCHED_PAIRS][1:])
+    # One date mostly equals another, as when most orders ship on their day. That decides nothing.
+    dates = {each.name for each in study.schema.columns if each.kind == "date"}
     candidates = []
     for key in keys:
         labels = cells_of(study.rows, key)[picked]
@@ -143,7 +145,11 @@ def find_decisions(study: Study, keys: list[str], columns: list[str]) -> list[De
         differing = _differing(cells[order[firsts]], cells[order[firsts + 1]])
         # One breach spoils two pairs, and the sample may hold more than its share of them.
         passing = np.flatnonzero(differing * BELIEVED / 4 < by_chance)
-        candidates += [(-by_chance[at], key, columns[at]) for at in passing if columns[at] != key]
+        candidates += [
+            (-by_chance[at], key, columns[at])
+            for at in passing
+            if columns[at] != key and not {key, columns[at]} <= dates
+        ]
     most = int(np.clip(MOST_RULE_CELLS // len(study.rows), 20, MOST_RULES))
     fitted = (Decision.fit(study.rows, key, column) for _, key, column in sorted(candidates)[:most])
     strong = (each for each in fitted if each.strength >= BELIEVED / 2)
