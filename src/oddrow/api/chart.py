@@ -13,6 +13,7 @@ from oddrow.detectors.per_column.control_chart import RULE_WORDS, WARNING, Contr
 from oddrow.errors import InputError
 from oddrow.report.figures.control import Series, control_figure
 from oddrow.report.figures.plots import to_plotly
+from oddrow.report.issues import told_once
 from oddrow.report.pages.page import Block, Grid, Section, name_of, write_page
 from oddrow.review.marking import input_paths
 from oddrow.scans.plan import Plan
@@ -133,7 +134,7 @@ class Chart:
             Section(name, [control_figure(series), *self._account(series, limits, most_rows)])
             for (name, series), limits in zip(self.series.items(), self.limits.rows(), strict=True)
         ]
-        notes = [*self.result.notes, *(issue.message for issue in self.result.issues)]
+        notes = [*self.result.notes, *(issue.message for issue in told_once(self.result.issues))]
         return [*charts, Section("Notes", notes)]
 
     def to_html(self, path: PathLike) -> None:

@@ -18,6 +18,7 @@ from oddrow.detectors.per_column.iqr import IQR, QUANTILE_TYPES
 from oddrow.detectors.per_column.mad import MAD
 from oddrow.detectors.per_column.zscore import ZScore
 from oddrow.errors import InputError
+from oddrow.explain.labels import row_labels
 from oddrow.neighbors.sharing import shared_searches
 from oddrow.report.figures.plots import to_plotly
 from oddrow.report.pages import comparison as comparison_page
@@ -53,7 +54,7 @@ class Comparison:
     agreement : polars.DataFrame
         For each pair of methods, the number of rows that both flag.
     rows : polars.DataFrame
-        Every flagged row, most agreed on first, with `votes`, `flagged_by` and each method's rank.
+        Every flagged row, most agreed on first: `votes`, `flagged_by`, each method's rank, `label`.
     lof_scores : dict
         If LOF is among the methods, its scores at k = 5, 10, 20, 30 and 50. k stops at half the
         rows, at 30 above 200,000 rows, and at 20 above 333,333.
@@ -89,6 +90,7 @@ class Comparison:
         rows = np.flatnonzero(self._flags.any(axis=0))
         names, flags = list(self.results), self._flags[:, rows]
         ranks = [_ranks(result.scores, rows) for result in self.results.values()]
+        purposes = self.results[names[0]].detector.purposes
         by = [
             pl.when(pl.Series(own)).then(pl.lit(name))
             for name, own in zip(names, flags, strict=True)
@@ -97,6 +99,7 @@ class Comparison:
             pl.Series("votes", flags.sum(axis=0)),
             pl.concat_list(by).list.drop_nulls().alias("flagged_by"),
             *(rank.alias(f"rank_{name}") for name, rank in zip(names, ranks, strict=True)),
+            pl.Series("label", row_labels(self.table, purposes, rows), pl.String),
         )
         typical_rank = pl.DataFrame([each.alias(str(at)).log() for at, each in enumerate(ranks)])
         return frame.sort(-pl.col("votes"), typical_rank.mean_horizontal(), "row")

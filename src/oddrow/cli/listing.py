@@ -52,6 +52,8 @@ def print_result(result: "Result") -> None:
 
 
 def _print_findings(result: "Result") -> None:
+    from oddrow.explain.labels import row_name
+
     rows = result.flagged_rows
     lists_all = len(rows) <= SHORT_LIST or result.detector.top is not None
     causes: dict[tuple[str, str], list[Finding]] = defaultdict(list)
@@ -64,7 +66,7 @@ def _print_findings(result: "Result") -> None:
         say((cause, "bold"), " (", VERDICTS[verdict], f"{count})")
         shown = findings if lists_all else findings[:ROWS_PER_CAUSE]
         for finding in shown:
-            place = finding.named(result.place(finding.row))
+            place = row_name(result.place(finding.row), finding.label)
             say(
                 (place, "bold"), (f"  score {finding.score:.3g}  ", "dim"), finding.reason, indent=2
             )

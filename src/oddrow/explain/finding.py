@@ -103,10 +103,6 @@ class Finding:
     peers: tuple[Peers, ...] = ()
     file: str | None = None
 
-    def named(self, place: str) -> str:
-        """The row's place with its label, as in "line 59 (A-10458)"."""
-        return f"{place} ({self.label[:40]})" if self.label else place
-
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""
         plain = {

@@ -31,6 +31,11 @@ def row_labels(table: Table, purposes: Purposes, rows: Ints) -> list[str | None]
     return [label or None for label in joined.to_series()]
 
 
+def row_name(place: str, label: str | None) -> str:
+    """As in "line 59 (A-10458)"."""
+    return f"{place} ({label[:40]})" if label else place
+
+
 def cell_text(rows: Rows, positions: dict[str, int], row: int, name: str) -> str:
     """A number or date as it was understood; text, or a cell that could not be read, as written."""
     column = positions.get(name)

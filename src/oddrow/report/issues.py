@@ -1,15 +1,14 @@
 """Issues as a reader meets them: a code that many columns share is told once."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from oddrow.table.model import Issue
+from oddrow.table.model import Issue, show_number
 from oddrow.table.names import list_names
 
 MOST_NAMES = 5
-_CODE_MESSAGE = re.compile(r".*: (?P<code>.+), in [0-9,]+ rows?, (?P<verdict>.+)", re.DOTALL)
+_AS_A_GAP = ", and is treated as a gap."
 
 
 @dataclass(frozen=True)
@@ -32,15 +31,17 @@ def told_once(issues: Iterable[Issue]) -> list[Told]:
     """The issues in their order, with those about the same code joined."""
     alike: dict[Hashable, list[Issue]] = defaultdict(list)
     for at, issue in enumerate(issues):
-        found = _CODE_MESSAGE.fullmatch(issue.message) if issue.kind == "sentinel" else None
-        alike[found.groups() if found else at].append(issue)
+        code = issue.value, issue.severity, issue.message.endswith(_AS_A_GAP)
+        alike[code if issue.kind == "sentinel" else at].append(issue)
     return [Told(_sentence(each), tuple(each)) for each in alike.values()]
 
 
 def _sentence(issues: list[Issue]) -> str:
-    found = _CODE_MESSAGE.fullmatch(issues[0].message)
-    if len(issues) == 1 or found is None:
-        return issues[0].message
+    first = issues[0]
+    if len(issues) == 1:
+        return first.message
     cells, names = sum(each.count for each in issues), [str(each.column) for each in issues]
+    code = show_number(first.value, 10) if isinstance(first.value, float) else first.value
     where = f"{cells:,} cells of {len(names):,} columns ({list_names(names, MOST_NAMES)})"
-    return f"{found['code']}, in {where}, {found['verdict']}"
+    ending = _AS_A_GAP if first.message.endswith(_AS_A_GAP) else "."
+    return f"{code}, in {where}, looks like a code for a missing value{ending}"

@@ -149,7 +149,7 @@ function faultDetail(fault) {
           choiceButton("Error: apply", isApplied, () => decideFault(fault, true)),
           choiceButton("Leave as it is", records.every(({ action }) => action === "dismiss"), () => decideFault(fault, false))),
         noteLine(records))
-      : make("p", { class: "notice" }, "This fault has too many rows for a page. In Python, ", make("code", {}, "result.review().fix(issue)"), " settles it."),
+      : make("p", { class: "notice" }, "The page has no room for this fault's rows. In Python, ", make("code", {}, "result.review().fix(issue)"), " settles it."),
   ];
   const rows = fault.preview.map((line) => [capital(line.place), [line.column && `${line.column}: `, line.old || "empty"], previewed(line)]);
   const some = rows.length < fault.count ? `${rows.length.toLocaleString("en")} of the ${fault.count.toLocaleString("en")} changes` : "Every change";

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
-from oddrow.explain.finding import Finding
+from oddrow.explain.labels import row_labels, row_name
 from oddrow.report.figures import plots
 from oddrow.report.figures.distributions import Scale
 from oddrow.report.figures.plots import BLUE, GREY, PALETTE, VERMILION, Figure, plain
@@ -134,16 +134,17 @@ def _listing(
     """Rows with each method's rank, and the reason that the first method to flag them gives."""
     shown, results = rows.head(most), comparison.results
     first = shown["flagged_by"].list.first()
-    findings = {
-        finding.row: finding
+    leader = next(iter(results.values()))
+    reasons = {
+        finding.row: finding.reason
         for name, result in results.items()
         for finding in result.explain(shown["row"].filter(first == name).to_numpy())
     }
     listed = [
         (
-            _place(comparison, findings[row["row"]]),
+            row_name(leader.place(row["row"]), row["label"]),
             *(_rank(row[f"rank_{name}"], name in row["flagged_by"]) for name in results),
-            findings[row["row"]].reason,
+            reasons[row["row"]],
         )
         for row in shown.iter_rows(named=True)
     ]
@@ -157,14 +158,11 @@ def _rank(rank: int | None, is_flagged: bool) -> str:
     return "-" if rank is None else Marked(f"{rank:,}*") if is_flagged else f"{rank:,}"
 
 
-def _place(comparison: Compared, finding: Finding) -> str:
-    return finding.named(next(iter(comparison.results.values())).place(finding.row))
-
-
 def _places(comparison: Compared, rows: pl.Series) -> dict[int, str]:
+    """Each row as the first method's scan names it."""
     first = next(iter(comparison.results.values()))
-    named = {each.row: _place(comparison, each) for each in first.explain(rows.to_numpy())}
-    return {row: named.get(row) or first.place(row) for row in rows}
+    labels = row_labels(comparison.table, first.detector.purposes, rows.to_numpy())
+    return {row: row_name(first.place(row), label) for row, label in zip(rows, labels, strict=True)}
 
 
 def _agreement_figure(agreement: pl.DataFrame) -> Figure:

@@ -22,7 +22,7 @@ FINDING_BYTES, FAULT_BYTES = 3_000_000, 1_000_000
 # What a finding adds to each picture that marks it.
 MARK_BYTES = 120
 MOST_SHOWN_COLUMNS = 40
-MOST_PREVIEWED = 200
+FEWEST_PREVIEWED, MOST_PREVIEWED = 3, 200
 LONGEST_LABEL, LONGEST_CELL, LONGEST_SENTENCE = 60, 80, 600
 NEAREST_ROWS = 3
 
@@ -60,7 +60,7 @@ class Entries:
         return entries
 
     def of_faults(self) -> list[Entry]:
-        """The faults that have a remedy. One with too many rows for the page has no `fixes`."""
+        """The faults that have a remedy. One for which the page has no room has no `fixes`."""
         flagged, entries, size = set(self.scene.scan.flagged_rows.tolist()), [], 0
         for told in told_once(self.scene.scan.faults):
             fixes = [fix for fix in map(remedy_of, told.issues) if fix]
@@ -68,9 +68,9 @@ class Entries:
             if len(fixes) < len(told.issues) or (told.count == 1 and fixes[0].rows[0] in flagged):
                 continue
             entry = self._fault(told, fixes)
-            if size + (own := size_in_page(entry)) > FAULT_BYTES:
-                entry["fixes"], own = [], 0
-            size += own
+            if size + size_in_page(entry) > FAULT_BYTES:
+                entry |= {"fixes": [], "preview": entry["preview"][:FEWEST_PREVIEWED]}
+            size += size_in_page(entry)
             entries.append(entry)
         return entries
 
