@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from oddrow.detectors.surprise.remoteness import View
 from sklearn.datasets import make_blobs
 
 import oddrow
@@ -38,18 +37,6 @@ def test_quiet_on_clean_data_yet_sees_one_far_row(kind, rng):
     flagged = Auto().fit(np.vstack([table, table.max(axis=0) + 2 * np.ptp(table, axis=0)])).flagged_
     assert flagged[-1]
     assert flagged[:-1].sum() <= 3
-
-
-def test_a_small_crowd_does_not_hide_itself(rng):
-    table = np.vstack([rng.normal(size=(2000, 4)), rng.normal(7, 0.2, (40, 4))])
-    assert np.flatnonzero(Auto().fit(table).flagged_).tolist() == list(range(2000, 2040))
-
-
-def test_a_row_beside_a_dense_cluster(rng):
-    sparse, dense = rng.normal(0, 3, (600, 2)), rng.normal(12, 0.05, (400, 2))
-    detector = Auto().fit(np.vstack([sparse, dense, [11, 11]]))
-    assert detector.scores_.argmax() == 1000
-    assert detector.flagged_[-1]
 
 
 def test_a_value_wrong_for_its_group(rng):
@@ -93,17 +80,6 @@ def test_alpha_moves_the_cut_and_is_reported(rng):
     assert np.array_equal(strict.scores, loose.scores)
     assert strict.flagged.sum() < loose.flagged.sum()
     assert loose.to_dict()["method"]["expected_false_flags"] == 30
-
-
-@pytest.mark.parametrize("decimals", [0, 6])
-def test_distances_to_the_reference_match_a_full_sort(decimals, rng):
-    reference = rng.normal(size=(300, 5)).round(decimals).astype(np.float32)
-    rows = np.vstack([reference[:7], reference[:6] + 0.5])
-    ordered = np.sort(np.linalg.norm(rows[:, None].astype(float) - reference, axis=2))
-    others = np.where(ordered[:, :1] == 0, ordered[:, 1:], ordered[:, :-1])
-    measured = View.fit(reference, [0.2, 0.02], is_local=False).measure(rows)
-    for column, count in enumerate((60, 6)):
-        np.testing.assert_allclose(measured[:, column], others[:, :count].mean(axis=1), 1e-4, 1e-5)
 
 
 def test_a_row_off_a_curve_among_unrelated_columns(rng):

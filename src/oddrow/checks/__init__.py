@@ -1,6 +1,7 @@
 """The default scan: one check a file, and the list of them."""
 
 from oddrow.checks.base import Check
+from oddrow.checks.density import ColumnDensity
 from oddrow.checks.labels.dependency import Dependency, KeyDependency
 from oddrow.checks.labels.pairing import RarePair
 from oddrow.checks.labels.pattern import Pattern
@@ -18,7 +19,7 @@ from oddrow.checks.numbers.orders import Orders
 from oddrow.checks.numbers.relations import Relations
 from oddrow.checks.numbers.signs import Signs
 from oddrow.checks.numbers.units import MixedUnits
-from oddrow.checks.remoteness import Remoteness
+from oddrow.checks.remoteness.check import Remoteness
 
 # Checks run in this order, and none sees the cells that an earlier one has set aside.
 CHECKS: tuple[type[Check], ...] = (
@@ -41,5 +42,6 @@ CHECKS: tuple[type[Check], ...] = (
     ColumnRange,
     Groups,
     Relations,
+    ColumnDensity,
     Remoteness,
 )

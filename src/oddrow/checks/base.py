@@ -1,6 +1,6 @@
 """What a check is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self, TypeAlias
 
@@ -43,6 +43,10 @@ class Check:
     def surprise(self, rows: Rows) -> Floats:
         """One number for each row; 0 where nothing is odd."""
         return np.zeros(len(rows))
+
+    def signals(self, rows: Rows) -> Mapping[str, Floats]:
+        """Statistics, larger for odder rows, by which the combiner orders rows below the cut."""
+        return {}
 
     def evidence(self, rows: Rows, wanted: Ints) -> Iterable[Evidence]:
         """An entry for each test that each of the wanted rows fails."""

@@ -60,6 +60,11 @@ class Rows:
     def columns_for(self, *purposes: Purpose) -> list[int]:
         return [at for at, name in enumerate(self.names) if self.purposes.of.get(name) in purposes]
 
+    def filled_columns_for(self, *purposes: Purpose) -> list[int]:
+        """As `columns_for`, without those that are optional."""
+        columns = self.columns_for(*purposes)
+        return [at for at in columns if self.names[at] not in self.purposes.optional]
+
     def text(self, name: str) -> pl.Series | None:
         """The values of any column, scored or not, if these rows come with it."""
         return None if self.table is None else self.table.values.get_column(name, default=None)

@@ -13,7 +13,6 @@ from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.purposes.settle import settle_purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
-from oddrow.checks.surprise import surprise_cut
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue
 from oddrow.table.schema import Schema
@@ -35,19 +34,29 @@ class DefaultScan:
         """The scan, and the scores of the rows that it learned from."""
         purposes = settle_purposes(study)
         study = study.of(study.rows.under(purposes))
-        checks, surprises = [], {"": np.zeros(len(study.rows))}
+        checks, strongest = [], np.zeros(len(study.rows))
+        signals: dict[str, Floats] = {}
         for kind in CHECKS:
             can_run = study.rows.is_whole or not kind.needs_other_rows
             if can_run and (check := kind.learn(study)):
                 checks.append(check)
-                surprises[check.name] = check.surprise(study.rows)
+                strongest = np.maximum(strongest, check.surprise(study.rows))
+                signals |= check.signals(study.rows)
                 study = study.of(study.rows.without(check.set_aside(study.rows)))
-        combiner = Combiner(surprise_cut(study.population))
-        return cls(purposes, tuple(checks), combiner), combiner.combine(surprises)
+        combiner = Combiner.fit(signals, study.sampled, study.population)
+        return cls(purposes, tuple(checks), combiner), combiner.combine(strongest, signals)
 
     def score(self, rows: Rows) -> Floats:
-        surprises = {check.name: check.surprise(seen) for check, seen in self.views(rows)}
-        return self.combiner.combine({"": np.zeros(len(rows))} | surprises)
+        return self.combiner.combine(*self.measure(rows))
+
+    def measure(self, rows: Rows) -> tuple[Floats, dict[str, Floats]]:
+        """Each row's largest surprise in any check, and the signals of all checks."""
+        strongest = np.zeros(len(rows))
+        signals: dict[str, Floats] = {}
+        for check, seen in self.views(rows):
+            strongest = np.maximum(strongest, check.surprise(seen))
+            signals |= check.signals(seen)
+        return strongest, signals
 
     def missed(self, schema: Schema) -> list[str]:
         """What goes unseen in rows that come apart from the rest of their table."""

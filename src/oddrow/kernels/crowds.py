@@ -18,7 +18,7 @@ from oddrow.kernels.lanes import (
     splat,
     store,
 )
-from oddrow.support.arrays import Floats, Ints, Singles
+from oddrow.support.arrays import Floats, Singles
 
 WIDTH = 32 if HAS_AVX512 else 16
 # Stands for "no reference row here": far beyond any real distance, yet finite when squared.
@@ -89,12 +89,19 @@ def _mean_within(distances: Singles, radius: np.float32, count: int, spare: Sing
 
 @kernel
 def crowd_distances(
-    rows: Singles, reference: Singles, counts: Ints, guesses: Floats, marks: Floats, out: Floats
+    rows: Singles,
+    reference: Singles,
+    counts: tuple[int, int],
+    first_radii: tuple[float, float],
+    reference_near: Floats,
+    out: Floats,
 ) -> None:
-    """Fill `out[row, i]` with the mean distance to the nearest `counts[i]` reference rows.
+    """Fill `out`, which is (3, rows), with each row's mean distance to a wide and to a near
+    neighbourhood of reference rows, and with the mean of `reference_near` over the near one.
 
-    The last column of `out` gets the mean of `marks` over the nearest `counts[-1]`. `reference` is
-    (panels, columns, WIDTH). One reference row equal to the row is taken to be the row itself.
+    `counts` are the sizes of the two, and the search for each starts from its `first_radii`.
+    `reference` is (panels, columns, WIDTH). One reference row equal to the row is taken to be the
+    row itself.
     """
     block, spare = np.empty((4, len(reference) * WIDTH), np.float32), np.empty(WIDTH, np.float32)
     for row in range(len(rows)):
@@ -107,13 +114,13 @@ def crowd_distances(
                 distances[column + lowest_bit(equal)] = ABSENT
                 break
         radius = np.float32(0)
-        for size in range(len(counts)):
-            radius = _radius(distances, counts[size], guesses[size])
-            out[row, size] = _mean_within(distances, radius, counts[size], spare)
+        for size in range(2):
+            radius = _radius(distances, counts[size], first_radii[size])
+            out[size, row] = _mean_within(distances, radius, counts[size], spare)
         total, held = 0.0, 0
-        for column in range(0, len(marks), WIDTH):
+        for column in range(0, len(reference_near), WIDTH):
             near = bits(load(distances, column, WIDTH) <= radius)
             while near:
-                total, held = total + at(marks, column + lowest_bit(near)), held + 1
+                total, held = total + at(reference_near, column + lowest_bit(near)), held + 1
                 near &= near - 1
-        out[row, len(counts)] = total / max(held, 1)
+        out[2, row] = total / max(held, 1)

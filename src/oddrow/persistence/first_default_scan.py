@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from oddrow.persistence.first_remoteness import as_remoteness
 from oddrow.persistence.records import Record
 
 
@@ -25,9 +26,9 @@ def as_checks(auto: Record) -> Record:
             for name, own in by_check.items()
             if own
         ),
-        _remoteness(auto),
+        as_remoteness(auto),
     ]
-    combiner = Record("Combiner", {"bar": math.log10(rows / 0.1)})
+    combiner = Record("Combiner", {"rows": rows, "terms": {}, "tail": None})
     scan = {"purposes": Record("Purposes", {}), "checks": tuple(checks), "combiner": combiner}
     return auto.without("space_", "tests_", "remoteness_").with_fields(
         scan_=Record("DefaultScan", scan)
@@ -62,10 +63,3 @@ def _extra(check: str, tests: Record) -> dict[str, Any]:
     alone = (_test(rule, tests) for rule in tests["rules"] if rule["kind"] == "column")
     spans = {each["columns"][0]: tuple(each["summaries"][0, 2:4].tolist()) for each in alone}
     return {"spans": spans, "limits": spans} if check == "Relations" else {}
-
-
-def _remoteness(auto: Record) -> Record:
-    old = auto["remoteness_"]
-    views = Record("Views", old.fields | {"tails": old["tails"][:, :4].copy()})
-    columns = np.arange(len(auto["schema_"]["columns"]))
-    return Record("Remoteness", {"columns": columns, "space": auto["space_"], "views": views})

@@ -48,7 +48,9 @@ def most_strays(count: int) -> int:
     return min(count // 3, max(2, math.isqrt(count)))
 
 
-def fit_upper_tail(ordered: Floats, floor: float, in_logs: bool = False) -> Tail:
+def fit_upper_tail(
+    ordered: Floats, floor: float, in_logs: bool = False, gap_growth: float = 1.0
+) -> Tail:
     """From sorted values without gaps. `floor` is the least scale, as rounding sets one.
 
     The spacings between the largest values, each times its rank, are nearly exponential, with a
@@ -56,6 +58,7 @@ def fit_upper_tail(ordered: Floats, floor: float, in_logs: bool = False) -> Tail
     Matthys 1999). The doubt in that mean makes the fitted tail heavier, the more so the fewer the
     rows, so that power grows steadily with the table.
     Logarithms have no heavy tail of their own: an exponential one is already a power law.
+    The gap that sets a crowd apart grows as this power, `gap_growth`, of its size.
     """
     count = len(ordered)
     median = ordered[(count - 1) // 2]
@@ -63,7 +66,7 @@ def fit_upper_tail(ordered: Floats, floor: float, in_logs: bool = False) -> Tail
     limit = min(most_strays(count), max(above // 2, min(above, 2)))
     prior = max(_usual_excess(ordered, median, above, limit), floor)
     falling = ordered[::-1]
-    strays = _count_strays(falling, above, limit, prior, floor)
+    strays = _count_strays(falling, above, limit, prior, floor, gap_growth)
     if in_logs and limit > PRIOR_ROWS:
         wild = median + WILD * max(falling[limit] - median, prior)
         strays = max(strays, count - int(np.searchsorted(ordered, wild, "right")))
@@ -94,7 +97,9 @@ def _usual_excess(ordered: Floats, median: float, above: int, limit: int) -> flo
     return float(apart[len(apart) // 2]) * 0.7 if len(apart) else 0.0
 
 
-def _count_strays(falling: Floats, above: int, limit: int, prior: float, floor: float) -> int:
+def _count_strays(
+    falling: Floats, above: int, limit: int, prior: float, floor: float, gap_growth: float
+) -> int:
     """The most values that stand apart from the tail that the next ones form."""
     strays = np.arange(1, limit + 1)
     lengths = np.minimum(np.minimum(10 + 2 * strays, above - strays), (len(falling) - strays) // 2)
@@ -105,4 +110,4 @@ def _count_strays(falling: Floats, above: int, limit: int, prior: float, floor: 
     excess = sums[strays] - sums[ends] - lengths * heights[ends]
     scales = np.maximum((excess + PRIOR_ROWS * prior) / (lengths + PRIOR_ROWS), floor)
     gaps = (falling[strays - 1] - falling[strays]) / scales
-    return int(strays[gaps > LONE_GAP * strays].max(initial=0))
+    return int(strays[gaps > LONE_GAP * strays**gap_growth].max(initial=0))

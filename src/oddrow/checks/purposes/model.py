@@ -8,6 +8,8 @@ from oddrow.checks.purposes.formula import Formula
 Purpose: TypeAlias = Literal[
     "measurement", "count", "angle", "formula", "code", "category", "key", "entity", "time", "text"
 ]
+# What rows can have in common, as opposed to what names them or follows from other cells.
+DESCRIPTIVE: tuple[Purpose, ...] = ("measurement", "count", "angle", "code", "category")
 
 
 class Circle(NamedTuple):

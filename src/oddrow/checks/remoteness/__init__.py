@@ -1,0 +1,1 @@
+"""Rows that are far from the others in all their columns taken together."""
