@@ -26,7 +26,7 @@ FEWEST_ROWS = 6
 REFERENCE_ROWS, LARGE_ROWS, LARGE_CELLS = 2048, 75_000, 3_000_000
 CELLS_AT_ONCE = 400_000
 # Distances in rounded data come in steps, so the two tails have at least these scales.
-LEAST_SCALES = 0.15, 0.3
+LEAST_SCALES = 0.15, 0.2
 # A crowd apart in all columns together needs less of a gap than one apart in a single column.
 GAP_GROWTH = 0.25
 # The `spacing` is this share of the usual distance to the wide neighbourhood.
