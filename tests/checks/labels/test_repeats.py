@@ -72,6 +72,14 @@ def test_many_copies_are_one_fault_whose_remedy_drops_them(rng):
     assert not repeats(result)
 
 
+def test_random_numbers_that_clash_by_chance_are_no_key(rng):
+    refs = [f"R{each}" for each in rng.integers(10**5, 10**6, 6000)]
+    result = oddrow.scan({"ref": refs, "size": rng.random(6000)})
+    assert len(set(refs)) < 6000
+    assert not repeats(result)
+    assert not result.faults
+
+
 @pytest.mark.parametrize("levels", [3, 12, 40])
 @pytest.mark.parametrize("is_numbered", [False, True])
 def test_natural_repeats_are_passed_over(levels, is_numbered, rng):

@@ -21,7 +21,7 @@ from oddrow.checks.labels.copies import (
 )
 from oddrow.checks.labels.levels import unscored_columns
 from oddrow.checks.labels.marks import SHARED_FROM
-from oddrow.checks.purposes.key import row_hashes
+from oddrow.checks.purposes.key import names_rows, row_hashes
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
@@ -96,7 +96,8 @@ class Repeats(Check):
             for each in rows.schema.inputs
             if each.role == "identifier"
             and each.name in rows.table.values.schema
-            and rows.table.values[each.name].n_unique() > 0.9 * len(rows)
+            and rows.table.values[each.name].count() > len(rows) / 2
+            and ((each.name,) == rows.purposes.key or names_rows(rows, each.name))
         )
         level = float(np.log10(population)) + CERTAIN
         key = rows.purposes.key

@@ -11,6 +11,7 @@ from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.support.arrays import Ints
+from oddrow.table.text import as_text
 
 FEWEST_ROWS = 10
 # A key is filled in, and different, in at least this share of the rows.
@@ -34,12 +35,7 @@ def find_key(study: Study, purposes: Purposes) -> tuple[str, ...]:
     }
 
     def naming(role: str) -> Iterator[tuple[str, ...]]:
-        """Copies of whole rows repeat such a key without making it less of one."""
-        for name in [name for name in roles if roles[name] == role]:
-            if clashes := _clashes(frame, [name]):
-                clashes -= frame.height - row_hashes(study.rows).n_unique()
-            if clashes <= (1 - DISTINCT_SHARE) * frame.height:
-                yield (name,)
+        return ((name,) for name in roles if roles[name] == role and names_rows(study.rows, name))
 
     def candidates() -> Iterator[tuple[str, ...]]:
         yield from naming("identifier")
@@ -57,6 +53,24 @@ def find_key(study: Study, purposes: Purposes) -> tuple[str, ...]:
         yield from naming("text")
 
     return next(candidates(), ())
+
+
+def names_rows(rows: Rows, name: str) -> bool:
+    """Whether an identifier or a name is meant to differ in every row.
+
+    Copies of whole rows repeat it without making it less so.
+    """
+    assert rows.table is not None
+    cells = rows.table.values[name]
+    if clashes := _clashes(rows.table.values, [name]):
+        clashes -= len(rows) - row_hashes(rows).n_unique()
+    if clashes <= 0 or clashes > (1 - DISTINCT_SHARE) * len(rows):
+        return clashes <= 0 and cells.count() >= FEWEST_ROWS
+    # Numbers that were drawn at random clash as birthdays do.
+    numbers = as_text(cells.drop_nulls()).str.extract(r"([0-9]+)$").cast(pl.Float64).to_numpy()
+    low, high = np.quantile(numbers, [0.25, 0.75])
+    by_chance = len(numbers) ** 2 / 4 / (high - low + 1)
+    return not by_chance / 3 < clashes < BY_DESIGN * by_chance
 
 
 def row_hashes(rows: Rows) -> pl.Series:
