@@ -14,9 +14,13 @@ def path(tmp_path_factory):
     rng = np.random.default_rng(0)
     depot = rng.choice(["Northgate", "Southfield", "Westbrook"], ROWS).astype(object)
     depot[[11, 9000]], depot[7::150] = "Island", "Westbrok"
+    # A sample would miss these, and take them for new.
+    kinds = rng.choice(["bulk", "crate"], ROWS).astype(object)
+    kinds[50::400] = "tank"
     tickets = np.array([f"T{100_000 + at}" for at in range(ROWS)], object)
     tickets[8000] = tickets[20]
     table = pl.DataFrame({"ticket": list(tickets), "depot": list(depot), "load": rng.random(ROWS)})
+    table = table.with_columns(kind=pl.Series(list(kinds)))
     path = tmp_path_factory.mktemp("census") / "loads.csv"
     pl.concat([table, table[30]]).write_csv(path)
     return path

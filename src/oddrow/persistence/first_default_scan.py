@@ -19,6 +19,7 @@ def as_checks(auto: Record) -> Record:
         by_check["Relations" if len(rule["columns"]) > 1 else name].append(_test(rule, tests))
     checks = [
         Record("Codes", {"level": math.log10(rows) + 3}),
+        *_label_checks(tests, auto["schema_"], rows),
         *(
             Record(
                 name, {"tests": tuple(own), "is_sampled": tests["is_sampled"]} | _extra(name, tests)
@@ -33,6 +34,36 @@ def as_checks(auto: Record) -> Record:
     return auto.without("space_", "tests_", "remoteness_").with_fields(
         scan_=Record("DefaultScan", scan)
     )
+
+
+def _label_checks(tests: Record, schema: Record, rows: int) -> list[Record]:
+    """The counts are kept, and the surprises follow from them."""
+    rare = [each.without("surprises") for each in tests["rarities"]]
+    spelt = tuple(
+        Record(
+            "SpeltColumn",
+            {
+                "name": schema["columns"][each["column"]]["name"],
+                "levels": schema["levels"][each["column"]],
+                "counts": each["counts"][:-1].copy(),
+            },
+        )
+        for each in rare
+    )
+    pairs = tuple(
+        Record(
+            "Meetings",
+            {side: tests["groupings"][each[side]] for side in ("first", "second")}
+            | {"counts": each["counts"]},
+        )
+        for each in tests["pairings"]
+    )
+    counted = tuple(Record("LevelCounts", each.fields) for each in rare)
+    return [
+        Record("Spelling", {"columns": spelt, "level": math.log10(rows) + 3}),
+        Record("RareCategory", {"columns": counted}),
+        Record("RarePair", {"pairs": pairs}),
+    ]
 
 
 def _test(rule: Record, tests: Record) -> Record:

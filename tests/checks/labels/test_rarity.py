@@ -16,8 +16,7 @@ def test_a_long_tail_of_categories_is_ordinary(rng):
 
 def test_a_seldom_filled_column_is_no_rarity(rng):
     remarks = [*rng.choice(["dented", "wet"], 30), *[None] * 7970]
-    findings = oddrow.scan({"mass": rng.random(8000), "remark": remarks}).explain()
-    assert all(each.cells[0].check != "rare_category" for each in findings)
+    assert not oddrow.scan({"mass": rng.random(8000), "remark": remarks}).flagged[:30].any()
 
 
 def test_a_category_never_seen_before(rng):
