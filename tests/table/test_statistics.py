@@ -46,6 +46,11 @@ def test_declared_missing_values_are_gaps(tmp_path):
     assert load_table(tmp_path / "t.dta").values["AGE"].to_list() == [31.5, None, 45.5]
 
 
+def test_single_precision_shows_no_noise(tmp_path):
+    pd.DataFrame({"size": [5.1, 0.3]}, dtype="f4").to_stata(tmp_path / "t.dta", write_index=False)
+    assert load_table(tmp_path / "t.dta").values["size"].to_list() == [5.1, 0.3]
+
+
 def test_without_the_extra_the_message_names_it(tmp_path, monkeypatch):
     FRAME.to_stata(tmp_path / "t.dta")
     monkeypatch.setitem(sys.modules, "pyreadstat", None)

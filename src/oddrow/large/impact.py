@@ -25,7 +25,9 @@ def merged_impact(scored: Scored, flagged_rows: Ints, sampled: pl.DataFrame) -> 
         squares = (count - 1) * spread.fill_null(0) ** 2 + count * (mean - center) ** 2
         deviation = (squares.sum() / (count.sum() - 1)).sqrt()
         exact += [center.alias(f"mean_{side}"), deviation.alias(f"std_{side}")]
-    return sampled.update(measured.group_by("column").agg(exact).fill_nan(None), on="column")
+    merged = measured.group_by("column").agg(exact).fill_nan(None)
+    merged = sampled.select("column").join(merged, "column", "left", maintain_order="left")
+    return sampled.with_columns(each.fill_null(sampled[each.name]) for each in merged)
 
 
 def _measure(judge: Judge, piece: Any, scores: Floats, flagged: Ints) -> pl.DataFrame:

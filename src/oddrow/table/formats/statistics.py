@@ -34,11 +34,20 @@ def read_statistics(content: bytes, source: Source, options: ReadOptions) -> Raw
     label_sets = about.value_labels
     if source.format == "sas" and source.path and (catalog := _catalog_beside(source.path)):
         label_sets = library.read_sas7bcat(str(catalog), output_format="dict")[1].value_labels
+    types = about.readstat_variable_types
     labelled = [
-        _with_labels(cells, label_sets.get(about.variable_to_label.get(name), {}))
+        _with_labels(
+            _as_entered(cells, types.get(name)),
+            label_sets.get(about.variable_to_label.get(name), {}),
+        )
         for name, cells in zip(columns, raw.cells, strict=True)
     ]
     return replace(raw, cells=pl.DataFrame(labelled), source=source)
+
+
+def _as_entered(cells: pl.Series, stored: str | None) -> pl.Series:
+    """Stata's usual type has single precision, in which 5.1 would show as 5.0999999."""
+    return cells.cast(pl.Float32).cast(pl.String).cast(pl.Float64) if stored == "float" else cells
 
 
 def _catalog_beside(file: Path) -> Path | None:
