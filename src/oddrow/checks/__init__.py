@@ -4,7 +4,7 @@ from oddrow.checks.base import Check
 from oddrow.checks.density import ColumnDensity
 from oddrow.checks.labels.dependency import Dependency, KeyDependency
 from oddrow.checks.labels.pairing import RarePair
-from oddrow.checks.labels.pattern import Pattern
+from oddrow.checks.labels.pattern import DatePattern, Pattern
 from oddrow.checks.labels.placeholder import Placeholder
 from oddrow.checks.labels.rarity import RareCategory
 from oddrow.checks.labels.repeats import Repeats
@@ -29,6 +29,7 @@ CHECKS: tuple[type[Check], ...] = (
     TextSpelling,
     Spelling,
     Pattern,
+    DatePattern,
     Codes,
     JunkValues,
     MixedUnits,

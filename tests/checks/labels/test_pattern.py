@@ -28,7 +28,8 @@ def scan_with(cells, stray):
 )
 def test_a_malformed_value_is_an_error(cells, stray):
     finding = scan_with(cells, stray).explain()[0]
-    assert (finding.row, finding.cells[0].check, finding.verdict) == (50, "pattern", "likely_error")
+    assert (finding.row, finding.verdict) == (50, "likely_error")
+    assert finding.cells[0].check.endswith("pattern")
     assert not finding.suggestions
 
 
@@ -39,6 +40,20 @@ def test_a_wholly_different_value_is_flagged_but_not_accused():
 
 def test_a_date_in_another_format_is_fine():
     assert not scan_with(DAYS, "31 May 2030").flagged.any()
+
+
+def test_a_later_file_may_write_its_dates_without_zeros():
+    model = oddrow.scan({"day": DAYS}).detector
+    assert not oddrow.score(
+        {"day": [each.replace("-0", "-") for each in DAYS]}, model
+    ).flagged.any()
+
+
+def test_a_new_format_in_a_later_batch_is_one_fault_and_accuses_no_row():
+    model = oddrow.scan({"ref": KEYS}).detector
+    result = oddrow.score({"ref": [f"N{each}" for each in KEYS]}, model)
+    assert [each.count for each in result.faults if each.kind == "pattern"] == [len(KEYS)]
+    assert all(each.verdict != "likely_error" for each in result.explain())
 
 
 def test_a_counter_may_outgrow_its_width():

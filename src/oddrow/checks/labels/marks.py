@@ -93,9 +93,12 @@ class CellCheck(Check):
                 yield Evidence(row, self.name, self.level, self.oddity, (suspect,), doubt.witness)
 
     def issues(self, rows: Rows) -> Iterator[Issue]:
-        """A remedy mends all of an issue's rows, so the cells without one are listed apart."""
+        """A remedy mends all of an issue's rows, so the cells without one are listed apart.
+
+        In a later batch, many are a fault even where their rows are flagged too.
+        """
         for marks in self.marks(rows):
-            if marks.column in self.shared:
+            if marks.column in self.shared or (rows.is_whole and len(marks.rows) >= SHARED_FROM):
                 is_certain = np.array([each.dictated is not None for each in marks.doubts])
                 for part in (is_certain[marks.which], ~is_certain[marks.which]):
                     if part.any():

@@ -1,170 +1,16 @@
 """A key, code, date or address that breaks the pattern of its column."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
-import numpy as np
-import polars as pl
-
-from oddrow.checks.evidence import Witness
-from oddrow.checks.labels.edits import near_pairs
-from oddrow.checks.labels.levels import Levels
-from oddrow.checks.labels.marks import CellCheck, Doubt, Marks
-from oddrow.checks.labels.shapes import loose, pattern_of, shape_of, shapes_of
+from oddrow.checks.labels.forms import Form
+from oddrow.checks.labels.marks import CellCheck, Marks
+from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
-from oddrow.support.arrays import Ints
-from oddrow.support.stored import require
-from oddrow.table.model import Column
-
-ADDRESSES = {
-    "an e-mail address": r"^[^@\s,;]+@[^@\s.,;]+(?:\.[^@\s.,;]+)+(?:[,;] ?[^@\s]+@\S+)*$",
-    "a web address": r"^(?i:https?://|www\.)[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#].*)?$",
-}
-ADDRESS_SHARE = 2 / 3
-LEARNED_ROWS, LONGEST_SHAPE = 10_000, 40
-# A pattern is a few shapes, each of which this share of the rows has.
-MOST_SHAPES, ESTABLISHED_SHARE = 4, 0.06
-# It takes so many distinct values to show one; more for letters alone, whose lengths agree by luck.
-FEWEST_VALUES, FEWEST_WORDS = 12, 40
-# It holds if there is one stray in so many rows, or if strays are typos of many different shapes.
-ROWS_PER_STRAY, CARELESS_SHAPES, CARELESS_NEAR, CARELESS_SHARE = 40, 4, 0.6, 1 / 3
-# A counter may grow or shrink by this factor, and change its width as it does.
-COUNTER_REACH = 3
-_DIGITS = re.compile("[0-9]+")
-_SCIENTIFIC = re.compile(r"\d([.,]\d+)?E\+\d+")
-
-
-class Counting(NamedTuple):
-    """The numbers that one run of digits may reach by counting on."""
-
-    low: float
-    high: float
-    is_padded: bool
-
-    def allows(self, digits: str, width: int) -> bool:
-        if len(digits) > width:
-            return not digits.startswith("0") and float(digits) <= self.high
-        return len(digits) == width or (not self.is_padded and float(digits) >= self.low)
-
-
-@dataclass(frozen=True)
-class Form:
-    """What a column's values look like: an `address`, or else one of some `shapes`."""
-
-    column: str
-    address: str | None = None
-    shapes: tuple[str, ...] = ()
-    is_loose: bool = False
-    is_careless: bool = False
-    counters: tuple[Counting, ...] = ()
-
-    @classmethod
-    def fit(cls, column: Column, cells: pl.Series) -> "Form | None":
-        levels = Levels.of_series(cells)
-        values, counts = levels.values, levels.counts
-        if len(values) < FEWEST_VALUES:
-            return None
-        if values.str.contains_any(["@", "//", "www"]).any():
-            for address, pattern in ADDRESSES.items():
-                if counts @ values.str.contains(pattern).to_numpy() >= ADDRESS_SHARE * counts.sum():
-                    return cls(column.name, address)
-        shapes = shapes_of(values).to_list()
-        exact = cls._of_shapes(column.name, values, counts.tolist(), shapes, False)
-        if exact or column.kind != "text":
-            return exact
-        distinct = {each: loose(each) for each in set(shapes)}
-        return cls._of_shapes(
-            column.name, values, counts.tolist(), [*map(distinct.__getitem__, shapes)], True
-        )
-
-    @classmethod
-    def _of_shapes(
-        cls, name: str, values: pl.Series, counts: list[int], shapes: list[str], is_loose: bool
-    ) -> "Form | None":
-        rows: Counter[str] = Counter()
-        for shape, count in zip(shapes, counts, strict=True):
-            rows[shape] += count
-        total, distinct = rows.total(), Counter(shapes)
-        usual = [
-            each for each, count in rows.most_common() if count >= max(ESTABLISHED_SHARE * total, 3)
-        ]
-        if not 0 < len(usual) <= MOST_SHAPES or max(map(len, usual)) > LONGEST_SHAPE:
-            return None
-        has_digits = all("9" in each for each in usual)
-        if not has_digits and (is_loose or len(usual) > 1):
-            return None
-        others = [each for each in rows if each not in usual]
-        strays = sum(rows[each] for each in others)
-        near = (
-            {others[at] for at, _, _ in near_pairs(others[: 50 * total], usual)}
-            if len(others) >= CARELESS_SHAPES
-            else set()
-        )
-        is_careless = (
-            not is_loose
-            and len(near) >= CARELESS_SHAPES * len(usual)
-            and CARELESS_NEAR * strays <= sum(rows[each] for each in near)
-            and strays <= CARELESS_SHARE * total
-            and len({loose(each) for each in near}) >= 3
-            and has_digits
-        )
-        shown = sum(distinct[each] for each in usual)
-        holds = (
-            ROWS_PER_STRAY * len(usual) * strays <= total
-            and 10 * sum(distinct[each] for each in others) <= shown
-        )
-        if not (holds or is_careless) or shown < (FEWEST_VALUES if has_digits else FEWEST_WORDS):
-            return None
-        typical = values.filter([each == usual[0] for each in shapes])
-        counters = () if is_loose else _counters(typical, usual[0])
-        return cls(name, None, tuple(usual), is_loose, is_careless, counters)
-
-    def marks(self, rows: Rows) -> Marks:
-        pattern = (
-            ADDRESSES[self.address] if self.address else pattern_of(self.shapes, self.is_loose)
-        )
-        odd = (~_written(rows, self.column).str.contains(pattern)).arg_true().to_numpy()
-        if not len(odd):
-            return Marks.of(self.column, Levels(pl.Series(), odd), {})
-        holders, cells = _filled(rows, self.column, odd.astype(np.int64))
-        levels = Levels.of_series(cells.set(cells.str.contains(pattern), None))
-        is_read = any(
-            each.name == self.column and each.kind != "text" for each in rows.schema.inputs
-        )
-        marks = Marks.of(self.column, levels, self._doubts(levels.values.to_list(), is_read))
-        return marks._replace(rows=holders[marks.rows])
-
-    def _doubts(self, strays: list[str], is_read: bool) -> dict[int, Doubt]:
-        """A date that `is_read` in another format is fine. One that lacks a character is not."""
-        if self.address:
-            text = f"the column's other values are each {self.address}, and this is none"
-            return {at: Doubt(each, text, Witness.RULE) for at, each in enumerate(strays)}
-        shapes = [shape_of(each) for each in strays]
-        near = set() if self.is_loose else {at for at, _, _ in near_pairs(shapes, self.shapes)}
-        runs = " (in runs of any length)" if self.is_loose else ""
-        text = f"the usual shape is {' or '.join(self.shapes)}{runs}"
-        doubts = {}
-        for at, (value, shape) in enumerate(zip(strays, shapes, strict=True)):
-            if not self._counts_on(value, shape) and (at in near or not is_read):
-                is_slip = at in near and (len(self.shapes) == 1 or self.is_careless)
-                is_wrong = is_slip or _SCIENTIFIC.fullmatch(value)
-                doubts[at] = Doubt(value, text, Witness.RULE if is_wrong else None)
-        return doubts
-
-    def _counts_on(self, value: str, shape: str) -> bool:
-        """Whether it differs only as S100 does from S99."""
-        usual = self.shapes[0]
-        if self.is_loose or _DIGITS.sub("9", shape) != _DIGITS.sub("9", usual):
-            return False
-        runs = zip(self.counters, _DIGITS.findall(value), _DIGITS.findall(usual), strict=True)
-        return all(counter.allows(digits, len(width)) for counter, digits, width in runs)
-
-    def _validate_stored(self, width: int) -> None:
-        require(self.address in ADDRESSES if self.address else self.shapes)
+from oddrow.table.model import Column, Kind
+from oddrow.table.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -177,47 +23,44 @@ class Pattern(CellCheck):
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:
-        rows, forms = study.rows, []
-        picked = study.sampled[:: -(-len(study.sampled) // LEARNED_ROWS)]
-        for column in rows.schema.inputs if rows.table is not None else ():
-            is_few = (
-                column.kind == "text" and column.is_scored and len(column.labels) < FEWEST_VALUES
-            )
-            if column.role != "ignored" and column.kind in ("text", "date") and not is_few:
-                forms.append(Form.fit(column, _filled(rows, column.name, picked)[1]))
-        found = tuple(each for each in forms if each)
-        return cls(found).settled(study) if found else None
+        columns = _columns(study.schema, "text") if study.rows.table is not None else []
+        fitted = (Form.fit(study.rows, each, study.sampled) for each in columns)
+        forms = tuple(each for each in fitted if each)
+        return cls(forms).settled(study) if forms else None
 
     def _marks(self, rows: Rows) -> Iterator[Marks]:
         return (each.marks(rows) for each in self.forms)
 
 
-def _written(rows: Rows, name: str) -> pl.Series:
-    """A column's text, or its dates as they were written."""
-    if rows.table is not None and (values := rows.text(name)) is not None:
-        for text in (values, rows.table.raw[name]):
-            if text.dtype == pl.String:
-                return text
-    return pl.Series(dtype=pl.String).clear(len(rows))
+@dataclass(frozen=True)
+class DatePattern(CellCheck):
+    """A date that can be read, yet lacks a digit. Each file has its own way of writing dates, so
+    rows are judged by each other.
+    """
+
+    name = "date_pattern"
+    oddity = Pattern.oddity
+    predicate = Pattern.predicate
+    needs_other_rows = True
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        return cls().settled(study) if _columns(study.schema, "date") else None
+
+    @classmethod
+    def missed(cls, schema: Schema, purposes: Purposes) -> str | None:
+        return "dates that lack a digit" if _columns(schema, "date") else None
+
+    def _marks(self, rows: Rows) -> list[Marks]:
+        return rows.remember_with_table((self.name, *rows.names), lambda: list(self._search(rows)))
+
+    def _search(self, rows: Rows) -> Iterator[Marks]:
+        for column in _columns(rows.schema, "date"):
+            if column.name in rows.names:
+                days = rows.by_column[rows.names.index(column.name)]
+                if form := Form.fit(rows, column, days.argsort()):
+                    yield form.marks(rows)
 
 
-def _filled(rows: Rows, name: str, among: Ints) -> tuple[Ints, pl.Series]:
-    """Those of some rows whose cell is no gap by now, and their text."""
-    if name in rows.names:
-        among = among[~np.isnan(rows.cells[among, rows.names.index(name)])]
-    elif (values := rows.text(name)) is not None:
-        among = among[values.gather(among).is_not_null().to_numpy()]
-    return among, _written(rows, name).gather(among).str.strip_chars()
-
-
-def _counters(values: pl.Series, shape: str) -> tuple[Counting, ...]:
-    counters = []
-    for run in _DIGITS.finditer(shape):
-        digits = values.str.slice(run.start(), len(run[0]))
-        numbers = digits.cast(pl.Float64).to_numpy()
-        # Only the order of size is kept, so that a model holds no key.
-        low, high = (float(f"{end:.1g}") for end in (numbers.min(), numbers.max()))
-        low = 0 if len(run[0]) <= 2 else low / COUNTER_REACH
-        is_padded = len(run[0]) > 1 and bool(digits.str.starts_with("0").any())
-        counters.append(Counting(low, high * COUNTER_REACH, is_padded))
-    return tuple(counters)
+def _columns(schema: Schema, kind: Kind) -> list[Column]:
+    return [each for each in schema.inputs if each.kind == kind and each.role != "ignored"]
