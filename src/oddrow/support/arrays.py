@@ -26,4 +26,5 @@ def spread_over(values: NDArray[Any], places: Bools, filler: float = np.nan) -> 
 def runs(starts: NDArray[Any], sizes: NDArray[Any]) -> Ints:
     """`sizes[i]` consecutive positions from each `starts[i]`, one run after another."""
     ends = np.cumsum(sizes, dtype=np.int64)
-    return np.arange(sizes.sum()) + np.repeat(starts - (ends - sizes), sizes)
+    positions: Ints = np.arange(sizes.sum()) + np.repeat(starts - (ends - sizes), sizes)
+    return positions
