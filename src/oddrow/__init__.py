@@ -60,6 +60,7 @@ if TYPE_CHECKING:
     from oddrow.review.cleaning import clean as clean
     from oddrow.review.decisions import Decisions as Decisions
     from oddrow.sample import sample_path as sample_path
+    from oddrow.scans.history import History as History
     from oddrow.scans.result import Result as Result
     from oddrow.table.model import Issue as Issue
     from oddrow.table.model import Remedy as Remedy
@@ -78,6 +79,7 @@ _MODULES = {name: f"detectors.{module}" for name, module in DETECTOR_MODULES.ite
     "Detector": "detectors.base",
     "Evaluation": "api.evaluate",
     "Finding": "explain.finding",
+    "History": "scans.history",
     "InputError": "errors",
     "Issue": "table.model",
     "Metrics": "metrics",

@@ -9,6 +9,7 @@ from typing import Any
 
 from oddrow.api.keywords import handed_on, naming_nearest
 from oddrow.api.scan import scan
+from oddrow.detectors.auto import Auto
 from oddrow.detectors.base import Detector
 from oddrow.detectors.inputs import conform_to
 from oddrow.detectors.labelled.conformal import Conformal
@@ -108,7 +109,7 @@ def run_score(
     scheduler: Any = None,
 ) -> Result:
     reader = _reader(detector, options)
-    is_read_whole = detector.is_series and memory is None
+    is_read_whole = bool(detector.is_series or detector.purposes.time) and memory is None
     data = _laid_out(data, reader, memory_budget(None) if is_read_whole else memory, scheduler)
     if not isinstance(data, Parts):
         table = _whole_table(data, reader, detector.is_scan_)
@@ -149,8 +150,14 @@ def run_update(
     """Add rows to a model file, all of them or none. Returns the model and the rows absorbed."""
     with updating(path) as detector:
         reader, absorbed = _reader(detector, options), 0
-        for table in _tables(_laid_out(data, reader, memory, None), reader, detector.is_scan_):
-            if any(table.values[name].count() for name in reader.schema.names):
+        budget = memory_budget(memory) if isinstance(detector, Auto) else memory
+        for table in _tables(_laid_out(data, reader, budget, None), reader, detector.is_scan_):
+            if not any(table.values[name].count() for name in reader.schema.names):
+                continue
+            if isinstance(detector, Auto):
+                detector.update(table)
+                absorbed += len(table) - len(table.void_rows)
+            else:
                 absorbed += int(detector.partial_fit(table).scored_.sum())
         if not absorbed:
             raise InputError("The new rows hold no values; give rows with the model's columns.")

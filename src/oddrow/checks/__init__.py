@@ -20,6 +20,11 @@ from oddrow.checks.numbers.relations import Relations
 from oddrow.checks.numbers.signs import Signs
 from oddrow.checks.numbers.units import MixedUnits
 from oddrow.checks.remoteness.check import Remoteness
+from oddrow.checks.time.batch import Batch
+from oddrow.checks.time.drift import Drift
+from oddrow.checks.time.far_moments import FarMoments
+from oddrow.checks.time.history import History
+from oddrow.checks.time.timestamps import Timestamps
 
 # Checks run in this order, and none sees the cells that an earlier one has set aside.
 CHECKS: tuple[type[Check], ...] = (
@@ -32,6 +37,9 @@ CHECKS: tuple[type[Check], ...] = (
     DatePattern,
     Codes,
     JunkValues,
+    FarMoments,
+    Batch,
+    Drift,
     MixedUnits,
     KeyDependency,
     Dependency,
@@ -40,6 +48,8 @@ CHECKS: tuple[type[Check], ...] = (
     Formulas,
     Signs,
     Orders,
+    Timestamps,
+    History,
     ColumnRange,
     Groups,
     Relations,

@@ -29,6 +29,10 @@ class Check:
 
     name: ClassVar[str]
     needs_other_rows: ClassVar[bool] = False
+    # It can learn from part of a table, even though it needs other rows to judge.
+    learns_from_a_sample: ClassVar[bool] = False
+    # The earlier checks whose word it takes for the cells that they vouch for.
+    gives_way_to: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:
@@ -70,4 +74,14 @@ class Check:
 
     def recounted(self, counts: Counts) -> Self:
         """This check, with the sums of `count` over a whole table in place of its own."""
+        return self
+
+    def vouches_for(self, rows: Rows) -> Iterable[tuple[Ints, int]]:
+        """Cells that are ordinary for their time. Later checks still learn from them, so that they
+        can judge rows that come without a history.
+        """
+        return ()
+
+    def updated(self, rows: Rows) -> Self:
+        """This check once it has also seen a later batch."""
         return self

@@ -1,7 +1,7 @@
 """Run the list of checks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.purposes.settle import settle_purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
+from oddrow.checks.vouching import Vouchings
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue
 from oddrow.table.schema import Schema
@@ -36,12 +37,14 @@ class DefaultScan:
         study = study.of(study.rows.under(purposes))
         checks, strongest = [], np.zeros(len(study.rows))
         signals: dict[str, Floats] = {}
+        vouchings = Vouchings()
         for kind in CHECKS:
-            can_run = study.rows.is_whole or not kind.needs_other_rows
+            can_run = study.rows.is_whole or kind.learns_from_a_sample or not kind.needs_other_rows
             if can_run and (check := kind.learn(study)):
                 checks.append(check)
-                strongest = np.maximum(strongest, check.surprise(study.rows))
+                strongest = np.maximum(strongest, vouchings.surprise(check, study.rows))
                 signals |= check.signals(study.rows)
+                vouchings = vouchings.after(check, study.rows)
                 study = study.of(study.rows.without(check.set_aside(study.rows)))
         combiner = Combiner.fit(signals, study.sampled, study.population)
         return cls(purposes, tuple(checks), combiner), combiner.combine(strongest, signals)
@@ -53,10 +56,14 @@ class DefaultScan:
         """Each row's largest surprise in any check, and the signals of all checks."""
         strongest = np.zeros(len(rows))
         signals: dict[str, Floats] = {}
-        for check, seen in self.views(rows):
-            strongest = np.maximum(strongest, check.surprise(seen))
+        for check, seen, vouchings in self._views(rows):
+            strongest = np.maximum(strongest, vouchings.surprise(check, seen))
             signals |= check.signals(seen)
         return strongest, signals
+
+    def updated(self, rows: Rows) -> "DefaultScan":
+        newer = {id(check): check.updated(seen) for check, seen in self.views(rows)}
+        return replace(self, checks=tuple(newer.get(id(check), check) for check in self.checks))
 
     def missed(self, schema: Schema) -> list[str]:
         """What goes unseen in rows that come apart from the rest of their table."""
@@ -68,29 +75,27 @@ class DefaultScan:
 
     def evidence(self, rows: Rows, wanted: Ints, cut: float) -> list[Evidence | Defence]:
         """From each check, about those of the wanted rows that it has something to say on."""
-        views = list(self.views(rows))
-        surprises = [
-            check.surprise(seen)[wanted]
-            if check.needs_other_rows
-            else check.surprise(seen.take(wanted))
-            for check, seen in views
-        ]
+        views = self._views(rows)
+        surprises = [vouchings.surprise(check, seen, wanted) for check, seen, vouchings in views]
         least = HEARD_SHARE * np.minimum(np.max(surprises, axis=0, initial=0), cut)
         found: list[Evidence | Defence] = []
-        for (check, seen), surprise in zip(views, surprises, strict=True):
+        for (check, seen, vouchings), surprise in zip(views, surprises, strict=True):
             found += check.defence(seen, wanted)
             if len(heard := wanted[(surprise >= least) & (surprise > 0)]):
-                found += check.evidence(seen, heard)
+                found += check.evidence(vouchings.shown_to(check, seen), heard)
         return found
 
     def views(self, rows: Rows) -> Iterator[tuple[Check, Rows]]:
         """Each check that can run, with the rows as it sees them."""
+        return ((check, seen) for check, seen, _ in self._views(rows))
 
-        def views() -> Iterator[tuple[Check, Rows]]:
-            seen = rows.under(self.purposes)
+    def _views(self, rows: Rows) -> list[tuple[Check, Rows, Vouchings]]:
+        def views() -> Iterator[tuple[Check, Rows, Vouchings]]:
+            seen, vouchings = rows.under(self.purposes), Vouchings()
             for check in self.checks:
                 if seen.is_whole or not check.needs_other_rows:
-                    yield check, seen
+                    yield check, seen, vouchings
+                    vouchings = vouchings.after(check, seen)
                     seen = seen.without(check.set_aside(seen))
 
-        return iter(rows.remember(("views", id(self)), lambda: list(views())))
+        return rows.remember(("views", id(self)), lambda: list(views()))

@@ -64,19 +64,30 @@ def _print_findings(result: "Result") -> None:
         say("")
         count = f", {len(findings):,} rows" if len(findings) > 1 else ""
         say((cause, "bold"), " (", VERDICTS[verdict], f"{count})")
-        shown = findings if lists_all else findings[:ROWS_PER_CAUSE]
-        for finding in shown:
+        events = _by_event(findings)
+        shown = events if lists_all else events[:ROWS_PER_CAUSE]
+        for finding, *others in shown:
             place = row_name(result.place(finding.row), finding.label)
             say(
                 (place, "bold"), (f"  score {finding.score:.3g}  ", "dim"), finding.reason, indent=2
             )
-        if rest := findings[len(shown) :]:
+            if others:
+                say((f"One event of {len(others) + 1:,} rows: {finding.event}.", "dim"), indent=4)
+        if rest := [each for event in events[len(shown) :] for each in event]:
             places = ", ".join(result.place(each.row).partition(" ")[2] for each in rest[:10])
             say((f"and {len(rest):,} more: {places}{', ...' * (len(rest) > 10)}", "dim"), indent=2)
-        listed += len(shown)
+        listed += len(findings) - len(rest)
     if listed < len(rows):
         say("")
         say(f"{listed:,} of {len(rows):,} are shown; --report, --output and --json give them all.")
+
+
+def _by_event(findings: list["Finding"]) -> list[list["Finding"]]:
+    """A stretch of rows is listed once, by its strangest row."""
+    events: dict[str | int, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        events[finding.event or finding.row].append(finding)
+    return list(events.values())
 
 
 def _print_roles(result: "Result") -> None:

@@ -1,6 +1,10 @@
 """The default method."""
 
+from dataclasses import replace
+from typing import Any, Self
+
 import numpy as np
+import polars as pl
 
 from oddrow.checks.evidence import Defence, Evidence
 from oddrow.checks.labels.levels import unscored_columns
@@ -10,12 +14,15 @@ from oddrow.checks.rows import Rows
 from oddrow.checks.scan import DefaultScan
 from oddrow.checks.study import Study
 from oddrow.checks.surprise import FALSE_FLAGS, surprise_cut
+from oddrow.checks.time.batch import BATCH_KINDS, Batch
+from oddrow.checks.time.summary import describe_time
 from oddrow.detectors.base import Detector
 from oddrow.detectors.parameters import number
+from oddrow.errors import InputError
 from oddrow.space.sampling import sample_rows
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.stored import fitted
-from oddrow.table.model import Issue
+from oddrow.table.model import Issue, Table
 from oddrow.table.names import Names
 from oddrow.thresholds.cut import Cut
 
@@ -73,11 +80,34 @@ class Auto(Detector):
         cells = rows.cells if len(usable) == len(rows) else rows.cells[usable]
         sampled = usable[sample_rows(cells, size, rng)]
         named = Named.among(rows, self.time, self.entity, self.key)
+        if named.time and rows.table is None:
+            rows = replace(rows, table=_table_of(rows))
         study = Study(rows, sampled, self.population_, int(rng.integers(2**63)), named)
         self.scan_, scores = DefaultScan.learn(study)
+        self.notes_ += describe_time(self.scan_.purposes, self.scan_.checks, rows.names)
         if len(sampled) < len(usable):
             self.notes_.append(f"Patterns were learned from {len(sampled):,} sampled rows.")
         return scores
+
+    def update(self, X: Any) -> Self:
+        """Move on by one batch, so that the next is judged against it.
+
+        Each entity's history, the recent levels and new categories are taken in. The rules, the
+        relations and the cut stay as they were fitted. A batch with a fault of its own is refused.
+        """
+        rows = self.rows(X)
+        if not rows.is_whole or not any(isinstance(each, Batch) for each in self.scan_.checks):
+            raise InputError(
+                "An update takes a table that fits in memory, and a model from a scan of a table; "
+                "fit a new model instead."
+            )
+        for issue in self.issues_in(rows):
+            if issue.kind in BATCH_KINDS and issue.severity == "fault":
+                raise InputError(
+                    f"{issue.message} The model is unchanged; mend the batch, or fit a new model."
+                )
+        self.scan_ = self.scan_.updated(rows)
+        return self
 
     def _score_rows(self, rows: Rows, scored: Bools) -> Floats:
         return self.scan_.score(rows)
@@ -102,3 +132,9 @@ class Auto(Detector):
 
     def issues_in(self, rows: Rows) -> list[Issue]:
         return self.scan_.issues(rows)
+
+
+def _table_of(rows: Rows) -> Table:
+    """Plain numbers come without one."""
+    values = pl.DataFrame(rows.cells, rows.names, orient="row", nan_to_null=True)
+    return Table(values, values, rows.schema.columns)

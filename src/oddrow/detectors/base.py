@@ -11,6 +11,7 @@ from oddrow.checks.evidence import Defence, Evidence
 from oddrow.checks.labels.levels import free_text
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
+from oddrow.checks.time.batch import BatchWatch
 from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.estimator import Estimator
 from oddrow.detectors.inputs import conform_rows, learn_rows
@@ -100,6 +101,7 @@ class Detector(Estimator):
     offset_: float = fitted()
     overrides_: Overrides = fitted()
     profile_: Profile | None = fitted()
+    batch_watch_: BatchWatch | None = fitted(default=None)
     notes_: list[str] = fitted()
     blind_spots_: list[str] = fitted()
 
@@ -149,7 +151,10 @@ class Detector(Estimator):
         """Fit on an array, a frame or a file. `y` is ignored."""
         # scikit-learn's tools, which always pass y, count on a flat array being refused.
         rows = learn_rows(X, allow_flat_array=y is None)
-        return self.fit_rows(rows, is_scan=isinstance(X, Table))
+        self.fit_rows(rows, is_scan=isinstance(X, Table))
+        if self.is_scan_ and not self.purposes.of:
+            self.batch_watch_ = BatchWatch.of(rows)
+        return self
 
     def fit_rows(self, rows: Rows, *, is_scan: bool = False, population: int | None = None) -> Self:
         """Fit on rows that have been read. A scan scales by default, and keeps a profile.
@@ -234,8 +239,8 @@ class Detector(Estimator):
         return []
 
     def issues_in(self, rows: Rows) -> list[Issue]:
-        """Faults that many of the rows share."""
-        return []
+        """Faults that many of the rows share, and how they differ as a batch from the fitted."""
+        return [] if self.batch_watch_ is None else self.batch_watch_.issues(rows)
 
     def missed_in_parts(self) -> list[str]:
         """What is sought only when all the rows of a table are read at once."""
@@ -266,6 +271,7 @@ class Detector(Estimator):
         if self.schema_.is_named:
             self.feature_names_in_ = np.array([each.name for each in self.schema_.inputs], object)
         self.notes_ = []
+        self.batch_watch_ = None
         self.blind_spots_ = []
         self.scored_ = self._can_score(rows)
         usable = _select(rows.cells, self.scored_)
@@ -381,6 +387,7 @@ class UpdatableDetector(Detector):
             raise InputError("The new rows hold no values; give rows with the model's columns.")
         usable, follows_model = _select(cells, scored), self.cut_ == self.default_cut_
         self.scored_ = scored
+        self.batch_watch_ = self.batch_watch_ and self.batch_watch_.updated(rows)
         scores = _finite(self._update(self._encode(usable)))
         self.default_cut_ = self._default_cut(scores)
         self.overrides_ = self.overrides_.updated(usable, scores, self._bar())

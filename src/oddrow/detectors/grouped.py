@@ -138,7 +138,7 @@ class Grouped(Detector):
         return self.members_[0].missed_in_parts()
 
     def issues_in(self, rows: Rows) -> list[Issue]:
-        return [
+        return super().issues_in(rows) + [
             replace(
                 issue,
                 message=f"Where {name}: {issue.message}",

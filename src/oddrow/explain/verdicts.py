@@ -42,6 +42,8 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
     proving = PROVING_LUCK / (1 + FEW_ROWS / row.profile.rows)
     if repair and repair.luck <= (SUGGESTING_LUCK if witness else proving):
         return _slip(repair, row)
+    if witness is None and case.lead.evidence.event:
+        return Judgement("possible_finding", cause, "It is an odd moment, which may well be real.")
     if witness is None:
         return Judgement("unclear", cause, "No rule or other cell speaks against it, or for it.")
     if case.rivals:
@@ -68,10 +70,11 @@ def _absurdity(case: Case, row: Backdrop, column: int, doubt: float) -> Witness 
 
 
 def _expected(case: Case, row: Backdrop, column: int) -> Expected:
-    """What the checks expected, within what the column holds at all."""
+    """What the checks expected, within what the column holds at all, unless that moves on."""
     least, _, most = ordinary = row.ordinary(column)
     low, typical, high = case.expected or ordinary
-    if max(low, least) > min(high, most):
+    moves_on = case.lead.evidence.event or case.column in row.purposes.time
+    if moves_on or max(low, least) > min(high, most):
         return Expected(low, typical, high)
     return Expected(max(low, least), typical, min(high, most))
 

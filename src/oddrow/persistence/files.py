@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from oddrow.detectors.auto import Auto
 from oddrow.detectors.base import UpdatableDetector
 from oddrow.errors import InputError
 from oddrow.persistence.archive import read_archive, write_archive
@@ -119,15 +120,15 @@ def model_lock(path: PathLike) -> FileLock:
 
 
 @contextmanager
-def updating(path: PathLike) -> Iterator[UpdatableDetector]:
+def updating(path: PathLike) -> Iterator[UpdatableDetector | Auto]:
     """Load a model under its lock, and save it again if the block finishes."""
     _check_exists(path)
     with model_lock(path):
         detector = load(path)
-        if not isinstance(detector, UpdatableDetector):
+        if not isinstance(detector, UpdatableDetector | Auto):
             raise InputError(
                 f"{type(detector).__name__} cannot absorb new rows and needs a refit: run `oddrow "
-                "fit` on all the rows, or use cbod, tod, hdoutliers, zscore or controlchart."
+                "fit` on all the rows, or use auto, cbod, tod, hdoutliers, zscore or controlchart."
             )
         yield detector
         save(detector, path)

@@ -16,11 +16,13 @@ from oddrow.export.rows import output_format
 from oddrow.review.decisions import Decisions
 from oddrow.review.identity import Origin
 from oddrow.review.marking import Held, Review
+from oddrow.scans.history import History
 from oddrow.scans.plan import Plan
 from oddrow.scans.rows import RowsInMemory, ScoredRows
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.files import PathLike, atomic_write
 from oddrow.table.model import Issue, Table
+from oddrow.table.names import find_columns
 from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
 from oddrow.thresholds.cut import Cut
 
@@ -235,6 +237,16 @@ class Result:
         return pl.DataFrame(
             {name: [each[name] for each in records] for name in FINDING_SCHEMA}, FINDING_SCHEMA
         )
+
+    def history(self, row: int, column: str | None = None) -> History | None:
+        """A row's entity over time, with the expected band, by default in the column at fault.
+
+        None unless the default scan judged that cell as part of a series.
+        """
+        row = int(self._row_numbers(row)[0])
+        if column is not None:
+            return self._rows.history(row, find_columns(column, self.table.raw.columns))
+        return self._rows.history(row, [c.column for each in self.explain(row) for c in each.cells])
 
     def impact(self) -> pl.DataFrame:
         """Each numeric column's mean, median and spread, with and without the flagged rows."""

@@ -17,6 +17,7 @@ from oddrow.explain.impact import impact
 from oddrow.explain.rows import explain_rows
 from oddrow.export.rows import annotate, write_rows
 from oddrow.review.marking import Held, input_paths
+from oddrow.scans.history import History, history_of
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.files import PathLike
 from oddrow.table.model import Issue, Table
@@ -59,6 +60,10 @@ class ScoredRows(ABC):
         is_listed = np.zeros(len(self), bool)
         is_listed[rows] = True
         return is_listed
+
+    def history(self, row: int, columns: list[str]) -> History | None:
+        """Only rows that are all in memory have one."""
+        return None
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -168,6 +173,9 @@ class RowsInMemory(ScoredRows):
 
     def files(self) -> list[Path]:
         return input_paths(self.table)
+
+    def history(self, row: int, columns: list[str]) -> History | None:
+        return history_of(self.detector, self._rows, row, columns)
 
     def _explain(self, rows: Ints) -> Iterable[Finding]:
         scored = rows[~np.isnan(self.scores[rows])]

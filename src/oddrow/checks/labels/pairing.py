@@ -97,6 +97,7 @@ class RarePair(Check):
     pairs: tuple[Meetings, ...]
 
     name = "rare_pair"
+    gives_way_to = ("batch", "drift")
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

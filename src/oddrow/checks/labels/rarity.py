@@ -76,6 +76,7 @@ class RareCategory(Check):
     columns: tuple[LevelCounts, ...]
 
     name = "rare_category"
+    gives_way_to = ("batch", "drift")
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

@@ -21,6 +21,7 @@ from oddrow.support.pool import run_each
 @dataclass(frozen=True)
 class ColumnRange(TailCheck):
     name = "range"
+    gives_way_to = ("batch", "drift", "history")
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

@@ -41,6 +41,7 @@ BORNE_OUT = 2.5
 @dataclass(frozen=True)
 class Groups(TailCheck):
     name = "group"
+    gives_way_to = ("batch", "drift", "history")
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:
@@ -100,7 +101,7 @@ class _Screen:
 
     def plans(self) -> Iterator[tuple[int, tuple[Grouping, ...]]]:
         sources = self.sample.columns_for("category", "entity")
-        sources += self.sample.columns_for("code", "count", "measurement")
+        sources += self.sample.columns_for("code", "count", "measurement", "time")
         fitted = (Grouping.fit(self.sample, at) for at in sources[:MOST_GROUPINGS])
         groupings = [each for each in fitted if each]
         gains = np.array([self._gains(each) for each in groupings])

@@ -33,6 +33,7 @@ class Relations(TailCheck):
     limits: dict[int, tuple[float, float]]
 
     name = "relation"
+    gives_way_to = ("batch", "drift")
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
+from oddrow.checks.purposes.clock import Clock
 from oddrow.checks.purposes.formula import Formula
 
 Purpose: TypeAlias = Literal[
@@ -26,7 +27,7 @@ class Purposes:
 
     A "code" is a label written in digits, and a "formula" is computed from other columns.
     `optional` columns are seldom filled. `time`, `entity` and `key` name the columns that give the
-    running time, what it runs within, and what tells rows apart.
+    running time, what it runs within, and what tells rows apart. `clock` reads the time.
 
     `circles` are for the columns that wrap, and `decimals` says where to round a column whose
     last bits are noise.
@@ -37,6 +38,7 @@ class Purposes:
     time: tuple[str, ...] = ()
     entity: tuple[str, ...] = ()
     key: tuple[str, ...] = ()
+    clock: Clock | None = None
     formulas: tuple[Formula, ...] = ()
     circles: dict[str, Circle] = field(default_factory=dict)
     decimals: dict[str, int] = field(default_factory=dict)

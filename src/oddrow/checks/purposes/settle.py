@@ -7,6 +7,7 @@ import numpy as np
 from oddrow.checks.purposes.formula_search import find_formulas
 from oddrow.checks.purposes.key import find_key
 from oddrow.checks.purposes.model import Purpose, Purposes
+from oddrow.checks.purposes.running_time import with_running_time
 from oddrow.checks.purposes.scales import find_circles, noisy_decimals
 from oddrow.checks.purposes.vocabulary import names_a_label
 from oddrow.checks.rows import Rows
@@ -33,9 +34,10 @@ def settle_purposes(study: Study) -> Purposes:
         purposes[column.name] = _purpose(column, values[~np.isnan(values)])
     is_seldom = (~np.isnan(sample.by_column)).mean(axis=1) < OPTIONAL_SHARE
     optional = tuple(name for name, seldom in zip(schema.names, is_seldom, strict=True) if seldom)
-    circles = find_circles(sample, purposes)
-    purposes |= dict.fromkeys(circles, "angle")
-    settled = Purposes(purposes, optional, circles=circles, decimals=noisy_decimals(sample))
+    settled = with_running_time(Purposes(purposes, optional), study.rows.table, study.named)
+    circles = find_circles(sample, settled.of)
+    purposes = settled.of | dict.fromkeys(circles, "angle")
+    settled = replace(settled, of=purposes, circles=circles, decimals=noisy_decimals(sample))
     settled = _with_formulas(settled, sample.under(settled))
     key = find_key(study, settled) if study.named.key is None else study.named.key
     return replace(settled, key=key)

@@ -63,6 +63,7 @@ class Remoteness(Check):
     tails: tuple[Tail, ...]
 
     name = "remoteness"
+    gives_way_to = ("batch", "drift", "history")
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

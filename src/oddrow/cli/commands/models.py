@@ -98,7 +98,7 @@ def score(
 
 
 def update(file: File, *, model: Model, reading: Reading, memory: Memory = None) -> None:
-    """Add rows to a saved summary model: cbod, tod, hdoutliers, zscore or controlchart."""
+    """Add rows to a saved model of auto, cbod, tod, hdoutliers, zscore or controlchart."""
     from oddrow.api.score import run_update
 
     detector, rows = run_update(file, model, reading.options(), memory)

@@ -1,0 +1,276 @@
+"""Find the running time, and the entity that it runs within."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations, islice
+
+import numpy as np
+import polars as pl
+
+from oddrow.checks.purposes.clock import Clock, Hand, read_hand
+from oddrow.checks.purposes.model import Purpose, Purposes
+from oddrow.checks.purposes.named import Named
+from oddrow.checks.purposes.vocabulary import names_a_label, vocabulary, words
+from oddrow.errors import InputError
+from oddrow.support.arrays import Floats, Ints
+from oddrow.table.model import Column, Table
+
+YEARS = vocabulary("year yr yyyy fy")
+PARTS: dict[Hand, frozenset[str]] = {
+    "month": vocabulary("month mon mo mm"),
+    "quarter": vocabulary("quarter qtr"),
+    "day": vocabulary("day dd"),
+    "hour": vocabulary("hour hr hh"),
+}
+STAMPS = vocabulary("date day dt time timestamp datetime ts epoch unix at month period")
+STEPS = vocabulary("time t period wave step visit occasion day days week weeks month quarter hour")
+# Such a date is a trait of its row, and does not move on as rows are added.
+TRAITS = vocabulary("birth born dob birthdate birthday built founded expiry expires")
+
+FILLED = 0.9
+# In a series, this share of the rows has a time of its own within its entity.
+UNIQUE = 0.97
+# A panel fills this share of its grid of entities and times, unless the entity's name speaks.
+DENSE = 0.4
+EVEN = 0.7
+FEWEST_MOMENTS = 3
+MOST_CLOCKS, MOST_ENTITIES, MOST_PAIRED = 4, 30, 5
+STUDIED_ROWS = 40_000
+
+
+def with_running_time(purposes: Purposes, table: Table | None, named: Named) -> Purposes:
+    """The first clock that makes a series of the table, or else the first that has a calendar."""
+    if table is None:
+        return purposes
+    if named.time is None:
+        usable = [
+            each
+            for each in table.columns
+            if each.name in purposes.of and each.name not in (named.entity or ())
+        ]
+        clocks = list(islice(_clocks(table, usable), MOST_CLOCKS))
+    else:
+        clocks = [_named_clock(table, named.time)] if named.time else []
+    clock, entity = next((each for each in clocks if named.time or _is_dated(each)), None), None
+    for each in clocks:
+        entity = _Search(table, purposes.of, each).entity(named.entity, bool(named.time))
+        if entity is not None:
+            clock = each
+            break
+    entity, time = entity or named.entity or (), clock.columns if clock else ()
+    settled: dict[str, Purpose] = dict.fromkeys(entity, "entity")
+    settled |= dict.fromkeys(time, "time")
+    return replace(purposes, of=purposes.of | settled, time=time, entity=entity, clock=clock)
+
+
+def names_a_time(name: str) -> bool:
+    """Whether a column's name is that of a time or of a part of one, such as "day_of_week"."""
+    said = set(words(name)) - {"of", "no", "num", "number", "id"}
+    return bool(said) and said <= YEARS.union(STAMPS, STEPS, *PARTS.values(), {"wday", "weekday"})
+
+
+def _is_dated(clock: Clock) -> bool:
+    """A bare "time" or "day" may be a duration, and "model_year" a trait."""
+    if clock.hands[0] in ("year", "steps"):
+        return YEARS.issuperset(words(clock.columns[0])) or len(clock.columns) > 1
+    return True
+
+
+def _named_clock(table: Table, names: tuple[str, ...]) -> Clock:
+    columns = [table.column(name) for name in names]
+    for clock in _clocks(table, columns, is_named=True):
+        if set(clock.columns) == set(names):
+            return clock
+    raise InputError(
+        f"{' and '.join(map(repr, names))} cannot be read as a time; give --time a column of dates "
+        "or numbers, a date with a time of day, or a year with a month or a quarter."
+    )
+
+
+def _clocks(table: Table, columns: list[Column], is_named: bool = False) -> Iterator[Clock]:
+    """Every reading that the names and values allow, the most telling first."""
+    filled = [
+        each
+        for each in columns
+        if is_named
+        or (
+            table.values[each.name].count() >= FILLED * len(table)
+            and not TRAITS.intersection(words(each.name))
+        )
+    ]
+    found = [(_first_hand(table, each, is_named), each.name) for each in filled]
+    clocks = [_with_finer_hands(table, filled, name, hand) for hand, name in found if hand]
+
+    def rank(clock: Clock) -> tuple[int, bool, float, str]:
+        kind = {"year": 1, "steps": 2}.get(clock.hands[0], 0)
+        start = table.values[clock.columns[0]].mean() if clock.hands[0] == "days" else 0
+        return kind, not names_a_time(clock.columns[0]), float(start or 0), clock.columns[0]  # type: ignore[arg-type]
+
+    yield from sorted(clocks, key=rank)
+    if is_named:
+        yield from (Clock((name,), (hand,)) for hand, name in found if hand)
+    # A time of day with no date beside it.
+    if is_named or not clocks:
+        yield from (Clock((each.name,), ("steps",)) for each in filled if each.kind == "time")
+
+
+def _first_hand(table: Table, column: Column, is_named: bool) -> Hand | None:
+    cells, said = table.values[column.name], words(column.name)
+    if column.kind in ("date", "time") or not cells.count():
+        return "days" if column.kind == "date" else None
+    is_stamp = is_named or bool(STAMPS.union(YEARS, *PARTS.values()).intersection(said))
+    if column.kind == "text":
+        return "period" if is_stamp and _reads(table, column.name, "period") else None
+    is_year, is_step = bool(YEARS.intersection(said[-1:])), len(said) == 1 and said[0] in STEPS
+    if not (is_stamp or is_step):
+        return None
+    low, high = (float(cells.quantile(share, "nearest") or 0) for share in (0.05, 0.95))
+    if 1000 <= low <= high <= 2200 and (is_year or is_named or said in (["time"], ["date"])):
+        return "year"
+    if is_named or STAMPS.intersection(said):
+        spans: dict[Hand, tuple[float, float]] = {
+            "yyyymmdd": (1.7e7, 2.2e7),
+            "yyyymm": (1.9e5, 2.1e5),
+            "yymmdd": (1e4, 1e6 if "date" in said else 0),
+            "seconds": (5e8, 4e9),
+            "milliseconds": (5e11, 4e12),
+        }
+        for hand, (least, most) in spans.items():
+            if least <= low <= high <= most and _reads(table, column.name, hand):
+                return hand
+    return "steps" if is_named or is_step or (is_year and len(said) == 1) else None
+
+
+def _reads(table: Table, name: str, hand: Hand) -> bool:
+    read = np.count_nonzero(~np.isnan(Clock((name,), (hand,)).moments(table)))
+    return bool(read >= UNIQUE * table.values[name].count())
+
+
+def _with_finer_hands(table: Table, columns: list[Column], name: str, first: Hand) -> Clock:
+    """A year takes a month or a quarter beside it, a month a day, and a day an hour or a time."""
+    hands: dict[str, Hand] = {name: first}
+
+    def take(hand: Hand, least: int, most: int) -> bool:
+        for each in columns:
+            if PARTS[hand].intersection(words(each.name)[-1:]) and len(words(each.name)) == 1:
+                values = read_hand(table.values[each.name], hand)
+                if np.mean((values >= least) & (values <= most)) >= FILLED:
+                    hands[each.name] = hand
+                    return True
+        return False
+
+    is_whole = table.column(name).kind != "text" and (table.values[name] % 1 == 0).all()
+    is_day = is_whole and first in ("days", "yyyymmdd", "yymmdd")
+    if is_whole and first == "year":
+        if take("month", 1, 12):
+            is_day = take("day", 1, 31)
+        else:
+            take("quarter", 1, 4)
+    if is_day:
+        if times := [each.name for each in columns if each.kind == "time"]:
+            hands[times[0]] = "days"
+        else:
+            take("hour", 0, 24)
+    return Clock(tuple(hands), tuple(hands.values()))
+
+
+class _Search:
+    """For the entity within which a clock gives each row a moment of its own."""
+
+    def __init__(self, table: Table, purposes: Mapping[str, Purpose], clock: Clock) -> None:
+        self.table, self.purposes, self.clock = table, purposes, clock
+        moments = clock.moments(table)
+        self.rows = np.flatnonzero(~np.isnan(moments))
+        if len(self.rows) > STUDIED_ROWS:
+            # Whole moments, since a sample of rows would hide those that coincide.
+            known = moments[self.rows]
+            last = np.partition(known, STUDIED_ROWS)[STUDIED_ROWS]
+            for _ in range(2 * FEWEST_MOMENTS):
+                last = np.min(known, where=known > last, initial=known.max())
+            self.rows = self.rows[known <= last]
+        self.distinct, self.times = np.unique(moments[self.rows], return_inverse=True)
+
+    def entity(self, named: tuple[str, ...] | None, is_sure: bool) -> tuple[str, ...] | None:
+        """() for a single series, and None if the rows form no series."""
+        count = len(self.rows)
+        if len(self.distinct) < FEWEST_MOMENTS:
+            return None
+        if named:
+            return named if self._is_unique(self._codes(named)) else None
+        is_single = len(self.distinct) >= UNIQUE * count
+        is_even = _is_even(np.diff(self.distinct))
+        if named is None and not (is_single and is_even):
+            fitting = [
+                (not self._is_label(names), len(names), int(codes.max()), names)
+                for names, codes in self._candidates()
+                if self._is_panel(names, codes, is_single)
+            ]
+            if fitting:
+                return min(fitting)[-1]
+        return (
+            ()
+            if is_single
+            and (is_even or is_sure or self.clock.has_calendar or _is_dated(self.clock))
+            else None
+        )
+
+    def _candidates(self) -> Iterator[tuple[tuple[str, ...], Ints]]:
+        """Single columns, and then twos and threes of those that are too coarse alone."""
+        names = [
+            name
+            for name, purpose in self.purposes.items()
+            if purpose in ("category", "code", "key", "text", "count")
+            and name not in self.clock.columns
+            and not names_a_time(name)
+            and self.table.values[name].count() >= FILLED * len(self.table)
+        ]
+        names.sort(key=lambda name: (not self._is_label((name,)), name))
+        coarse = []
+        for name in names[:MOST_ENTITIES]:
+            codes = self._codes((name,))
+            if 0 < codes.max() < len(codes) / 2:
+                yield (name,), codes
+                if self._is_label((name,)) and not self._is_unique(codes):
+                    coarse.append((-int(codes.max()), name))
+        finest = {name for _, name in sorted(coarse)[:MOST_PAIRED]}
+        parts = [name for name in self.table.values.columns if name in finest]
+        for joined in (*combinations(parts, 2), *combinations(parts, 3)):
+            yield joined, self._codes(joined)
+
+    def _is_panel(self, names: tuple[str, ...], codes: Ints, is_single: bool) -> bool:
+        count, entities = len(codes), int(codes.max()) + 1
+        if count < (2 if self._is_label(names) else 5) * entities or not self._is_unique(codes):
+            return False
+        if is_single:
+            # Devices that each keep their own beat.
+            order = np.lexsort((self.times, codes))
+            steps = np.diff(self.distinct[self.times[order]])[np.diff(codes[order]) == 0]
+            return self._is_label(names) and _is_even(steps)
+        if count >= max(DENSE * entities, 1.5) * len(self.distinct):
+            return True
+        # Any fine label keeps a few rows apart by chance, unless it is known to be an entity.
+        is_named = len(names) == 1 and names_a_label(names[0])
+        pairs = [np.square(np.bincount(each)).sum() - count for each in (codes, self.times)]
+        by_chance = pairs[0] * float(pairs[1]) / (2 * count**2)
+        is_telling = by_chance > 10 * (self._repeats(codes) + 1)
+        return self._is_label(names) and (is_telling or (is_named and count >= 5 * entities))
+
+    def _is_label(self, names: tuple[str, ...]) -> bool:
+        return all(self.purposes[name] != "count" for name in names)
+
+    def _is_unique(self, codes: Ints) -> bool:
+        return self._repeats(codes) <= max((1 - UNIQUE) * len(codes), len(codes) > 20)
+
+    def _repeats(self, codes: Ints) -> int:
+        return len(codes) - pl.Series(codes * len(self.distinct) + self.times).n_unique()
+
+    def _codes(self, names: tuple[str, ...]) -> Ints:
+        cells = self.table.values[list(names)][self.rows]
+        ranks = cells.select(pl.struct(pl.all()).rank("dense")).to_series()
+        return ranks.to_numpy().astype(np.int64) - 1
+
+
+def _is_even(steps: Floats) -> bool:
+    return bool(len(steps)) and bool(
+        np.mean(np.abs(steps / (np.median(steps) or 1) - 1) < 0.11) >= EVEN
+    )

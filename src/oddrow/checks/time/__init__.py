@@ -1,0 +1,1 @@
+"""Checks of a value against its own history, and of a batch against the earlier ones."""

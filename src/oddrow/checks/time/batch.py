@@ -1,0 +1,147 @@
+"""A batch as a whole, against the earlier rows: a broken feed is one fault, and drift a note."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from oddrow.checks.base import Check
+from oddrow.checks.evidence import Evidence
+from oddrow.checks.numbers.column_range import ColumnRange
+from oddrow.checks.numbers.spread import column_tests
+from oddrow.checks.numbers.tail_test import sharing_allowance
+from oddrow.checks.purposes.model import Purpose, Purposes
+from oddrow.checks.purposes.named import Named
+from oddrow.checks.purposes.running_time import with_running_time
+from oddrow.checks.rows import Rows
+from oddrow.checks.study import Study
+from oddrow.checks.time.deliveries import Deliveries
+from oddrow.checks.time.norms import Change, Norm
+from oddrow.checks.time.timeline import Timeline, moments_of
+from oddrow.support.arrays import Floats, Ints
+from oddrow.table.model import Issue
+from oddrow.table.schema import Schema
+
+BATCH_KINDS = frozenset(
+    [
+        "emptied",
+        "changed_type",
+        "stuck",
+        "changed_unit",
+        "moved",
+        "flooded",
+        "vanished",
+        "new_labels",
+        "repeated_batch",
+        "doubled_batch",
+    ]
+)
+
+
+class Survey(NamedTuple):
+    """`within` judges the columns that have moved by the batch's own values."""
+
+    changes: list[Change]
+    repeat: Issue | None = None
+    within: ColumnRange | None = None
+
+
+@dataclass(frozen=True)
+class Batch(Check):
+    """`last` is the latest moment that it has seen. It has nothing to say on the fitted rows."""
+
+    norms: tuple[Norm, ...]
+    deliveries: Deliveries
+    last: float
+
+    name = "batch"
+    needs_other_rows = True
+    learns_from_a_sample = True
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        return None if study.rows.table is None else cls.of(study.rows)
+
+    @classmethod
+    def missed(cls, schema: Schema, purposes: Purposes) -> str | None:
+        return "a later batch as a whole"
+
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        norms = tuple(Norm.fit(rows, column) for column in range(len(rows.names)))
+        return cls(norms, Deliveries.of(rows), _latest(rows, -np.inf))
+
+    def updated(self, rows: Rows) -> Self:
+        norms = tuple(each.updated(rows) for each in self.norms)
+        deliveries, last = self.deliveries.updated(rows), _latest(rows, self.last)
+        return replace(self, norms=norms, deliveries=deliveries, last=last)
+
+    def surprise(self, rows: Rows) -> Floats:
+        within = self._survey(rows).within
+        return np.zeros(len(rows)) if within is None else within.surprise(rows)
+
+    def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
+        if within := self._survey(rows).within:
+            yield from within.evidence(rows, wanted)
+
+    def issues(self, rows: Rows) -> Iterator[Issue]:
+        changes, repeat, _ = self._survey(rows)
+        yield from [repeat] if repeat else ()
+        yield from (each.issue for each in changes if each.issue.kind)
+
+    def set_aside(self, rows: Rows) -> Iterator[tuple[Ints, int]]:
+        changes = self._survey(rows).changes
+        return ((each.cells, each.column) for each in changes if each.issue.severity == "fault")
+
+    def vouches_for(self, rows: Rows) -> Iterator[tuple[Ints, int]]:
+        changes = self._survey(rows).changes
+        return ((each.cells, each.column) for each in changes if each.issue.severity == "note")
+
+    def _survey(self, rows: Rows) -> Survey:
+        def survey() -> Survey:
+            if not rows.is_whole or self.deliveries.are_fitted(rows):
+                return Survey([])
+            is_later = not (moments_of(rows) < self.last).mean() > 0.5
+            changes = [change for each in self.norms for change in each.changes(rows, is_later)]
+            # A column that merely drifts is judged by its history, if the rows have one.
+            has_history = rows.purposes.clock is not None and Timeline.of(rows).is_series
+            tests = [
+                test
+                for each in changes
+                if each.has_moved and (each.issue.severity == "fault" or not has_history)
+                for test in column_tests(rows, each.column)
+            ]
+            within = ColumnRange(sharing_allowance(tests), False) if tests else None
+            return Survey(changes, self.deliveries.repeat(rows), within)
+
+        return rows.remember((self.name, id(self)), survey)
+
+
+@dataclass(frozen=True)
+class BatchWatch:
+    """The check of a batch, for a method other than the default scan. It changes no score."""
+
+    purposes: Purposes
+    batch: Batch
+
+    @classmethod
+    def of(cls, rows: Rows) -> "BatchWatch":
+        kinds: dict[str, Purpose] = {
+            each.name: "category" if each.kind == "text" else "measurement"
+            for each in rows.schema.columns
+        }
+        purposes = with_running_time(Purposes(kinds), rows.table, Named(entity=()))
+        return cls(purposes, Batch.of(rows.under(purposes)))
+
+    def updated(self, rows: Rows) -> "BatchWatch":
+        if rows.table is None:
+            return self
+        return replace(self, batch=self.batch.updated(rows.under(self.purposes)))
+
+    def issues(self, rows: Rows) -> list[Issue]:
+        return list(self.batch.issues(rows.under(self.purposes)))
+
+
+def _latest(rows: Rows, before: float) -> float:
+    return float(np.fmax.reduce(moments_of(rows), initial=before))

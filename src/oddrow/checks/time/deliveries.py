@@ -1,0 +1,84 @@
+"""Fingerprints of the rows that a model has seen, by which a batch is known when it comes again."""
+
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddrow.checks.rows import Rows
+from oddrow.checks.time.eras import eras_of
+from oddrow.checks.time.timeline import moments_of
+from oddrow.table.model import Issue
+
+Prints: TypeAlias = NDArray[np.uint64]
+
+REMEMBERED_ROWS, REMEMBERED_BATCHES = 5000, 100
+FEWEST_ROWS = 10
+# A batch is old if the first share of its rows are known, and doubled if the second are copies.
+KNOWN, DOUBLED = 0.9, 0.3
+# Where rows are copies more often than this, equal rows prove nothing.
+MOST_COPIES = 0.03
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Deliveries:
+    """`batches` has one print for the fitted rows, and then one for each update. `latest` has one
+    for each of the latest rows with a time. `copies` is the share of rows that repeated another.
+    """
+
+    batches: Prints
+    latest: Prints
+    copies: float
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Deliveries":
+        nothing = np.empty(0, np.uint64)
+        return cls(nothing, nothing, _copies(rows) / len(rows)).updated(rows)
+
+    def updated(self, rows: Rows) -> "Deliveries":
+        prints = _prints(rows)
+        batches = np.append(self.batches, prints.sum(keepdims=True))
+        batches = np.append(batches[:1], batches[1:][-REMEMBERED_BATCHES:])
+        dated = np.concatenate(eras_of(rows)) if rows.purposes.clock else np.empty(0, np.int64)
+        latest = np.append(self.latest, prints[dated[-REMEMBERED_ROWS:]])[-REMEMBERED_ROWS:]
+        return replace(self, batches=batches, latest=latest)
+
+    def are_fitted(self, rows: Rows) -> bool:
+        return bool(_prints(rows).sum() in self.batches[:1])
+
+    def repeat(self, rows: Rows) -> Issue | None:
+        prints, count = _prints(rows), len(rows)
+        is_varied = self.copies < MOST_COPIES
+        is_known = is_varied and np.isin(prints, self.latest).mean() >= KNOWN
+        if is_known or (count >= FEWEST_ROWS and prints.sum() in self.batches[1:]):
+            message = "The model has already seen these rows; the batch may have been loaded twice."
+            return Issue("repeated_batch", message, count=count, severity="fault")
+        copies = _copies(rows)
+        # Copies by chance grow with the square of the rows, so only the share tells them apart.
+        if is_varied and copies >= max(DOUBLED * count, FEWEST_ROWS / 2):
+            message = (
+                f"{copies:,} of the {count:,} rows are copies; they may have been loaded twice."
+            )
+            return Issue("doubled_batch", message, count=copies, severity="fault")
+        return None
+
+
+def _prints(rows: Rows) -> Prints:
+    """Polars' own hashes may change with its version, and these are stored."""
+
+    def mix() -> Prints:
+        prints = np.zeros(len(rows), np.uint64)
+        for values in (*rows.by_column, moments_of(rows)):
+            prints = (prints ^ (np.nan_to_num(values, nan=-1e-300) + 0.0).view(np.uint64)) * _MIXER
+            prints ^= prints >> np.uint64(31)
+        return prints
+
+    return rows.remember("prints", mix)
+
+
+def _copies(rows: Rows) -> int:
+    assert rows.table is not None
+    copies = len(rows) - rows.table.values.hash_rows().n_unique()
+    return copies - max(len(rows.table.void_rows) - 1, 0)

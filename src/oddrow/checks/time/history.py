@@ -1,0 +1,241 @@
+"""A value against its own history."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from oddrow.checks.base import Check
+from oddrow.checks.evidence import Evidence
+from oddrow.checks.purposes.model import Purposes
+from oddrow.checks.purposes.running_time import names_a_time
+from oddrow.checks.rows import Rows
+from oddrow.checks.study import Study
+from oddrow.checks.surprise import CERTAIN, surprise_cut
+from oddrow.checks.time.bars import Bar
+from oddrow.checks.time.course import Course, Form
+from oddrow.checks.time.cycles import COMPARED_CYCLES
+from oddrow.checks.time.events import SECOND_LOOK, WIDTHS, Event, Survey, Test
+from oddrow.checks.time.habits import fall_events, is_running_total, longest_rest, stuck_events
+from oddrow.checks.time.leaps import largest_steps, leap_events
+from oddrow.checks.time.memory import NO_ROW, Memory
+from oddrow.checks.time.records import record_events
+from oddrow.checks.time.timeline import Timeline, usual_step
+from oddrow.checks.time.wording import describe
+from oddrow.support.arrays import Floats, Ints
+from oddrow.support.pool import run_each
+from oddrow.support.stored import require, require_indices
+from oddrow.table.schema import Schema
+
+FEWEST_POINTS = 12
+# Points kept of each entity. A long series needs more for its slow level and its records.
+SHORT_MEMORY, LONG_MEMORY = 100, 3000
+MOST_COLUMNS = 200
+# A column follows its history if it has a cycle, or this rank correlation with its last value.
+LEAST_LIKENESS = 0.15
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What is ordinary for one column over time. `longest_rest` is 0 if any rest is."""
+
+    column: int
+    form: Form
+    bars: dict[Test, Bar]
+    follows_history: bool
+    largest_steps: tuple[float, float]
+    longest_rest: int
+    is_total: bool
+
+    def _validate_stored(self, width: int) -> None:
+        require_indices(self.column, width)
+        require(
+            [each in WIDTHS and bar.scale > 0 < bar.start for (_, each), bar in self.bars.items()]
+        )
+
+
+class Reading(NamedTuple):
+    """One column of some rows. `rows` has the row of each point of the course, or `NO_ROW`."""
+
+    watch: Watch
+    course: Course
+    rows: Ints
+    surprises: Floats
+    events: list[Event]
+
+    def band(self) -> Floats:
+        """The least, expected and greatest value at each point, unswayed by the odd ones."""
+        course, values = self.course, self.course.track.values.copy()
+        for event in self.events:
+            if event.kind in ("spike", "run", "record"):
+                values[event.points] = course.form.unscaled(
+                    event.expected + course.seasons[event.points]
+                )
+        return Course(course.track.of(values), course.form).band()
+
+
+@dataclass(frozen=True)
+class History(Check):
+    """`step` is the usual time between rows, and `population` the rows that it learned from."""
+
+    watches: tuple[Watch, ...]
+    step: float
+    population: int
+    memory: Memory
+
+    name = "history"
+    needs_other_rows = True
+
+    @classmethod
+    def learn(cls, study: Study) -> Self | None:
+        rows, clock = study.rows, study.rows.purposes.clock
+        if clock is None or not Timeline.of(rows).is_series:
+            return None
+        columns = [
+            column
+            for column in rows.columns_for("measurement", "count")
+            if rows.schema.columns[column].kind == "number" and not names_a_time(rows.names[column])
+        ][:MOST_COLUMNS]
+        step = usual_step(Timeline.of(rows).gaps, clock.has_calendar)
+        memory, point_rows = Memory.empty(len(columns)).joined(rows, columns)
+        draft = cls((), step, study.population, memory)
+
+        def study_column(position: int) -> Reading | None:
+            track, points = memory.track(position, step)
+            if np.count_nonzero(track.before) < FEWEST_POINTS or np.ptp(track.values) == 0:
+                return None
+            survey = Survey(Course(track, Form.fit(track, step if clock.has_calendar else None)))
+            watch = _watch(columns[position], survey)
+            return draft._read(watch, survey, point_rows[points], len(columns))
+
+        found = run_each(study_column, range(len(columns)), _threads(rows))
+        readings = {position: each for position, each in enumerate(found) if each}
+        if not readings:
+            return None
+        check = replace(draft, watches=tuple(each.watch for each in readings.values()))
+        check = replace(check, memory=memory.latest(check._remembered, list(readings)))
+        if len(readings) == len(columns):
+            rows.remember((cls.name, id(check)), lambda: list(readings.values()))
+        return check
+
+    @classmethod
+    def missed(cls, schema: Schema, purposes: Purposes) -> str | None:
+        return "values against their history" if purposes.time else None
+
+    def updated(self, rows: Rows) -> Self:
+        memory = self.memory.joined(rows, self._columns, keeps_all=True)[0]
+        return replace(self, memory=memory.latest(self._remembered, list(range(len(self.watches)))))
+
+    def surprise(self, rows: Rows) -> Floats:
+        surprise = np.zeros(len(rows) + 1)
+        for each in self.readings(rows):
+            surprise[each.rows] = np.maximum(surprise[each.rows], each.surprises)
+        return surprise[:NO_ROW]
+
+    def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
+        is_wanted = np.zeros(len(rows) + 1, bool)
+        is_wanted[wanted] = True
+        for each in self.readings(rows):
+            for event in each.events:
+                if is_wanted[each.rows[event.points]].any():
+                    found = describe(event, each.course, each.rows, rows, each.watch.column)
+                    yield from (one for one in found if is_wanted[one.row])
+
+    def vouches_for(self, rows: Rows) -> Iterator[tuple[Ints, int]]:
+        """A cell with neighbours in time is judged by those, and not by its column as a whole."""
+        for watch, course, point_rows, _, events in self.readings(rows):
+            if watch.follows_history:
+                is_ordinary = (course.track.before + course.track.after >= 2) & (
+                    point_rows != NO_ROW
+                )
+                for event in events:
+                    is_ordinary[event.points] &= event.kind not in ("spike", "run", "record")
+                yield point_rows[is_ordinary], watch.column
+
+    def readings(self, rows: Rows) -> list[Reading]:
+        def read_all() -> list[Reading]:
+            memory, point_rows = self.memory.joined(rows, self._columns)
+
+            def read(position: int) -> Reading | None:
+                (track, points), watch = memory.track(position, self.step), self.watches[position]
+                if not len(track):
+                    return None
+                survey = Survey(Course(track, watch.form))
+                return self._read(watch, survey, point_rows[points], len(self.watches))
+
+            return [
+                each for each in run_each(read, range(len(self.watches)), _threads(rows)) if each
+            ]
+
+        return rows.remember((self.name, id(self)), read_all)
+
+    def _read(self, watch: Watch, survey: Survey, point_rows: Ints, columns: int) -> Reading:
+        track, cut = survey.track, surprise_cut(self.population)
+        allowance = math.log10(2 * columns)
+        events = [
+            event._replace(surprise=event.surprise - allowance)
+            for event in survey.events(watch.bars, cut - SECOND_LOOK + allowance)
+        ]
+        if watch.follows_history:
+            known = {point for event in events if event.surprise > cut for point in event.points}
+            for event in (
+                *leap_events(survey, watch.largest_steps, cut),
+                *record_events(survey, cut),
+            ):
+                if known.isdisjoint(event.points):
+                    events.append(event)
+                    known.update(event.points)
+        events += stuck_events(track, watch.longest_rest, cut - 1 + CERTAIN)
+        if watch.is_total:
+            events += fall_events(track, cut)
+        surprises = np.zeros(len(track))
+        if bar := watch.bars.get(("bump", 1)):
+            ordinary = bar.surprise(survey.departures(("bump", 1)).sizes) - allowance
+            surprises = np.clip(ordinary, 0, max(cut - SECOND_LOOK, 0))
+        for event in events:
+            surprises[event.points] = np.maximum(surprises[event.points], event.surprise)
+        return Reading(watch, survey.course, point_rows, surprises, events)
+
+    @property
+    def _columns(self) -> list[int]:
+        return [watch.column for watch in self.watches]
+
+    @property
+    def _remembered(self) -> int:
+        longest = max((period for each in self.watches for period in each.form.periods), default=0)
+        is_long = any(("bump", WIDTHS[-1]) in each.bars for each in self.watches)
+        return max(
+            LONG_MEMORY if is_long else SHORT_MEMORY, math.ceil((COMPARED_CYCLES + 1) * longest)
+        )
+
+    def _validate_stored(self, width: int) -> None:
+        require(self.step > 0 < self.population and len(self.memory.values) == len(self.watches))
+
+
+def _watch(column: int, survey: Survey) -> Watch:
+    track, course = survey.track, survey.course
+    ranks = pl.Series(track.values).rank().to_numpy() / len(track) - 0.5
+    likeness = np.nanmean(ranks * track.at(ranks, 1)) / np.mean(ranks**2)
+    follows = course.form.periods or likeness > max(LEAST_LIKENESS, 2.5 / math.sqrt(len(track)))
+    bars = survey.bars()
+    if not follows:
+        # Then a spike is no more than an extreme value, whose tail another check knows better.
+        bars = {test: bar for test, bar in bars.items() if test[1] > 1}
+    changes = track.at(track.values, 1) - track.values
+    is_moving = np.count_nonzero(np.nan_to_num(changes)) >= FEWEST_POINTS / 2
+    return Watch(
+        column,
+        course.form,
+        bars,
+        bool(follows and is_moving),
+        largest_steps(course),
+        longest_rest(track),
+        is_running_total(track),
+    )
+
+
+def _threads(rows: Rows) -> int | None:
+    return rows.n_jobs if len(rows) > 20_000 else 1

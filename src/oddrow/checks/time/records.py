@@ -1,0 +1,94 @@
+"""In a long series: a departure from the slow level that is larger than any before it.
+
+Load, traffic and demand have such heavy tails that no burst is improbable. The first of its size
+is news all the same, and later ones have a precedent.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from oddrow.checks.time.bars import LONG_SERIES
+from oddrow.checks.time.course import Course
+from oddrow.checks.time.events import Event, Survey
+from oddrow.checks.time.track import Track, either
+from oddrow.support.arrays import Bools, Floats
+
+SLOW_WIDTH, SHIFT_WIDTH = 729, 27
+WIDTHS = (1, 3, 9, 27)
+# The opening share of a series, up to so many points, only shows what is usual.
+OPENING_SHARE, OPENING_POINTS = 0.15, 750
+# A record beats the earlier ones by this factor, and is further out than normal noise goes.
+MARGIN, LEAST_SIZE = 1.2, 5.0
+# The 0.9 quantile of the size of a standard normal variable.
+NORMAL_QUANTILE = 1.645
+
+
+def record_events(survey: Survey, cut: float) -> Iterator[Event]:
+    course, track = survey.course, survey.track
+    if track.lengths.max() < LONG_SERIES:
+        return
+    level, drift = _slow_level(course)
+    form, seasonal = course.form, level + course.seasons
+    # In the column's own units, but never below what its level makes usual.
+    stretch = (
+        np.nan_to_num(np.hypot(form.unscaled(seasonal), form.knee), nan=1.0) if form.knee else 1.0
+    )
+    departures = np.nan_to_num(track.values - form.unscaled(seasonal))
+    opening = np.minimum(OPENING_SHARE * track.lengths, OPENING_POINTS)
+    claimed = track.before < track.spread(np.where(track.lengths < LONG_SERIES, np.inf, opening))
+    rounding = 1e-9 * np.abs(level) + 1e-300
+    for width in WIDTHS:
+        means = track.near(departures, width // 2) / width
+        sizes = np.abs(means)
+        spread = stretch * (np.fmax(course.least_spread(1), drift) + rounding)
+        spread = np.fmax(spread, _usual(track, sizes))
+        if form.knee:
+            spread = np.maximum(spread, stretch * _usual(track, sizes / stretch))
+        for peak, excess in _records(track, sizes, spread, max(4 * width, 12), claimed):
+            near = track.around(peak, width // 2, width // 2)
+            points = near.start + np.flatnonzero(departures[near] / means[peak] >= 1 - 1e-6)
+            yield Event("record", points, cut + excess, float(level[peak]))
+    jumps = survey.scale(SHIFT_WIDTH)[0].jump()
+    sizes = np.nan_to_num(np.abs(survey.lasting(jumps, SHIFT_WIDTH)))
+    spread = np.maximum(
+        _usual(track, np.nan_to_num(np.abs(jumps))), course.least_spread(SHIFT_WIDTH)
+    )
+    for peak, excess in _records(track, sizes, spread + rounding, 4 * SHIFT_WIDTH, claimed):
+        yield survey.shift(peak, SHIFT_WIDTH, cut + excess)
+
+
+def _records(
+    track: Track, sizes: Floats, spread: Floats, apart: int, claimed: Bools
+) -> Iterator[tuple[int, float]]:
+    """Largest first, with the surprise above the cut. Each claims the points around it."""
+    earlier = track.at(_by_entity(track, sizes, pl.col("x").cum_max()), -apart)
+    peaks = np.flatnonzero((sizes > LEAST_SIZE * spread) & (sizes > MARGIN * earlier))
+    for peak in peaks[np.argsort(-sizes[peaks], kind="stable")].tolist():
+        if not claimed[peak]:
+            claimed[track.around(peak, apart, apart)] = True
+            yield peak, 0.1 + float(np.log10(sizes[peak] / spread[peak] / LEAST_SIZE))
+
+
+def _usual(track: Track, sizes: Floats) -> Floats:
+    return _by_entity(track, sizes, pl.col("x").quantile(0.9)) / NORMAL_QUANTILE
+
+
+def _slow_level(course: Course) -> tuple[Floats, Floats]:
+    """The level, held flat at an entity's ends, and as much error as its own movement may cause."""
+    track, half = course.track, SLOW_WIDTH // 2
+    starts = np.clip(
+        track.before - half, 0, np.maximum(track.before + track.after + 1 - SLOW_WIDTH, 0)
+    )
+    level = course.medians(SLOW_WIDTH)[np.arange(len(track)) - track.before + starts]
+    moves = [np.abs(track.at(level, offset) - level) for offset in (-SLOW_WIDTH, SLOW_WIDTH)]
+    return level, either(
+        np.fmin(*moves), np.nan_to_num(np.abs(np.ptp(level[~np.isnan(level)])))
+    ) / 3
+
+
+def _by_entity(track: Track, values: Floats, statistic: pl.Expr) -> Floats:
+    frame = pl.DataFrame({"entity": track.entities, "x": values})
+    wanted = statistic.over("entity") if len(track.starts) > 1 else statistic
+    return np.asarray(frame.with_columns(wanted)["x"].to_numpy(), float)

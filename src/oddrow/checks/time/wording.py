@@ -1,0 +1,98 @@
+"""An event in a series, as evidence."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from oddrow.checks.evidence import Evidence, Expected, Suspect, Witness
+from oddrow.checks.rows import Rows
+from oddrow.checks.time.course import BAND, Course
+from oddrow.checks.time.events import Event
+from oddrow.checks.time.memory import NO_ROW
+from oddrow.checks.time.timeline import entity_name, time_of
+from oddrow.support.arrays import Ints
+
+# A history contradicts a value that is so many times too large or small, and so many standard
+# deviations out, if the series is otherwise steady to within this share.
+WRONG_FACTOR, WRONG_SIZE, STEADY = 8.0, 25.0, 0.25
+LONGEST_WRONG_RUN = 5
+
+
+def describe(
+    event: Event, course: Course, point_rows: Ints, rows: Rows, column: int
+) -> Iterator[Evidence]:
+    """For each of the event's points that is one of the rows."""
+    points = event.points[point_rows[event.points] != NO_ROW]
+    own, name = point_rows[points].tolist(), rows.names[column]
+    first, last = time_of(rows, own[0]), time_of(rows, own[-1])
+    when = f"at {first}" if len(own) == 1 else f"from {first} to {last}"
+    whose = f" for {entity_name(rows, own[0])}" if rows.purposes.entity else ""
+    if event.sharing:
+        whose = f" for {event.sharing:,} of the {' and '.join(rows.purposes.entity)} values at once"
+    alike = f", as it does{whose}" if event.sharing else ""
+
+    def show(scaled: float, point: int) -> str:
+        return rows.show(column, _value(course, scaled, point), 4)
+
+    for point, row in zip(points.tolist(), own, strict=True):
+        expected, witness = None, None
+        is_high = course.adjusted[point] > event.expected
+        match event.kind:
+            case "spike" | "run":
+                ends = (event.expected + BAND * event.spread * side for side in (-1, 0, 1))
+                expected = Expected(*(_value(course, each, point) for each in ends))
+                oddity = "a spike" if event.kind == "spike" else "a stretch out of line"
+                oddity = "a dip" if event.kind == "spike" and not is_high else oddity
+                text = f"its history leads one to expect about {show(event.expected, point)}"
+                text += f", and it departs from that{whose}" if event.sharing else ""
+                what = f"{name} is unusually {'high' if is_high else 'low'}{whose} {when}"
+                witness = _witness(event, course, point, expected)
+            case "record":
+                oddity, level = "its largest departure yet", show(event.expected, point)
+                text = f"about {level} is usual then, and the earlier values strayed less"
+                what = f"{name} is unusually {'high' if is_high else 'low'}{whose} {when}"
+            case "shift":
+                old, new = show(event.expected, point), show(event.reached, point)
+                oddity, text = "a shift in level", f"here its level moves from about {old} to {new}"
+                text += alike
+                what = (
+                    f"{name} {'rises' if event.reached > event.expected else 'drops'}{whose} {when}"
+                )
+            case "spread":
+                factor = float(np.exp(abs(event.reached - event.expected)))
+                way = "more" if event.reached > event.expected else "less"
+                oddity = "a change of spread"
+                text = f"from here on it varies about {factor:.2g} times {way} than just before"
+                what = f"{name} starts to vary {way}{whose} {when}"
+            case "stuck":
+                oddity = "a stuck value"
+                text = (
+                    f"it otherwise moves, but here {len(event.points) + 1:,} in a row are the same"
+                )
+                what = f"{name} is stuck at {rows.show(column, event.expected)}{whose} {when}"
+            case "fall":
+                oddity, other = "a running total that falls", rows.show(column, event.expected)
+                is_leap = course.track.values[point] > event.expected
+                text = (
+                    f"it {'then falls to' if is_leap else 'was'} {other}, and all but never falls"
+                )
+                what = f"{name} falls{whose} {when}"
+        suspects = (Suspect(name, text, expected),)
+        yield Evidence(row, "history", event.surprise, oddity, suspects, witness, event=what)
+
+
+def _value(course: Course, scaled: float, point: int) -> float:
+    """A level, with the point's cycles, in the column's own units."""
+    value = float(course.form.unscaled(scaled + course.seasons[point]))
+    return value if value >= 0 or course.has_negatives else 0.0
+
+
+def _witness(event: Event, course: Course, point: int, expected: Expected) -> Witness | None:
+    """Traffic and prices do leap tenfold, but not in a series that is otherwise steady."""
+    value, (low, typical, high) = float(course.track.values[point]), expected
+    if event.sharing or len(event.points) > LONGEST_WRONG_RUN or low <= 0 or not value:
+        return None
+    is_far = abs(course.adjusted[point] - event.expected) > WRONG_SIZE * event.spread
+    is_multiple = not 1 / WRONG_FACTOR < value / typical < WRONG_FACTOR
+    is_steady = high / low < (1 + STEADY) ** 2
+    return Witness.HISTORY if is_far and is_multiple and is_steady else None
