@@ -1,6 +1,6 @@
 """`oddrow.compare`: several methods on one table, and where they agree."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -212,6 +212,7 @@ def compare(
     contamination: float | None = None,
     roles: Mapping[str, str] | None = None,
     valid: Mapping[str, Any] | None = None,
+    rules: str | Sequence[str] | None = None,
     table: str | None = None,
     query: str | None = None,
     sheet: str | int | None = None,

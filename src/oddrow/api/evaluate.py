@@ -135,6 +135,7 @@ def evaluate(
     contamination: float | None = None,
     roles: Mapping[str, str] | None = None,
     valid: Mapping[str, Any] | None = None,
+    rules: str | Sequence[str] | None = None,
     table: str | None = None,
     query: str | None = None,
     sheet: str | int | None = None,

@@ -1,6 +1,6 @@
 """`oddrow.scan`, the front door."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from oddrow.api.keywords import handed_on
@@ -32,6 +32,7 @@ def scan(
     contamination: float | None = None,
     roles: Mapping[str, str] | None = None,
     valid: Mapping[str, Any] | None = None,
+    rules: str | Sequence[str] | None = None,
     decisions: Decisions | PathLike | None = None,
     memory: int | str | None = None,
     scheduler: Any = None,
@@ -69,9 +70,12 @@ def scan(
         The columns that give the running time, what it runs within, and what tells rows apart.
         The default method infers them; "none" turns one off.
     roles : dict, optional
-        Override what a column is taken for, as in `{"zip": "category"}`.
+        Override what a column is taken for, as in `{"zip": "category"}`. A column of numbers can
+        also be a "measurement", "count", "code" or "angle".
     valid : dict, optional
         Ranges outside which a cell is an error, as in `{"age": (0, 120)}`.
+    rules : str or list of str, optional
+        SQL conditions that every row must meet, as in `["end >= start"]`. A model remembers them.
     decisions : Decisions or path, optional
         An earlier review; the rows that it accepted are not flagged again.
     memory : int or str, optional

@@ -69,9 +69,6 @@ class Grouping:
         return Peers.of(rows.schema, self.column, self.lows[group], self.highs[group])
 
     def describe(self, group: int, rows: Rows) -> str:
-        digits = 10 if self.is_discrete else 4
-        low, high = (
-            rows.show(self.column, ends[group], digits) for ends in (self.lows, self.highs)
-        )
+        low, high = rows.show_range(self.column, self.lows[group], self.highs[group])
         name = rows.names[self.column]
         return f"{name} = {low}" if low == high else f"{name} from {low} to {high}"

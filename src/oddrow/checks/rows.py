@@ -1,5 +1,6 @@
 """The rows that a check is shown."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -74,6 +75,15 @@ class Rows:
         if (circle := self.purposes.circles.get(self.names[column])) and value < circle.start:
             value += circle.period
         return self.schema.show(column, value, digits)
+
+    def show_range(self, column: int, *values: float) -> list[str]:
+        """Rising values, with four digits or as many more as it takes to tell the ends apart."""
+        size = max(abs(values[0]), abs(values[-1])) / 2
+        width = values[-1] / 2 - values[0] / 2
+        digits = min(max(4, 3 + int(math.log10(size / width))), 10) if 0 < width < math.inf else 10
+        # The nudge rounds 292.05 up, as a person would.
+        nudge = 1 + 1e-12 * (self.schema.columns[column].kind == "number")
+        return [self.show(column, value * nudge, digits) for value in values]
 
     def under(self, purposes: Purposes) -> "Rows":
         """With circles cut open, and without noise in the last bits."""

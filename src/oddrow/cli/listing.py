@@ -28,7 +28,9 @@ def print_result(result: "Result") -> None:
     flagged, cut = len(result.flagged_rows), result.cut
     source = f"{result.table.source.name}: " if result.table.source else ""
     is_blind = result.blind_spots
-    outcome = f"{flagged:,} flagged" if flagged or is_blind else "none stands out"
+    faults = len(result.faults)
+    outcome = f"{flagged:,} flagged" if flagged or is_blind or faults else "none stands out"
+    outcome += f", {faults:,} fault{'s' * (faults > 1)} in the table as a whole" if faults else ""
     say((f"{source}{result.row_count:,} rows, {outcome}", "bold"))
     for warning in result.blind_spots:
         say((warning, "yellow"))
@@ -38,8 +40,10 @@ def print_result(result: "Result") -> None:
     if issues := told_once(result.issues):
         say("")
         say(("The table as a whole", "bold"))
-        for issue in issues[:MOST_ISSUES]:
-            say(issue.message, indent=2)
+        for told in sorted(issues, key=lambda each: not each.is_fault)[:MOST_ISSUES]:
+            remedy = told.issues[0].remedy if told.is_fault and len(told.issues) == 1 else None
+            advice = f" To mend it, {remedy.description}." if remedy else ""
+            say((told.message, "red" if told.is_fault else ""), advice, indent=2)
         if len(issues) > MOST_ISSUES:
             say(f"and {len(issues) - MOST_ISSUES:,} more; --json lists them.", indent=2)
     say("")
@@ -90,10 +94,21 @@ def _by_event(findings: list["Finding"]) -> list[list["Finding"]]:
     return list(events.values())
 
 
+def _purpose(result: "Result", name: str) -> str:
+    """What a column was taken to be for, where its role does not say."""
+    purposes, names = result.detector.purposes, result.detector.schema_.names
+    said = [str(purposes.of[name])] if purposes.of.get(name) in ("code", "angle") else []
+    said += (
+        f"= {each.in_words(names)}" for each in purposes.formulas if names[each.columns[0]] == name
+    )
+    said += ["optional"] * (name in purposes.optional)
+    return f" ({', '.join(said)})" if said else ""
+
+
 def _print_roles(result: "Result") -> None:
     roles = defaultdict(list)
     for column in result.table.columns:
-        roles[column.role].append(column.name)
+        roles[column.role].append(column.name + _purpose(result, column.name))
     for role, names in roles.items():
         more = f" and {len(names) - MOST_NAMES:,} more" if len(names) > MOST_NAMES else ""
         say((f"{role.capitalize()}: {', '.join(names[:MOST_NAMES])}{more}", "dim"))

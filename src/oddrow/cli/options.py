@@ -67,10 +67,16 @@ class Columns:
     ] = None
     role: Annotated[
         list[str] | None,
-        _columns(metavar="NAME=ROLE", help="numeric, category, date, time, identifier or text."),
+        _columns(
+            metavar="NAME=ROLE",
+            help="numeric, count, code, angle, category, date, time, identifier or text.",
+        ),
     ] = None
     valid: Annotated[
         list[str] | None, _columns(metavar="NAME=LOW:HIGH", help="Values outside are errors.")
+    ] = None
+    rule: Annotated[
+        list[str] | None, _columns(metavar="SQL", help='What every row must meet: "end >= start".')
     ] = None
     time: Annotated[
         str | None, _columns(metavar="COLUMN", help="The running time, or none; else inferred.")
@@ -128,7 +134,7 @@ def make_plan(method: str, tuning: Tuning, columns: Columns, reading: Reading) -
     chosen = columns.columns, columns.ignore, columns.by
     structure = {"time": columns.time, "entity": columns.entity, "key": columns.key}
     params = tuning.params() | {name: given for name, given in structure.items() if given}
-    return Plan(method, params, *chosen, roles, valid, reading.options())
+    return Plan(method, params, *chosen, roles, valid, reading.options(), rules=columns.rule or ())
 
 
 def pairs(option: str, given: list[str] | None) -> dict[str, str]:

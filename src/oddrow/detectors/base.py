@@ -167,10 +167,8 @@ class Detector(Estimator):
         self.overrides_ = Overrides.fit(
             self._envelope(usable), self.far_rows == "saturates", scores, self._bar()
         )
-        self.scores_ = _spread(
-            self.overrides_.apply(scores, usable, self.schema_, not self._doubts_training_rows()),
-            self.scored_,
-        )
+        are_inside = not self._doubts_training_rows()
+        self.scores_ = self.overrides_.apply(_spread(scores, self.scored_), rows, are_inside)
         self.recut(top=self.top, contamination=self.contamination, threshold=self.threshold)
         self.profile_ = self.profile_of(rows.cells, self.scores_) if is_scan else None
         return self
@@ -222,8 +220,7 @@ class Detector(Estimator):
         if not scored.any():
             return np.full(len(rows), np.nan)
         scores = _finite(self._score_rows(rows, scored))[scored]
-        usable = _select(rows.cells, scored)
-        return _spread(self.overrides_.apply(scores, usable, self.schema_), scored)
+        return self.overrides_.apply(_spread(scores, scored), rows)
 
     def score_cells(self, cells: Floats) -> Floats:
         """Scores of a bare matrix of cells."""
@@ -391,7 +388,7 @@ class UpdatableDetector(Detector):
         scores = _finite(self._update(self._encode(usable)))
         self.default_cut_ = self._default_cut(scores)
         self.overrides_ = self.overrides_.updated(usable, scores, self._bar())
-        self.scores_ = _spread(self.overrides_.apply(scores, usable, self.schema_), scored)
+        self.scores_ = self.overrides_.apply(_spread(scores, scored), rows)
         return self.adopt_cut(self.default_cut_ if follows_model else self.cut_)
 
 

@@ -61,13 +61,18 @@ def conform_rows(data: Any, schema: Schema, owner: str, *, grow: bool = False) -
 def conform_to(data: Any, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS) -> Table:
     """Read new data as the schema says. Columns that are not scored may be left out."""
     if isinstance(data, Table):
-        return conform_table(data, schema.columns, options)
+        needed = [each for each in schema.inputs if each.is_scored or each.rules]
+        return conform_table(data, needed, options)
     names = [column.name for column in schema.inputs]
     raw = read_raw(data, options, names)
     if not schema.is_named and not set(names) <= set(raw.cells.columns):
         raw = replace(raw, named=False)
     if raw.named:
-        wanted = [each for each in schema.inputs if each.is_scored or each.name in raw.cells.schema]
+        wanted = [
+            each
+            for each in schema.inputs
+            if each.is_scored or each.rules or each.name in raw.cells.schema
+        ]
     else:
         width = raw.cells.width - len(raw.index)
         wanted = list(schema.columns if width == len(schema.columns) else schema.inputs)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oddrow.checks.declared import breaks_declared
+from oddrow.checks.rows import Rows
 from oddrow.space.envelope import Envelope
 from oddrow.support.arrays import Floats
 from oddrow.support.stored import require_shape
-from oddrow.table.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -29,18 +30,14 @@ class Overrides:
         envelope = self.envelope and self.envelope.widen(cells)
         return Overrides.fit(envelope, self.saturates, np.append(scores, self.ceiling), bar)
 
-    def apply(
-        self, scores: Floats, cells: Floats, schema: Schema, are_inside: bool = False
-    ) -> Floats:
-        """`are_inside` says that the envelope was drawn around these very cells."""
+    def apply(self, scores: Floats, rows: Rows, are_inside: bool = False) -> Floats:
+        """`are_inside` says that the envelope was drawn around these very rows."""
         excess = np.zeros(len(scores))
         if self.envelope is not None and not are_inside:
-            excess = self.envelope.far_excess(cells, ~schema.is_category)
+            excess = self.envelope.far_excess(rows.cells, ~rows.schema.is_category)
             if not self.saturates:
                 excess[scores > self.bar] = 0
-        for position, column in enumerate(schema.columns):
-            if column.valid is not None:
-                excess = np.maximum(excess, column.is_invalid(cells[:, position]))
+        excess = np.maximum(excess, breaks_declared(rows))
         if not excess.any():
             return scores
         lifted = self.ceiling + 0.1 * (abs(self.ceiling) or 1) * np.log1p(excess)

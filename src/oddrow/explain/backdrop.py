@@ -11,8 +11,13 @@ from oddrow.space.profile import Profile
 from oddrow.support.arrays import Floats
 from oddrow.table.schema import Schema
 
-# An amount is absurd from this many times the largest ordinary one, or that share of the smallest.
-ABSURD_FACTOR = 4.0
+# An amount is absurd from so many times the largest ordinary one, or that share of the smallest, if
+# that is also such a power of the factor between the median and that end: (times, power).
+ABSURD_STEPS = ((2.0, 4.5), (4.0, 2.5), (64.0, 1.5))
+# Even a constant column is given this much room.
+NARROWEST = 1.15
+# A column keeps away from zero if its least value is this share of its median.
+AWAY_FROM_ZERO = 0.25
 # Where values have both signs, or are dates, it takes this many widths of their range.
 ABSURD_WIDTHS = 10.0
 ABSURD_YEARS = 25
@@ -61,7 +66,7 @@ class Backdrop:
         if value > high:
             return high >= usual > 0 and _exceeds(value / high, high / usual, doubt)
         # Many amounts can truly be tiny or negative, unless they keep well away from zero.
-        if value >= low or value == 0 or low < usual / ABSURD_FACTOR:
+        if value >= low or value == 0 or low < usual * AWAY_FROM_ZERO:
             return False
         return value < -low / 2 or (value > 0 and _exceeds(low / value, usual / low, doubt))
 
@@ -100,6 +105,6 @@ class Backdrop:
 
 
 def _exceeds(factor: float, usual: float, doubt: float) -> bool:
-    """The greater the factor, the heavier the tail that it rules out."""
-    power = 1.5 if factor > ABSURD_FACTOR**3 * doubt else 2.5
-    return factor > ABSURD_FACTOR * doubt and math.log(factor) > power * math.log(usual)
+    """The greater the factor, the heavier the tail that it must rule out."""
+    power = math.log(factor) / math.log(max(usual, NARROWEST))
+    return any(factor > least * doubt and power > needed for least, needed in ABSURD_STEPS)

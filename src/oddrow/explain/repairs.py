@@ -17,8 +17,9 @@ from oddrow.table.model import EPOCH
 POWERS = (-1, 1, -2, 2, -3, 3, -6, 6)
 # Values that are wrong at random are taken to spread over this many powers of ten.
 WRONG_DECADES = 6
-# A repaired value may lie outside the expected range by this share of its width.
-MARGIN = 0.15
+# A repaired value may lie outside the expected range by this share of its width; one that only
+# casts doubt on another, by the second.
+MARGIN, RIVAL_MARGIN = 0.15, 0.4
 # Numbers with more significant digits were computed, and how they end says nothing.
 TYPED_DIGITS = 7
 CENTURY_SHIFTS = (-100, 100, 1900, 2000)
@@ -35,32 +36,34 @@ class Repair:
 
 def only_repair(row: Backdrop, column: int, expected: Expected) -> Repair | None:
     """The repair that lands where the cell was expected, unless another does nearly as well."""
-    low, high = _landing(row, column, expected)
+    low, high = _landing(row, column, expected, MARGIN)
     if low <= row.cells[column] <= high:
         return None
-    fitting = [
+    least, most = _landing(row, column, expected, RIVAL_MARGIN)
+    near = [
         repair
         for repair in (*_slips(row, column, low, high), *_swaps(row, column))
-        if low <= repair.changes[column] <= high
+        if least <= repair.changes[column] <= most
     ]
+    fitting = [repair for repair in near if low <= repair.changes[column] <= high]
     best = min(fitting, key=lambda repair: repair.luck, default=None)
     if best is None:
         return None
     is_rivalled = any(
         other.luck < 30 * best.luck
         and not math.isclose(other.changes[column], best.changes[column], rel_tol=1e-3)
-        for other in fitting
+        for other in near
     )
     return None if is_rivalled else best
 
 
-def _landing(row: Backdrop, column: int, expected: Expected) -> tuple[float, float]:
+def _landing(row: Backdrop, column: int, expected: Expected, margin: float) -> tuple[float, float]:
     low, _, high = expected
     rounding = 0.5 * 10.0 ** -float(row.profile.decimals[column])
     if low > 0 and row.schema.columns[column].kind == "number":
-        stretch = (high / low) ** MARGIN
+        stretch = (high / low) ** margin
         return low / stretch - min(rounding, low / 2), high * stretch + rounding
-    return low - MARGIN * (high - low) - rounding, high + MARGIN * (high - low) + rounding
+    return low - margin * (high - low) - rounding, high + margin * (high - low) + rounding
 
 
 def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repair]:
@@ -96,7 +99,7 @@ def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repa
     for units, factor in factors.items():
         for converted in (value * factor, value / factor):
             changes = {column: row.profile.rounded(column, converted)}
-            yield Repair(f"a mix-up of {units}", changes, 2 * len(POWERS) * chance)
+            yield Repair(f"a mix-up of {units}", changes, 2 * len(factors) * chance)
 
 
 def _last_place(value: float) -> int:
@@ -110,7 +113,7 @@ def _telling_digits(value: float, power: int, places: list[int]) -> int:
     place = _last_place(value)
     if math.log10(abs(value)) - place > TYPED_DIGITS:
         return 0
-    surplus = place - places[len(places) * 3 // 4] if power < 0 else places[0] - place
+    surplus = place - places[len(places) // 2] if power < 0 else places[0] - place
     return min(max(surplus, 0), abs(power))
 
 

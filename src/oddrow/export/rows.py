@@ -13,7 +13,7 @@ from oddrow.explain.finding import Finding
 from oddrow.export.typed import typed_frame
 from oddrow.support.arrays import Bools, Floats
 from oddrow.support.files import PathLike, atomic_write
-from oddrow.table.model import Table
+from oddrow.table.model import Issue, Table
 from oddrow.table.text import as_text
 
 FORMATS = {
@@ -47,20 +47,33 @@ def annotate(
     flagged: Bools,
     findings: Iterable[Finding],
     p_values: Floats | None = None,
+    faults: Sequence[Issue] = (),
 ) -> pl.DataFrame:
-    """The rows with their score, flag, verdict and reason."""
+    """The rows with their score, flag, verdict and reason. Those of a fault have the last two."""
     ordered = sorted(findings, key=lambda finding: finding.row)
     rows = np.array([finding.row for finding in ordered], np.int64)
     added = [pl.Series("score", scores, nan_to_null=True), pl.Series("flagged", flagged)]
     if p_values is not None:
         added.insert(1, pl.Series("p_value", p_values, nan_to_null=True))
-    for name in ("verdict", "reason"):
+    shared = _shared_faults(faults, raw.height)
+    verdicts = pl.select(pl.when(shared.is_not_null()).then(pl.lit("likely_error"))).to_series()
+    for name, others in (("verdict", verdicts), ("reason", shared)):
         texts = pl.Series([getattr(finding, name) for finding in ordered], dtype=pl.String)
-        added.append(pl.Series(name, dtype=pl.String).clear(raw.height).scatter(rows, texts))
+        added.append(others.alias(name).scatter(rows, texts))
     taken, prefix = {name.casefold() for name in raw.columns}, ""
     while any(prefix + each.name in taken for each in added):
         prefix += "oddrow_"
     return raw.hstack([each.alias(prefix + each.name) for each in added])
+
+
+def _shared_faults(faults: Sequence[Issue], height: int) -> pl.Series:
+    """A reason for each row of a fault, in the same words whichever batch the row is in."""
+    reasons = pl.Series(dtype=pl.String).clear(height)
+    for fault in (each for each in faults if each.rows):
+        rows, kind = list(fault.rows), fault.kind.replace("_", " ")
+        reason = f"{fault.column or 'The row'} is part of a fault of the table: {kind}."
+        reasons.scatter(rows, (reasons.gather(rows) + " ").fill_null("") + reason)
+    return reasons
 
 
 def csv_safe(frame: pl.DataFrame) -> pl.DataFrame:

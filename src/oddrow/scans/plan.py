@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from oddrow.detectors.registry import find_method, method_of
 from oddrow.errors import InputError
 from oddrow.table.interpret import infer_table
 from oddrow.table.load import read_raw
-from oddrow.table.model import Column, RawTable, Table
+from oddrow.table.model import Column, NumberPurpose, RawTable, Table
 from oddrow.table.names import Names, find_columns
 from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
+from oddrow.table.rules import columns_in
 
 if TYPE_CHECKING:
     from oddrow.review.decisions import Decisions
@@ -42,6 +43,7 @@ class Plan:
     reading: ReadOptions = DEFAULT_OPTIONS
     label: str | int | None = None
     normal: Mapping[str, Any] | None = None
+    rules: str | Sequence[str] = ()
 
     @classmethod
     def of(cls, method: str | Detector = "auto", **options: Any) -> "Plan":
@@ -52,7 +54,7 @@ class Plan:
             return {name: value for name, value in taken.items() if value is not None}
 
         reading = ReadOptions(**given([each.name for each in fields(ReadOptions)]))
-        chosen = given(("columns", "ignore", "by", "roles", "valid", "label"))
+        chosen = given(("columns", "ignore", "by", "roles", "valid", "rules", "label"))
         options = {k: v for k, v in options.items() if k not in STRUCTURE or v != "auto"}
         quotas = given(("top", "contamination"))
         return cls(method, options | quotas, reading=reading, **chosen)
@@ -66,7 +68,10 @@ class Plan:
     def interpret(self, raw: RawTable, counters: Collection[str] = ()) -> Table:
         """`counters` are columns known to number the rows, which a sample would not show."""
         names = raw.cells.columns
-        roles = {find_columns(name, names)[0]: role for name, role in self.roles.items()}
+        roles = {
+            find_columns(name, names)[0]: "numeric" if role in get_args(NumberPurpose) else role
+            for name, role in self.roles.items()
+        }
         roles |= dict.fromkeys(find_columns(self.label, names), "ignored")
         # Naming a column says that it is to be used, even if it looks like an identifier.
         asked = (
@@ -163,8 +168,19 @@ class Plan:
         kept = set(find_columns(self.columns, names) or names) - ignored
         kept |= {*find_columns(self.by, names), *self._order(names), *self._structure(names)}
         valid = {find_columns(name, names)[0]: ends for name, ends in self.valid.items()}
+        purposes: dict[str, Any] = {
+            find_columns(name, names)[0]: "measurement" if role == "numeric" else role
+            for name, role in self.roles.items()
+            if role in ("numeric", *get_args(NumberPurpose))
+        }
+        rules = [self.rules] if isinstance(self.rules, str) else self.rules
+        ruled = {rule: columns_in(rule, table.columns) for rule in rules}
         columns = []
         for column in table.columns:
+            if own := tuple(rule for rule, named in ruled.items() if column.name in named):
+                column = replace(column, rules=own)
+            if column.name in purposes:
+                column = replace(column, purpose=purposes[column.name])
             if column.name in valid:
                 column = replace(column, valid=_valid_range(column, valid[column.name]))
             is_dropped = column.name not in kept and (column.is_scored or column.name in ignored)

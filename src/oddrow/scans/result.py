@@ -302,7 +302,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for strict JSON."""
-        cut = self.cut
+        cut, purposes = self.cut, self.detector.purposes.of
         return {
             "rows": self.row_count,
             "flagged": len(self.flagged_rows),
@@ -316,7 +316,10 @@ class Result:
                 "notes": self.notes,
                 "blind": bool(self.blind_spots),
             },
-            "columns": [{"name": each.name, "role": each.role} for each in self.table.columns],
+            "columns": [
+                {"name": each.name, "role": each.role, "purpose": purposes.get(each.name)}
+                for each in self.table.columns
+            ],
             "issues": [issue.to_dict() for issue in self.issues],
             "findings": [finding.to_dict() for finding in self.explain()],
         }

@@ -113,10 +113,16 @@ class ScoredRows(ABC):
     @abstractmethod
     def _recut(self) -> Self: ...
 
+    def _faults(self) -> list[Issue]:
+        return [issue for issue in self.issues() if issue.severity == "fault"]
+
     def _write_whole(
         self, table: Table, path: PathLike, flagged: Ints, inputs: list[Path | None]
     ) -> None:
         blamed = {finding.row: finding.columns for finding in self.explain(flagged)}
+        for fault in self._faults():
+            for row in fault.rows if fault.column else ():
+                blamed[row] = (*blamed.get(row, ()), str(fault.column))
         write_rows(pl.concat(self.frames(flagged)), path, table, inputs, blamed)
 
 
@@ -166,7 +172,8 @@ class RowsInMemory(ScoredRows):
         """`raw` holds the table's cells, in the types that are to be written."""
         calibrate = getattr(self.detector, "p_values_of", None)
         p_values = calibrate and calibrate(self.scores)
-        return annotate(raw, self.scores, self.mask(flagged), self.explain(flagged), p_values)
+        findings = self.explain(flagged)
+        return annotate(raw, self.scores, self.mask(flagged), findings, p_values, self._faults())
 
     def write(self, path: PathLike, flagged: Ints, inputs: list[Path | None]) -> None:
         self._write_whole(self.table, path, flagged, inputs)

@@ -14,6 +14,7 @@ from oddrow.support.arrays import Bools, Floats, Ints
 Role: TypeAlias = Literal[
     "numeric", "category", "date", "time", "identifier", "text", "constant", "ignored"
 ]
+NumberPurpose: TypeAlias = Literal["measurement", "count", "code", "angle"]
 Kind: TypeAlias = Literal["number", "date", "time", "text"]
 Severity: TypeAlias = Literal["fault", "note"]
 Format: TypeAlias = Literal[
@@ -30,7 +31,8 @@ class Column:
     """One column: what its cells hold (`kind`) and what part it plays in scores (`role`).
 
     `missing_codes` are read as gaps. `rare_codes` look like codes too, but so few rows hold them
-    that those rows are flagged instead. `valid` is the range that the user declared.
+    that those rows are flagged instead. The user may declare a `valid` range, the `purpose` of a
+    column of numbers, and `rules`, each of which stands with every column that it names.
 
     The rest say how to read text cells: `spelling` is the decimal mark or the order of day and
     month, `unit` the sign or word beside the numbers ("$", "%", "kg"), `first_year` the start of
@@ -47,6 +49,8 @@ class Column:
     unit: str | None = None
     first_year: int = 1969
     labels: tuple[str, ...] = field(default=(), repr=False)
+    purpose: NumberPurpose | None = None
+    rules: tuple[str, ...] = ()
 
     @property
     def is_scored(self) -> bool:

@@ -53,7 +53,10 @@ class Schema:
 
     def select(self, positions: Ints) -> "Schema":
         columns = tuple(self.columns[position] for position in positions)
-        return Schema(columns, columns, tuple(self.levels[position] for position in positions))
+        ruled = tuple(each for each in self.inputs if each.rules and each not in columns)
+        return Schema(
+            columns + ruled, columns, tuple(self.levels[position] for position in positions)
+        )
 
     def has_codes_of(self, other: "Schema") -> bool:
         """Whether a matrix of cells means the same under both."""

@@ -86,7 +86,7 @@ class Relations(TailCheck):
         others = ", ".join(rows.names[at] for at in test.columns if at != column)
         low, _, high = expected.clip(*self.limits[column]).tolist()
         if low < high and not low <= rows.cells[row, column] <= high:
-            first, last = (rows.show(column, end, 4) for end in (low, high))
+            first, last = rows.show_range(column, low, high)
             allowed = f"about {first}" if first == last else f"{first} to {last}"
             text = f"going by {others}, as {test.most()} {self.rows_word} do, it would be {allowed}"
         else:

@@ -23,7 +23,6 @@ from oddrow.kernels.tails import SCALE, START
 from oddrow.support.arrays import Floats
 
 FEWEST_VALUES = 4
-SHOWN_DIGITS = 6
 # Values are held within this, so that their differences stay finite.
 LARGEST = 1e300
 # A tail is no finer than this share of the step between rounded values.
@@ -178,7 +177,7 @@ def range_suspect(test: TailTest, failure: Failure, rows: Rows, peers: str) -> S
     """`peers` are the rows of the group in words, such as "rows with kind = child"."""
     column, summary = test.columns[0], test.summaries[failure.group]
     expected = Expected(*test.expected(failure.cells, group=failure.group).tolist())
-    low, usual, high = (rows.show(column, end, SHOWN_DIGITS) for end in expected)
+    low, usual, high = rows.show_range(column, *expected)
     slack = 1e-9 * (expected.high - expected.low)
     if expected.low - slack <= failure.cells[column] <= expected.high + slack:
         side = "highest" if failure.cells[column] > expected.typical else "lowest"

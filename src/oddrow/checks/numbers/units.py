@@ -137,6 +137,10 @@ def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[
             # One value that many rows hold is a code or a level, and tells nothing of a unit.
             if len(crowd) < FEWEST_ROWS or crowd[0] == crowd[-1]:
                 continue
+            # A run that goes on past the bulk's copy is a long tail, or errors of many sizes.
+            beyond = (high, high + margin) if shift > 0 else (low - margin, low)
+            if len(_between(logs, *beyond)) > 1 + len(crowd) / 10:
+                continue
             apart = crowd[0] - bulk[-1] if shift > 0 else bulk[0] - crowd[-1]
             widths = apart / max(bulk[-2] - bulk[1], 1e-9)
             distance = _distance(crowd - shift, bulk)

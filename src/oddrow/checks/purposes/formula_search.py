@@ -125,12 +125,14 @@ class _Search:
     def _plausibility(self, formula: Formula) -> tuple[int, ...]:
         kind = self.rows.schema.columns[formula.columns[0]].kind
         is_plain = min(formula.weights) > 0
+        # A result was rounded, and shows it; an input that is solved for comes out too well.
+        is_rounded = _median(formula.misfit(self.rows.by_column[list(formula.columns)])) > 0.25
         looks = kind == "number", formula.has_exact_inputs, formula.precisions[0].is_computed
-        return *looks, is_plain, formula.columns[0]
+        return *looks, is_rounded, is_plain, formula.columns[0]
 
     @np.errstate(all="ignore")
     def _fit(self, proposal: Proposal, result: int) -> Formula | None:
-        order = [result, *(at for at in range(len(proposal.columns)) if at != result)]
+        order = [result, *(at for at in np.argsort(proposal.columns).tolist() if at != result)]
         columns = tuple(proposal.columns[at] for at in order)
         weights = np.array(proposal.weights)[order[1:]] / -proposal.weights[result]
         precisions = tuple(map(self.precision, columns))

@@ -17,6 +17,7 @@ def find_circles(sample: Rows, purposes: dict[str, Purpose]) -> dict[str, Circle
     circles = {}
     for at, column in enumerate(sample.schema.columns):
         is_angle = column.kind == "number" and not ANGLES.isdisjoint(words(column.name))
+        is_angle = column.purpose == "angle" if column.purpose else is_angle
         if purposes[column.name] == "code" or not (is_angle or column.kind == "time"):
             continue
         values, period = sample.ordered(at), 360.0 if is_angle else 1.0

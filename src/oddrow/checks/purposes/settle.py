@@ -50,13 +50,14 @@ def _with_formulas(purposes: Purposes, sample: Rows) -> Purposes:
         sample.names[each.columns[0]]: "formula"
         for each in formulas
         if each.rows >= COVERED_SHARE * len(sample.ordered(each.columns[0]))
+        and not sample.schema.columns[each.columns[0]].purpose
     }
     return replace(purposes, of=purposes.of | results, formulas=formulas)
 
 
 def _purpose(column: Column, values: Floats) -> Purpose:
-    if column.kind == "text":
-        return "category"
+    if column.kind == "text" or column.purpose:
+        return column.purpose or "category"
     if column.kind != "number" or not len(values) or (values != np.rint(values)).any():
         return "measurement"
     low, high = values.min(), values.max()

@@ -4,10 +4,12 @@ from copy import copy
 
 import numpy as np
 
+from oddrow.checks.rows import Rows
 from oddrow.detectors.distance.db_outlier import SMALL_COUNT, DBOutlier
 from oddrow.detectors.distance.knn import KNN
 from oddrow.detectors.distance.lof import LOF
 from oddrow.detectors.overrides import Overrides
+from oddrow.errors import InputError
 from oddrow.large.exact.embedding import exact_embedding
 from oddrow.large.exact.neighbors import ExactScores
 from oddrow.large.exact.regions import Atlas, Space
@@ -46,7 +48,9 @@ def score_exactly(
     handles, shared = exact.of(whole), cluster.share(judge)
     scored = Scored.of(parts, shared, handles, tallies)
     cut = _own_cut(whole, scored.scores)
-    if any(column.valid for column in sampled.schema_.columns):
+    if any(column.rules and not column.is_scored for column in sampled.schema_.inputs):
+        raise InputError("On a cluster this method takes rules only on the columns that it judges.")
+    if any(column.valid or column.rules for column in sampled.schema_.columns):
         bar = float(whole.threshold) if isinstance(whole.threshold, int | float) else cut.value
         overrides = Overrides.fit(None, False, np.array([scored.scores.highest()]), bar)
         handles = _lifted(cluster, overrides, handles, cells, reader)
@@ -86,7 +90,7 @@ def _lifted(
 
 
 def _lift(overrides: Overrides, scores: Floats, cells: Floats, reader: Reader) -> Floats:
-    return overrides.apply(scores, cells, reader.schema)
+    return overrides.apply(scores, Rows(reader.schema, cells))
 
 
 def _count_usable(cells: Floats) -> int:

@@ -9,7 +9,7 @@ import polars as pl
 
 from oddrow.errors import InputError
 from oddrow.support.arrays import Floats
-from oddrow.table.model import Role
+from oddrow.table.model import NumberPurpose, Role
 from oddrow.table.names import list_names
 
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -27,7 +27,8 @@ def check_roles(roles: Mapping[str, str], names: Collection[str]) -> dict[str, R
         if name not in names:
             raise InputError(f"--role names {name!r}, but the columns are {list_names(names)}.")
         if role not in ROLES:
-            raise InputError(f"{role!r} is not a role; choose from {', '.join(ROLES)}.")
+            choices = ", ".join((*ROLES, *get_args(NumberPurpose)))
+            raise InputError(f"{role!r} is not a role; choose from {choices}.")
     return cast(dict[str, Role], dict(roles))
 
 
