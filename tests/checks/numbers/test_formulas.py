@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from findings import accused_rows, only_finding
+
+import oddrow
+
+FORMULAS = {
+    "a + b": lambda a, b, flag: (a + b).round(1),
+    "a * b": lambda a, b, flag: (a * b).round(2),
+    "100 * a / b": lambda a, b, flag: (100 * a / b).round(2),
+    "10000 * a / b^2": lambda a, b, flag: (1e4 * a / b**2).round(3),
+    "a^2": lambda a, b, flag: a**2,
+    "log(a)": lambda a, b, flag: np.log(a).astype(np.float32).astype(float),
+    "log10(b)": lambda a, b, flag: np.log10(b).round(4),
+    "a * flag": lambda a, b, flag: a * flag,
+    "1.8 * a + 32": lambda a, b, flag: (1.8 * a + 32).round(2),
+}
+
+
+@pytest.fixture
+def inputs(rng):
+    a, b = rng.uniform(20, 80, (2, 400)).round(1)
+    flag = rng.integers(0, 2, 400)
+    a[3], b[3], flag[3] = 47.3, 52.9, 1
+    return {"a": a, "b": b, "flag": flag}
+
+
+@pytest.mark.parametrize("written", FORMULAS)
+def test_a_formula_is_found_and_a_small_breach_is_an_error(written, inputs):
+    table = inputs | {"result": FORMULAS[written](**inputs)}
+    clean = oddrow.scan(table)
+    assert clean.detector.purposes.of["result"] == "formula"
+    assert not accused_rows(clean)
+    table["result"][3] = round(table["result"][3] * 1.03, 2)
+    finding = oddrow.scan(table).explain(3)[0]
+    assert finding.verdict == "likely_error" and "result" in finding.columns
+    assert f"in 399 of 400 rows result = {written}," in finding.reason
+
+
+def test_a_sum_of_many_parts_of_which_one_is_nearly_always_zero(rng):
+    parts = {name: rng.integers(0, 900, 500) for name in ("rent", "food", "fuel", "fees")}
+    parts["fine"] = np.zeros(500, int)
+    parts["fine"][[10, 20, 30]] = 40, 55, 70
+    total = sum(parts.values())
+    total[77] += 1
+    assert accused_rows(oddrow.scan(parts | {"total": total})) == [77]
+
+
+def test_rounded_parts_need_not_add_up_exactly(rng):
+    exact = rng.uniform(100, 900, (3, 600))
+    table = dict(zip("abc", exact.round(), strict=True)) | {"total": exact.sum(axis=0).round()}
+    table["total"][5] += 9
+    assert accused_rows(oddrow.scan(table)) == [5]
+
+
+def test_days_between_two_dates(rng):
+    arrived = np.datetime64("2030-01-01") + rng.integers(0, 500, 300)
+    nights = rng.integers(1, 30, 300)
+    table = {"arrived": arrived, "left": arrived + nights, "nights": nights.copy()}
+    table["nights"][40] += 2
+    finding = only_finding(table)
+    assert (finding.row, finding.verdict, finding.suggestions) == (40, "likely_error", {})
+    assert "nights = left - arrived" in finding.reason
+
+
+def test_a_cell_is_dictated_only_if_it_alone_can_be_wrong(inputs):
+    table = inputs | {"total": (inputs["a"] + inputs["b"]).round(1)}
+    table["total"][3] += 7.7
+    assert only_finding(table).suggestions == {}
+    table["product"] = (inputs["a"] * inputs["b"]).round(2)
+    assert only_finding(table).suggestions == {"total": "100.2"}
+
+
+def test_an_intact_formula_bears_out_an_extreme_input(rng):
+    items, price = rng.integers(1, 9, 400), rng.uniform(5, 50, 400).round(2)
+    items[12] = 300
+    finding = only_finding({"items": items, "price": price, "due": (items * price).round(2)})
+    assert (finding.row, finding.verdict, finding.columns[0]) == (12, "possible_finding", "items")
+
+
+def test_columns_that_are_nearly_always_equal_may_truly_differ(rng):
+    due = rng.uniform(20, 200, 500).round()
+    due[4] = 120
+    paid = due.copy()
+    paid[4] = 85
+    result = oddrow.scan({"due": due, "paid": paid})
+    assert result.flagged[4] and not accused_rows(result)
