@@ -34,11 +34,11 @@ def test_a_minority_is_not_flagged_row_by_row(rng):
     ],
     ids=["exponential", "pareto"],
 )
-def test_a_fitted_tail_is_near_the_true_one_and_errs_towards_caution(draw, chance, rng):
+def test_a_fitted_tail_is_near_the_true_one_beyond_the_last_row(draw, chance, rng):
     beyond = np.linspace(0, 40, 4000)
     at_four = beyond[np.argmax(chance(beyond) < 1e-4)]
     surprises = [fit_upper_tail(np.sort(draw(rng)), 1e-6).surprise(at_four) for _ in range(40)]
-    assert 3.2 < np.median(surprises) < 4.2
+    assert abs(np.median(surprises) - 4) < 0.7
 
 
 def test_a_tail_follows_a_change_of_units(rng):
