@@ -13,6 +13,7 @@ from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.purposes.settle import settle_purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
+from oddrow.checks.surprise import jointly
 from oddrow.checks.vouching import Vouchings
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue
@@ -42,7 +43,8 @@ class DefaultScan:
             can_run = study.rows.is_whole or kind.learns_from_a_sample or not kind.needs_other_rows
             if can_run and (check := kind.learn(study)):
                 checks.append(check)
-                strongest = np.maximum(strongest, vouchings.surprise(check, study.rows))
+                surprise = vouchings.surprise(check, study.rows)
+                strongest = jointly(strongest, surprise, study.population)
                 signals |= check.signals(study.rows)
                 vouchings = vouchings.after(check, study.rows)
                 study = study.of(study.rows.without(check.set_aside(study.rows)))
@@ -53,11 +55,11 @@ class DefaultScan:
         return self.combiner.combine(*self.measure(rows))
 
     def measure(self, rows: Rows) -> tuple[Floats, dict[str, Floats]]:
-        """Each row's largest surprise in any check, and the signals of all checks."""
+        """Each row's surprise in all the checks together, and their signals."""
         strongest = np.zeros(len(rows))
         signals: dict[str, Floats] = {}
         for check, seen, vouchings in self._views(rows):
-            strongest = np.maximum(strongest, vouchings.surprise(check, seen))
+            strongest = jointly(strongest, vouchings.surprise(check, seen), self.combiner.rows)
             signals |= check.signals(seen)
         return strongest, signals
 

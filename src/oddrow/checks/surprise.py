@@ -15,6 +15,12 @@ def surprise_cut(rows: int, false_flags: float = FALSE_FLAGS) -> float:
     return float(np.log10(rows / false_flags))
 
 
+def jointly(first: Floats, second: Floats, rows: int) -> Floats:
+    """The larger surprise. The other adds what it has beyond the cut, so that it flags no row."""
+    lesser = np.minimum(first, second)
+    return np.asarray(np.maximum(first, second) + np.maximum(lesser - surprise_cut(rows), 0))
+
+
 def breach_surprise(rows: int, breaches: Floats | float, expected: Floats | float) -> Floats:
     """For a rule with so many `breaches`, where chance alone would give `expected` of them.
 

@@ -20,6 +20,8 @@ WRONG_DECADES = 6
 # A repaired value may lie outside the expected range by this share of its width; one that only
 # casts doubt on another, by the second.
 MARGIN, RIVAL_MARGIN = 0.15, 0.4
+# A repair is no rival to one that is this many times less likely to fit by luck.
+RIVAL_LUCK = 5
 # Numbers with more significant digits were computed, and how they end says nothing.
 TYPED_DIGITS = 7
 CENTURY_SHIFTS = (-100, 100, 1900, 2000)
@@ -50,7 +52,7 @@ def only_repair(row: Backdrop, column: int, expected: Expected) -> Repair | None
     if best is None:
         return None
     is_rivalled = any(
-        other.luck < 30 * best.luck
+        other.luck < RIVAL_LUCK * best.luck
         and not math.isclose(other.changes[column], best.changes[column], rel_tol=1e-3)
         for other in near
     )
@@ -63,7 +65,8 @@ def _landing(row: Backdrop, column: int, expected: Expected, margin: float) -> t
     if low > 0 and row.schema.columns[column].kind == "number":
         stretch = (high / low) ** margin
         return low / stretch - min(rounding, low / 2), high * stretch + rounding
-    return low - margin * (high - low) - rounding, high + margin * (high - low) + rounding
+    room = margin * (high - low) + rounding
+    return (low - room if low else 0.0), high + room
 
 
 def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repair]:
@@ -76,8 +79,8 @@ def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repa
     width = abs(math.log10(high / low)) if low * high > 0 else WRONG_DECADES / 2
     chance = width / WRONG_DECADES
     # Little else makes a value negative, apart from the codes -1 to -9.
-    is_telling = value < 0 < row.profile.span(column)[1] and value not in range(-9, 0)
-    yield Repair("a wrong sign", {column: -value}, chance / (len(POWERS) if is_telling else 1))
+    is_telling = value < 0 <= row.profile.span(column)[0] and value not in range(-9, 0)
+    yield Repair("a wrong sign", {column: -value}, chance / (10 if is_telling else 1))
     if value.is_integer() and low > 1700 and high < 2200:
         for shift in CENTURY_SHIFTS:
             yield Repair("a century out", {column: value + shift}, (high - low) / 1000)

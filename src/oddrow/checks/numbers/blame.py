@@ -31,7 +31,7 @@ def strangeness(values: Floats, span: tuple[float, float]) -> Floats:
         widths = np.where(values < low, by_factor, (by_factor + widths) / 2)
     elif low == 0:
         widths = np.where(values < 0, np.maximum(1 + widths, 2), widths)
-    return np.asarray(np.nan_to_num(3 * np.log10(1 + 2 * widths.clip(0)), nan=9).clip(0, 9))
+    return np.asarray(np.nan_to_num(3 * np.log10(1 + 4 * widths.clip(0)), nan=9).clip(0, 9))
 
 
 def weights_from(relief: Floats) -> Floats:

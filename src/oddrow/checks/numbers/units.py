@@ -130,8 +130,9 @@ def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[
         for edge, shift in zip(edges, (-size, size), strict=True):
             if edge is None or len(bulk) < len(logs) / 2:
                 continue
-            margin = (bulk[-1] - bulk[0]) / 2 + 0.05 * size
-            low, high = bulk[0] + shift - margin, bulk[-1] + shift + margin
+            least, most = bulk[[1 + len(bulk) // 500, -2 - len(bulk) // 500]]
+            margin = (most - least) / 2 + 0.05 * size
+            low, high = least + shift - margin, most + shift + margin
             low, high = (max(low, edge), high) if shift > 0 else (low, min(high, edge))
             crowd = _between(logs, low, high)
             # One value that many rows hold is a code or a level, and tells nothing of a unit.
@@ -142,7 +143,7 @@ def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[
             if len(_between(logs, *beyond)) > 1 + len(crowd) / 10:
                 continue
             apart = crowd[0] - bulk[-1] if shift > 0 else bulk[0] - crowd[-1]
-            widths = apart / max(bulk[-2] - bulk[1], 1e-9)
+            widths = apart / max(most - least, 1e-9)
             distance = _distance(crowd - shift, bulk)
             is_copy = distance < KOLMOGOROV * math.sqrt(1 / len(crowd) + 1 / len(bulk)) + LEEWAY
             # A run of rows need not have the bulk's shape, so any two of these signs will do.

@@ -22,6 +22,8 @@ WIDEST_PROBED = 40
 # A proposal may leave this share of its result's spread; so may rounding, in a formula that counts.
 LOOSEST = 0.06
 FEWEST_ROWS = 8
+# Misfits that rounding spreads evenly from 0 to 1 are typically 0.25 from their median.
+ROUNDING_SCATTER = 0.12
 FITTED_SLACK = 0.002
 POWERS = np.array([1, 2, 3, 0.5, -1])
 LOG_WEIGHTS = (1.0, 1 / math.log(10), 1 / math.log(2))
@@ -41,12 +43,13 @@ def find_formulas(sample: Rows, columns: list[int], flags: list[int]) -> tuple[F
         return ()
     search = _Search(sample.skim(SEARCH_ROWS), columns, flags)
     found: list[Formula] = []
+    times = sample.columns_for("time")
     sources: dict[int, set[int]] = {}
     for proposal in sorted(search.proposals(), key=lambda each: len(each.columns)):
         if any({*each.columns} <= {*proposal.columns} for each in found):
             continue
         used = {source for at in proposal.columns for source in sources.get(at, ())}
-        free = [at for at in proposal.columns if at not in (*sources, *used, *flags)]
+        free = [at for at in proposal.columns if at not in (*sources, *used, *flags, *times)]
         formula = search.best_reading(proposal, free)
         if formula and (formula := _verified(formula, sample)):
             found.append(formula)
@@ -126,9 +129,10 @@ class _Search:
         kind = self.rows.schema.columns[formula.columns[0]].kind
         is_plain = min(formula.weights) > 0
         # A result was rounded, and shows it; an input that is solved for comes out too well.
-        is_rounded = _median(formula.misfit(self.rows.by_column[list(formula.columns)])) > 0.25
-        looks = kind == "number", formula.has_exact_inputs, formula.precisions[0].is_computed
-        return *looks, is_rounded, is_plain, formula.columns[0]
+        misfits = formula.misfit(self.rows.by_column[list(formula.columns)])
+        is_rounded = _median(np.abs(misfits - _median(misfits))) > ROUNDING_SCATTER
+        looks = kind == "number", formula.has_exact_inputs, not formula.slack
+        return *looks, formula.precisions[0].is_computed, is_rounded, is_plain, formula.columns[0]
 
     @np.errstate(all="ignore")
     def _fit(self, proposal: Proposal, result: int) -> Formula | None:
@@ -160,7 +164,8 @@ class _Search:
         rounded = replace(draft, weights=tuple(map(_round, draft.weights)))
         for each in (rounded, replace(draft, slack=FITTED_SLACK)):
             offset = _median(values[0] - each.solve(values))
-            yield replace(each, constant=round(offset, each.precisions[0].decimals))
+            decimals = each.precisions[0].decimals + 2 * bool(each.slack)
+            yield replace(each, constant=round(offset, decimals))
 
     def _completed(self, formula: Formula) -> Formula:
         """A part that is nearly always zero escapes the regression; the breaches show it."""

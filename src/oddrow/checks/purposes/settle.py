@@ -45,7 +45,7 @@ def settle_purposes(study: Study) -> Purposes:
 
 def _with_formulas(purposes: Purposes, sample: Rows) -> Purposes:
     flags = [at for at in sample.columns_for("code") if np.isin(sample.ordered(at), (0, 1)).all()]
-    formulas = find_formulas(sample, sample.columns_for("measurement", "count"), flags)
+    formulas = find_formulas(sample, sample.columns_for("measurement", "count", "time"), flags)
     results: dict[str, Purpose] = {
         sample.names[each.columns[0]]: "formula"
         for each in formulas
