@@ -34,9 +34,9 @@ AWKWARD = {
 def figures_in(summary):
     yield from (summary["scores"], summary["map"]["figure"])
     yield from (each["figure"] for each in summary["columns"])
-    for each in summary["findings"][:8]:
-        backdrop = summary["backdrops"][each["picture"]["backdrop"]]
-        yield backdrop | {"data": backdrop["data"] + each["picture"]["marks"]}
+    for picture in filter(None, (each["picture"] for each in summary["findings"][:8])):
+        backdrop = summary["backdrops"][picture["backdrop"]]
+        yield backdrop | {"data": backdrop["data"] + picture["marks"]}
 
 
 @pytest.fixture(scope="module")

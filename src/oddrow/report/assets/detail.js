@@ -11,8 +11,8 @@ function showDetail() {
   byId("row-plot").hidden = !finding?.picture;
   if (!finding?.picture || pictured === finding) return;
   pictured = finding;
-  const { data, layout } = DATA.backdrops[finding.picture.backdrop];
-  draw(byId("row-plot"), () => ({ data: [...data, ...finding.picture.marks], layout }));
+  const { data, layout, x } = DATA.backdrops[finding.picture.backdrop];
+  draw(byId("row-plot"), () => ({ data: [...data.map((trace) => ({ x, ...trace })), ...finding.picture.marks], layout }));
 }
 
 const choiceLine = (label, ...controls) => make("div", { class: "choice", "data-key": label }, make("span", {}, label), make("div", {}, controls));

@@ -4,6 +4,7 @@ A picture is a backdrop of ordinary rows, which findings share, and the row's ow
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,12 +22,13 @@ from oddrow.report.figures.distributions import (
     level_bars,
     level_counts,
 )
+from oddrow.report.figures.history import Episode
 from oddrow.report.figures.plots import BLUE, INK, VERMILION, Figure, Part, plain
 from oddrow.report.figures.scene import Scene
 from oddrow.support.arrays import Bools, Floats
 
 SCATTERED_ROWS = 1200
-MOST_SCATTERS = 50
+MOST_SCATTERS, MOST_EPISODES = 50, 150
 ASSOCIATED = 0.5
 FEWEST_PEERS = 5
 ALIKE_ROWS = 40
@@ -37,10 +39,13 @@ FAR, FARTHEST = 20, 1e6
 @dataclass(eq=False)
 class RowPictures:
     scene: Scene
+    findings: list[Finding]
     backdrops: list[Figure] = field(default_factory=list)
     _known: dict[Hashable, int] = field(default_factory=dict)
     _scales: dict[int, Scale] = field(default_factory=dict)
     _scatters: int = 0
+    _episodes: dict[int, tuple[Episode, int]] = field(default_factory=dict)
+    _histories: int = 0
 
     def picture(self, finding: Finding, position: int) -> dict[str, Any] | None:
         """`backdrop` is a place in `backdrops`; `marks` are traces to draw over it.
@@ -51,6 +56,8 @@ class RowPictures:
         if finding.twin is not None or finding.columns[0] not in scene.column_at:
             return None
         first, *others = scene.judged_columns(finding)
+        if finding.event and (in_time := self._in_history(finding, first)):
+            return in_time
         # A cell with a reason of its own is another fault, and no part of the first one's picture.
         apart = {each.column for each in finding.cells if each.reason != finding.cells[0].reason}
         names = scene.schema.names
@@ -70,13 +77,37 @@ class RowPictures:
 
     def figure(self, picture: dict[str, Any]) -> Figure:
         backdrop: Figure = self.backdrops[picture["backdrop"]]
-        return backdrop | {"data": backdrop["data"] + picture["marks"]}
+        traces = [{"x": backdrop.get("x")} | trace for trace in backdrop["data"]]
+        return {"data": traces + picture["marks"], "layout": backdrop["layout"]}
+
+    @cached_property
+    def events(self) -> dict[str | None, list[int]]:
+        """The rows of each event."""
+        events = defaultdict(list)
+        for finding in self.findings:
+            events[finding.event].append(finding.row)
+        return events
 
     def scale(self, column: int) -> Scale:
         if column not in self._scales:
             values = self.scene.sample[:, column]
             self._scales[column] = Scale.of(self.scene.schema.columns[column], values)
         return self._scales[column]
+
+    def _in_history(self, finding: Finding, column: int) -> dict[str, Any] | None:
+        """The rows of one event and entity share a backdrop, while the page has room for it."""
+        if finding.row not in self._episodes and self._histories < MOST_EPISODES:
+            self._histories += 1
+            if series := self.scene.scan.history(finding.row, finding.columns[0]):
+                rows = [finding.row, *self.events[finding.event]]
+                episode = Episode.of(series, self.scene.schema.columns[column], rows)
+                backdrop = self._backdrop(("history", finding.row), episode.figure)
+                self._episodes |= dict.fromkeys(episode.places, (episode, backdrop))
+        if finding.row not in self._episodes:
+            return None
+        episode, backdrop = self._episodes[finding.row]
+        x, y = episode.points([episode.places[finding.row]])
+        return {"backdrop": backdrop, "marks": [_this_row(x, y, finding.values[0], "middle right")]}
 
     def _against_peers(
         self, finding: Finding, column: int, cells: Floats, peers: tuple[Peers, ...]

@@ -88,6 +88,7 @@ class Entries:
             }
             for cell in finding.cells
         ]
+        is_stretch = finding.event and len(self.pictures.events[finding.event]) > 1
         longest = [LONGEST_SENTENCE if at in named else LONGEST_CELL for at in shown]
 
         def texts(row: int) -> list[str]:
@@ -100,7 +101,7 @@ class Entries:
             "label": _short(finding.label, LONGEST_LABEL),
             "score": finding.score,
             "verdict": finding.verdict,
-            "cause": _short(finding.event or finding.cause),
+            "cause": _short(finding.event if is_stretch else finding.cause),
             "reason": _short(finding.reason),
             "evidence": _short(finding.evidence),
             "suspects": suspects,

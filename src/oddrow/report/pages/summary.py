@@ -27,8 +27,8 @@ MOST_DRAWN_COLUMNS = 250
 def summarise(scan: Scan) -> dict[str, Any]:
     """All that the page's script needs, fit for strict JSON."""
     scene = Scene(scan)
-    pictures = RowPictures(scene)
     findings = scan.explain(listed_rows(scan))
+    pictures = RowPictures(scene, findings)
     entries, table, review = Entries(scene, pictures), scene.held.table, scan.review().to_dict()
     listed = entries.of_findings(findings)
     findings = findings[: len(listed)]
@@ -61,7 +61,9 @@ def summarise(scan: Scan) -> dict[str, Any]:
 
 def one_figure(scan: Scan, kind: str, row: int | None, column: str | None) -> Any:
     scene = Scene(scan)
-    pictures = RowPictures(scene)
+    listed = listed_rows(scan)
+    findings = scan.explain(listed[np.isin(listed, scan.flagged_rows)])
+    pictures = RowPictures(scene, findings)
     if row is not None:
         position = int(scene.held.positions(np.array([row]))[0])
         for finding in scan.explain([row]):
@@ -72,8 +74,6 @@ def one_figure(scan: Scan, kind: str, row: int | None, column: str | None) -> An
         if own := method_picture(scene):
             return to_plotly(own[0])
         raise InputError(f"{scan.method.name} has no picture of its own; ask for scores or map.")
-    listed = listed_rows(scan)
-    findings = scan.explain(listed[np.isin(listed, scan.flagged_rows)])
     if column is not None:
         if column not in scene.column_at:
             raise InputError(f"{column!r} is not a judged column; choose one that is.")
