@@ -30,7 +30,7 @@ def least_reach(
 
 
 @helper
-def _find(parents: Ints, point: int) -> int:
+def find_root(parents: Ints, point: int) -> int:
     while at(parents, point) != point:
         above = at(parents, at(parents, point))
         parents[np.uint64(point)] = above
@@ -39,9 +39,9 @@ def _find(parents: Ints, point: int) -> int:
 
 
 @helper
-def _join(parents: Ints, root: int, point: int) -> int:
+def join_roots(parents: Ints, root: int, point: int) -> int:
     """Unite a root's component with a point's, and return the root of both."""
-    other = _find(parents, point)
+    other = find_root(parents, point)
     parents[np.uint64(max(root, other))] = min(root, other)
     return min(root, other)
 
@@ -51,11 +51,11 @@ def join_listed(lists: Lists, radius: float, parents: Ints) -> None:
     """Join core locations to their listed core neighbours, and point each at its root."""
     for position in range(len(lists.rows)):
         if parents[lists.rows[position]] >= 0:
-            root = _find(parents, lists.rows[position])
+            root = find_root(parents, lists.rows[position])
             for entry in range(lists.starts[position], lists.starts[position + 1]):
                 above = at(parents, at(lists.indices, entry))
                 if above != root and above >= 0 and at(lists.distances, entry) <= radius:
-                    root = _join(parents, root, above)
+                    root = join_roots(parents, root, above)
     # A parent always comes before its child.
     for point in range(len(parents)):
         if parents[point] >= 0:
@@ -66,7 +66,7 @@ def join_listed(lists: Lists, radius: float, parents: Ints) -> None:
 def _shared(parents: Ints, first: int, second: int) -> int:
     if first == NO_CORE or second == NO_CORE:
         return first + second - NO_CORE
-    if first == MIXED or second == MIXED or _find(parents, first) != _find(parents, second):
+    if first == MIXED or second == MIXED or find_root(parents, first) != find_root(parents, second):
         return MIXED
     return first
 
@@ -112,7 +112,7 @@ def join_in_tree(
         for lane in range(size):
             if asks[starts[leaf] + lane]:
                 asking |= 1 << lane
-                roots[lane] = _find(parents, starts[leaf] + lane)
+                roots[lane] = find_root(parents, starts[leaf] + lane)
                 for axis in range(tree.lower.shape[1]):
                     scratch.columns[axis, lane] = tree.leaves[leaf, axis, lane]
         stack[0], depth = 0, int(asking != 0)
@@ -125,7 +125,7 @@ def join_in_tree(
             if active and owners[node] == MIXED:
                 owners[node] = _owner(tree, node, parents, owners)
             if owners[node] >= 0:
-                active &= ~bits(load(roots, 0, LEAF) == _find(parents, owners[node]))
+                active &= ~bits(load(roots, 0, LEAF) == find_root(parents, owners[node]))
             right = tree.splits.right[node]
             if active and right >= 0:
                 stack[depth], stack[depth + 1] = right, node + 1
@@ -142,7 +142,9 @@ def join_in_tree(
                         above = parents[starts[~right] + lowest_bit(hits)]
                         hits &= hits - 1
                         if above >= 0 and above != roots[lane]:
-                            roots[lane] = _join(parents, _find(parents, roots[lane]), above)
+                            roots[lane] = join_roots(
+                                parents, find_root(parents, roots[lane]), above
+                            )
 
 
 @kernel
@@ -153,14 +155,14 @@ def number_clusters(
     count = 0
     for location in locations:
         if parents[location] >= 0:
-            root = _find(parents, location)
+            root = find_root(parents, location)
             if labels[root] < 0:
                 labels[root], count = count, count + 1
     for point in range(len(parents)):
         if parents[point] >= 0:
-            labels[point] = labels[_find(parents, point)]
+            labels[point] = labels[find_root(parents, point)]
             continue
         for entry in range(distances.shape[1]):
             if distances[point, entry] <= radius and parents[indices[point, entry]] >= 0:
-                label = labels[_find(parents, indices[point, entry])]
+                label = labels[find_root(parents, indices[point, entry])]
                 labels[point] = label if labels[point] < 0 else min(labels[point], label)

@@ -1,5 +1,7 @@
 """DBSCAN against scikit-learn and against its definition."""
 
+import copy
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -7,7 +9,9 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn import cluster
 
+import oddrow
 from oddrow import DBSCAN
+from oddrow.detectors.clusters import dbscan, plane
 
 
 def tables():
@@ -93,3 +97,40 @@ def test_a_wide_radius_takes_linear_memory():
         assert tracemalloc.get_traced_memory()[1] < 500 * len(table)
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_grid_gives_the_clusters_of_the_search(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    table = rng.normal(size=(1500, 2)) * rng.choice([0.3, 1, 4], (1500, 1)) + [0, 1e6 * (seed % 2)]
+    # Rounded points are copies of each other, and lie at exactly eps.
+    table = table.round(1) if seed % 3 else table
+    table[5], table[6, 0] = np.nan, np.nan
+    model = oddrow.DBSCAN(rng.choice([0.1, 0.2, 0.5, 3]), int(rng.choice([1, 3, 10, 40])))
+    searched = copy.deepcopy(model).fit(table)
+    monkeypatch.setattr(dbscan, "FEWEST_IN_A_GRID", 0)
+    monkeypatch.setattr(plane, "BLOCK", 50)
+    model.fit(table[:100]).predict(table[:1])
+    model.fit(table)
+    for name in ("labels_", "core_sample_indices_", "flagged_", "cut_", "offset_", "notes_"):
+        assert np.array_equal(getattr(model, name), getattr(searched, name)), name
+    assert "scores_" not in vars(model)
+    table[:], model.eps = 0, 99
+    np.testing.assert_array_equal(model.scores_, searched.scores_)
+
+
+def test_a_model_whose_scores_wait_is_saved_and_pickled_whole(monkeypatch, tmp_path):
+    monkeypatch.setattr(dbscan, "FEWEST_IN_A_GRID", 0)
+    table = np.random.default_rng(0).normal(size=(300, 2))
+    model = oddrow.DBSCAN(0.3).fit(table)
+    unpickled = pickle.loads(pickle.dumps(model))
+    oddrow.save(model, tmp_path / "model")
+    for other in (unpickled, oddrow.load(tmp_path / "model")):
+        assert np.array_equal(other.predict(table) == -1, model.flagged_)
+
+
+@pytest.mark.parametrize("far", [1e12, 1.7e308])
+def test_a_plane_too_wide_for_a_grid_is_searched(far, monkeypatch):
+    monkeypatch.setattr(dbscan, "FEWEST_IN_A_GRID", 0)
+    model = oddrow.DBSCAN(1, 2).fit([[0, 0], [0, 1], [far, 0], [-far, 0]])
+    assert model.labels_.tolist() == [0, 0, -1, -1] and len(model.notes_) == 2

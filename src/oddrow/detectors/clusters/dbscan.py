@@ -1,13 +1,19 @@
 """Noise under density-based clustering."""
 
-from typing import Literal
+from copy import copy
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
+from oddrow.checks.rows import Rows
+from oddrow.detectors.base import Detector
 from oddrow.detectors.clusters.connected import connected_clusters
+from oddrow.detectors.clusters.plane import clusters_in_plane
 from oddrow.detectors.distance.neighbor_base import NeighborDetector
+from oddrow.detectors.estimator import clone
 from oddrow.detectors.lengths import length_or_auto
-from oddrow.detectors.parameters import whole_number
+from oddrow.detectors.parameters import number, whole_number
 from oddrow.kernels.components import least_reach
 from oddrow.neighbors.neighborhoods import BLOCK, Neighborhoods
 from oddrow.support.arrays import Floats, Ints, for_kernel, spread_over
@@ -15,6 +21,11 @@ from oddrow.support.pool import run_blocks
 from oddrow.support.stored import fitted, require
 from oddrow.thresholds.calibrated import calibrated_cut
 from oddrow.thresholds.cut import Cut
+
+# Fewer rows are searched too soon for a grid to be worth compiling.
+FEWEST_IN_A_GRID = 20_000
+# What only a neighbour search can give.
+SEARCHED = ("scores_", "index_", "core_distances_", "location_scores_", "overrides_")
 
 
 class DBSCAN(NeighborDetector):
@@ -42,6 +53,11 @@ class DBSCAN(NeighborDetector):
     eps_, min_samples_
         The parameters that were used.
 
+    Notes
+    -----
+    For many rows of two columns, with `eps` given, a grid finds the labels and flags. The scores
+    take several times as long, and are worked out when first used.
+
     References
     ----------
     Ester, Kriegel, Sander and Xu (1996), KDD.
@@ -67,19 +83,62 @@ class DBSCAN(NeighborDetector):
 
     lengths = ("eps",)
 
+    def fit_rows(self, rows: Rows, *, is_scan: bool = False, population: int | None = None) -> Self:
+        """In two columns a grid finds the clusters, and the scores wait until they are used."""
+        vars(self).pop("_waiting", None)
+        if is_scan or not self._suits_a_grid(rows):
+            return super().fit_rows(rows, is_scan=is_scan, population=population)
+        X = self._encode(self._start(rows, is_scan, population))
+        self.min_samples_ = self._least_rows(len(X))
+        self._adopt_eps(number("eps", self.eps))
+        if not (found := clusters_in_plane(X, self.eps_, self.min_samples_, self.n_jobs)):
+            return super().fit_rows(rows, population=population)
+        for name in SEARCHED:
+            vars(self).pop(name, None)
+        self._waiting = clone(self), Rows(rows.schema, rows.cells.copy()), found[1]
+        self.labels_ = spread_over(found[0], self.scored_, -1)
+        self.flagged_, self.profile_ = (self.labels_ < 0) & self.scored_, None
+        self.default_cut_ = self.cut_ = self._default_cut(X)
+        self.threshold_, self.offset_ = self.eps_, -self.eps_
+        return self
+
+    def _suits_a_grid(self, rows: Rows) -> bool:
+        cuts = self.top, self.contamination, self.threshold
+        return (
+            len(rows) >= FEWEST_IN_A_GRID
+            and [(each.kind, each.valid) for each in rows.schema.columns] == [("number", None)] * 2
+            and isinstance(rows.cells, np.ndarray)
+            and (self.metric, *cuts) == ("euclidean", None, None, None)
+            and isinstance(self.eps, Real)
+        )
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in SEARCHED and (waiting := vars(self).get("_waiting")):
+                searched = Detector.fit_rows(copy(waiting[0]), waiting[1])
+                vars(self).update({each: getattr(searched, each) for each in SEARCHED})
+                vars(self).pop("_waiting", None)
+            return object.__getattribute__(self, name)
+
+    def _least_rows(self, rows: int) -> int:
+        if self.min_samples is None:
+            return self._neighbor_count(None, 4, rows) + 1
+        return whole_number("min_samples", self.min_samples)
+
+    def _adopt_eps(self, eps: float) -> None:
+        self.eps_ = eps
+        self.notes_.append(f"eps = {eps:.4g}; min_samples = {self.min_samples_}, counting the row.")
+
     def _fit(self, X: Floats) -> Floats:
         eps = length_or_auto("eps", self.eps)
         index = self._build_index(X)
-        if self.min_samples is None:
-            self.min_samples_ = self._neighbor_count(None, 4, len(X)) + 1
-        else:
-            self.min_samples_ = whole_number("min_samples", self.min_samples)
+        self.min_samples_ = self._least_rows(len(X))
         around = Neighborhoods(index, [min(self.min_samples_, len(X)) - 1])
         self.core_distances_ = around.k_distances[:, 0]
         if eps is None:
             eps = calibrated_cut(self.core_distances_[index.locations]).value
-        self.eps_ = eps
-        self.notes_.append(f"eps = {eps:.4g}; min_samples = {self.min_samples_}, counting the row.")
+        self._adopt_eps(eps)
         if self.min_samples_ > len(X):
             self.notes_.append(f"{len(X)} rows are too few for any to be core, so all are noise.")
             self.core_distances_ = self.core_distances_ + np.nextafter(eps, np.inf)
@@ -114,6 +173,8 @@ class DBSCAN(NeighborDetector):
 
     @property
     def core_sample_indices_(self) -> Ints:
+        if waiting := vars(self).get("_waiting"):
+            return np.flatnonzero(self.scored_).compress(waiting[2])
         return np.flatnonzero(self.scored_)[
             self.core_distances_[self.index_.locations] <= self.eps_
         ]
