@@ -13,7 +13,7 @@ from datasets import data_parser, print_table
 from scipy.stats import gmean, spearmanr
 from sklearn import cluster, covariance, ensemble, neighbors
 from timing import run_process, timed, with_peak
-from workloads import adbench, blobs, flights, neighbour_workloads
+from workloads import adbench, blobs, corner_workloads, flights, neighbour_workloads, sparse_rows
 
 import oddrow
 from oddrow.detectors.registry import METHODS
@@ -24,8 +24,8 @@ COMMAND = Path(sys.executable).with_name("oddrow")
 PAIR = ["work", "oddrow s", "peer", "peer s", "ratio"]
 
 
-def exact_searches(rows: np.ndarray) -> dict:
-    """Each gives the distances to a row itself and its K nearest. Trees are hopeless when wide."""
+def exact_searches(rows: np.ndarray, with_trees: bool) -> dict:
+    """Each gives the distances to a row itself and its K nearest."""
     import pynanoflann
     from pykdtree.kdtree import KDTree
     from scipy.spatial import cKDTree
@@ -48,7 +48,7 @@ def exact_searches(rows: np.ndarray) -> dict:
             NearestNeighbors(n_neighbors=K + 1, n_jobs=-1).fit(rows).kneighbors(rows)[0]
         )
     }
-    return intel | (trees if rows.shape[1] < 50 else {})
+    return intel | (trees if with_trees else {})
 
 
 def flat_index(rows: np.ndarray) -> None:
@@ -72,7 +72,7 @@ def neighbours(data: Path) -> None:
         )
         np.testing.assert_allclose(fitted.scores_, reference._distances_fit_X_[:, -1], 1e-6, 1e-4)
         peers = {}
-        for peer, search in exact_searches(rows).items():
+        for peer, search in exact_searches(rows, with_trees=rows.shape[1] < 50).items():
             peers[peer], distances = timed(search)
             wrong = ~np.isclose(distances[:, K], fitted.scores_, 1e-5, 1e-4)
             if wrong.any():
@@ -169,6 +169,48 @@ def compared(work: str, ours, peer: str, theirs, check=None) -> list:
     (mine, our_outcome), (other, their_outcome) = timed(ours), timed(theirs)
     assert check is None or check(our_outcome, their_outcome), work
     return [work, f"{mine:.3g}", peer, f"{other:.3g}", f"{other / mine:.1f}"]
+
+
+def corners(data: Path) -> None:
+    """Inputs that are hard on a neighbour search. Trees are tried only where they can prune."""
+    import dbscan
+
+    table = []
+
+    def add(work: str, ours: float, library: float, peers: dict) -> None:
+        best = min(peers := peers | {"scikit-learn": library}, key=peers.get)
+        ratios = (f"{each / ours:.1f}" for each in (library, peers[best]))
+        table.append([work, ours, library, f"{peers[best]:.3f} {best}", *ratios])
+        print(table[-1], file=sys.stderr)
+
+    def time_lof(rows, metric="euclidean"):
+        ours, fitted = timed(partial(oddrow.LOF(K, metric=metric).fit, rows))
+        peer = neighbors.LocalOutlierFactor(K, metric=metric, n_jobs=-1)
+        library, expected = timed(lambda: peer.fit(rows)._distances_fit_X_[:, -1])
+        # A row with k copies has a k-distance of zero there, and not here.
+        np.testing.assert_allclose(
+            fitted.k_distance_[expected > 1e-4], expected[expected > 1e-4], 1e-6
+        )
+        return ours, library
+
+    add("LOF, sparse, cosine, 6,000 x 20,000", *time_lof(sparse_rows(), "cosine"), {})
+    for name, load in corner_workloads(data).items():
+        rows = load()
+        searches = exact_searches(rows, name in ("blobs", "cover", "flights", "diamonds"))
+        peers = {peer: timed(search)[0] for peer, search in searches.items()}
+        add(f"LOF, {name}, {len(rows):,} x {rows.shape[1]}", *time_lof(rows), peers)
+    plane = blobs(250_000, 2)
+    for eps in (0.05, 0.1):
+        ours, fitted = timed(partial(oddrow.DBSCAN(eps, 10).fit, plane))
+        library, expected = timed(
+            partial(cluster.DBSCAN(eps, min_samples=10, n_jobs=-1).fit, plane)
+        )
+        assert np.array_equal(fitted.labels_, expected.labels_)
+        peers = {"dbscan": timed(partial(dbscan.DBSCAN, plane, eps, 10))[0]}
+        add(f"DBSCAN's labels, 250,000 x 2, eps = {eps}", ours, library, peers)
+    print_table(
+        ["work", "oddrow s", "scikit-learn s", "fastest peer s", "x scikit-learn", "x peer"], table
+    )
 
 
 def detectors(data: Path) -> None:
@@ -358,16 +400,24 @@ def start_up(data: Path) -> None:
     def least(*arguments):
         return min(run_process(*arguments)[0] for _ in range(5))
 
-    baseline = least(sys.executable, "-c", "import sklearn.ensemble, polars")
+    baseline = least(sys.executable, "-c", "import numpy, polars, numba")
     with tempfile.TemporaryDirectory() as empty:
         first = run_process(COMMAND, "demo", NUMBA_CACHE_DIR=empty)[0]
         first_lof = run_process(
             COMMAND, "scan", oddrow.sample_path(), "-m", "lof", NUMBA_CACHE_DIR=f"{empty}/lof"
         )[0]
+        small, model = Path(empty, "small.csv"), Path(empty, "small.oddrow")
+        pl.read_csv(oddrow.sample_path(), infer_schema=False)[:344].write_csv(small)
+        run_process(COMMAND, "fit", small, "--model", model)
+        scan, score = (
+            least(COMMAND, "scan", small),
+            least(COMMAND, "score", small, "--model", model),
+        )
     times = {
-        "import scikit-learn and Polars": baseline,
+        "import NumPy, Polars and Numba": baseline,
         "`oddrow --help`": least(COMMAND, "--help"),
-        "warm scan of a small CSV": least(COMMAND, "scan", oddrow.sample_path()),
+        "warm scan of 344 rows": scan,
+        "warm `score` of them": score,
         "first `oddrow demo`, compiling": first,
         "first LOF scan, compiling": first_lof,
     }
@@ -383,6 +433,7 @@ if __name__ == "__main__":
         knn_search,
         alone,
         shortcuts,
+        corners,
         detectors,
         whole_scans,
         small_tables,
