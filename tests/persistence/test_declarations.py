@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.typing import NDArray
+from scipy import sparse
 
 import oddrow
 from oddrow import InputError
@@ -173,6 +174,9 @@ def fitted_model(name):
         is_labelled = METHODS[name].needs_labels
         options = {"label": "odd", "n_estimators": 5} if is_labelled else {"ignore": "odd"}
         return oddrow.scan(labelled, name, **options).detector
+    if name == "sparse":
+        rows = sparse.random_array((90, 30), density=0.09, random_state=0)
+        return oddrow.LOF(metric="cosine").fit(rows)
     return {
         "grouped": oddrow.Grouped(oddrow.TOD(), ["kind"]),
         "conformal": oddrow.Conformal(oddrow.CBOD()),
@@ -180,13 +184,14 @@ def fitted_model(name):
     }[name].fit(TABLE)
 
 
-@pytest.mark.parametrize("name", [*METHODS, "grouped", "conformal", "series"])
-def test_a_forged_file_is_refused_or_stays_within_its_arrays(name, tmp_path):
+@pytest.mark.parametrize("name", [*METHODS, "grouped", "conformal", "series", "sparse"])
+def test_a_forged_file_is_refused_or_stays_within_its_arrays(name, tmp_path, monkeypatch):
     """A read or a write out of bounds would end the process."""
+    monkeypatch.setattr("oddrow.space.sparse.DENSE_CELLS", 0)
     oddrow.save(fitted_model(name), path := tmp_path / "model")
     entries, arrays = contents(path)
     draw, refused = random.Random(name), 0
-    cells = oddrow.load(path).cells(NEW_ROWS)
+    cells = oddrow.load(path).cells(np.eye(3, 30) if name == "sparse" else NEW_ROWS)
     for _ in range(MUTATIONS):
         try:
             model = oddrow.load(seal(path, *mutate(entries, arrays, draw)))

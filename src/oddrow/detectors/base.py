@@ -21,6 +21,7 @@ from oddrow.errors import InputError
 from oddrow.space.embedding import Embedding
 from oddrow.space.envelope import Envelope
 from oddrow.space.profile import Profile
+from oddrow.space.sparse import SparseRows
 from oddrow.support.arrays import Bools, Floats, Ints, spread_over
 from oddrow.support.docstrings import sharing_entries
 from oddrow.support.stored import fitted, require, require_shape
@@ -150,7 +151,7 @@ class Detector(Estimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit on an array, a frame or a file. `y` is ignored."""
         # scikit-learn's tools, which always pass y, count on a flat array being refused.
-        rows = learn_rows(X, allow_flat_array=y is None)
+        rows = learn_rows(X, allow_flat_array=y is None, keep_sparse=self._can_fit_sparse())
         self.fit_rows(rows, is_scan=isinstance(X, Table))
         if self.is_scan_ and not self.purposes.of:
             self.batch_watch_ = BatchWatch.of(rows)
@@ -207,7 +208,7 @@ class Detector(Estimator):
     def rows(self, X: Any) -> Rows:
         """Any data, read as `schema_` says."""
         self._check_fitted()
-        rows = conform_rows(X, self.schema_, type(self).__name__)
+        rows = conform_rows(X, self.schema_, type(self).__name__, keep_sparse=self._is_fit_sparse())
         return replace(rows, n_jobs=self.n_jobs)
 
     def cells(self, X: Any) -> Floats:
@@ -307,10 +308,20 @@ class Detector(Estimator):
             if is_scaled
             else "Numbers were used in their own units."
         )
+        if isinstance(cells, SparseRows):
+            # A gap in a later, dense row is then taken for a zero.
+            cells = np.zeros((2, cells.width))
         return Embedding.fit(cells, self.schema_, is_scaled)
 
     def _needs_own_units(self) -> bool:
         """True for a method that scales in its own way, or whose input scaling would spoil."""
+        return False
+
+    def _can_fit_sparse(self) -> bool:
+        """True for a method that takes `SparseRows` in place of a matrix of cells."""
+        return False
+
+    def _is_fit_sparse(self) -> bool:
         return False
 
     def _doubts_training_rows(self) -> bool:
@@ -325,7 +336,9 @@ class Detector(Estimator):
         return Envelope.around(cells)
 
     def _encode(self, cells: Floats) -> Floats:
-        return cells if self.embedding_ is None else self.embedding_.apply(cells)
+        if self.embedding_ is None or isinstance(cells, SparseRows):
+            return cells
+        return self.embedding_.apply(cells)
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng(self.random_state)
@@ -393,6 +406,8 @@ class UpdatableDetector(Detector):
 
 
 def _has_cells(cells: Floats) -> Bools:
+    if isinstance(cells, SparseRows):
+        return np.ones(len(cells), bool)
     scored: Bools = ~np.isnan(cells[:, 0])
     if not scored.all():
         scored[~scored] = ~np.isnan(cells[~scored]).all(axis=1)

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
 from oddrow.checks.rows import Rows
 from oddrow.errors import InputError
+from oddrow.space.sparse import SparseRows, is_sparse, is_worth_keeping_sparse
 from oddrow.support.arrays import Floats, for_kernel
 from oddrow.support.resources import free_memory
 from oddrow.table.interpret import conform_raw, infer_table
@@ -19,9 +20,9 @@ from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
 from oddrow.table.schema import Schema
 
 
-def learn_rows(data: Any, *, allow_flat_array: bool = True) -> Rows:
+def learn_rows(data: Any, *, allow_flat_array: bool = True, keep_sparse: bool = False) -> Rows:
     """Training data. All-numeric arrays and frames are used as given, with no roles inferred."""
-    numbers = _plain_numbers(data, allow_flat_array)
+    numbers = _plain_numbers(data, allow_flat_array, keep_sparse and is_worth_keeping_sparse(data))
     if numbers is not None:
         return Rows(Schema.of_numbers(numbers.shape[1]), numbers)
     if isinstance(data, Table):
@@ -40,10 +41,12 @@ def learn_rows(data: Any, *, allow_flat_array: bool = True) -> Rows:
     return Rows(schema, schema.cells(table), table)
 
 
-def conform_rows(data: Any, schema: Schema, owner: str, *, grow: bool = False) -> Rows:
+def conform_rows(
+    data: Any, schema: Schema, owner: str, *, grow: bool = False, keep_sparse: bool = False
+) -> Rows:
     """New data, matched by name where both sides have names. `grow` adopts its new categories."""
     is_plain = schema.is_all_numbers and not any(each.missing_codes for each in schema.columns)
-    numbers = _plain_numbers(data, len(schema.columns) == 1) if is_plain else None
+    numbers = _plain_numbers(data, len(schema.columns) == 1, keep_sparse) if is_plain else None
     if numbers is None:
         table = conform_to(data, schema)
         schema = schema.with_levels_of(table) if grow else schema
@@ -91,9 +94,15 @@ def _has_names(data: Any) -> bool:
     return hasattr(data, "read") or bool(getattr(getattr(data, "dtype", None), "names", None))
 
 
-def _plain_numbers(data: Any, allow_flat_array: bool) -> Floats | None:
+def _plain_numbers(data: Any, allow_flat_array: bool, keep_sparse: bool) -> Floats | None:
     """A nameless array of numbers, or None if the data has names, text or dates."""
-    if hasattr(data, "tocsr"):
+    if is_sparse(data):
+        if (
+            keep_sparse
+            and data.ndim == 2
+            and np.isfinite((rows := SparseRows.of(data)).values).all()
+        ):
+            return cast(Floats, rows)
         needed = 8 * data.shape[0] * data.shape[-1]
         if needed > free_memory() / 3:
             raise InputError(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrow.kernels.jit import helper, kernel
-from oddrow.kernels.lanes import load, shift_in, splat, store, where
+from oddrow.kernels.lanes import at, bits, load, shift_in, splat, store, where
 from oddrow.support.arrays import Floats, Ints
 
 NEAREST, COUNT, COLLECT = 0, 1, 2
@@ -68,10 +68,23 @@ def offer(sink: Sink, query: int, point: int, distance: float) -> None:
             sink.indices[slot] = point
 
 
+@helper
+def offer_row(sink: Sink, query: int, distances: Floats) -> None:
+    """Offer one query's distances to all points."""
+    for first in range(0, len(distances), STEP):
+        stop, bound = min(first + STEP, len(distances)), at(sink.bounds, query)
+        if stop == first + STEP:
+            # A later point cannot win a tie, and all sparse rows that share nothing may tie.
+            values, is_full = load(distances, first, STEP), sink.mode == NEAREST and bound < np.inf
+            if not bits(bound > values if is_full else values <= bound):
+                continue
+        for point in range(first, stop):
+            if at(distances, point) <= at(sink.bounds, query):
+                offer(sink, query, point, at(distances, point))
+
+
 @kernel
 def offer_matrix(sink: Sink, first: int, distances: Floats) -> None:
     """Offer rows of a distance matrix, the first of which belongs to query `first`."""
     for row in range(len(distances)):
-        for point in range(distances.shape[1]):
-            if distances[row, point] <= sink.bounds[first + row]:
-                offer(sink, first + row, point, distances[row, point])
+        offer_row(sink, first + row, distances[row])

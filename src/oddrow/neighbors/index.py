@@ -148,7 +148,7 @@ class NeighborIndex:
         Each query appears in exactly one of the lists, with its neighbours in location order.
         """
         prepared = self.prepare(queries)
-        asking = self.points if prepared is None else prepared
+        asking = self.as_queries if prepared is None else prepared
         bounds = self._bounds(radius, asking)
         waiting, room = np.arange(len(asking)), np.full(len(asking), FIRST_GUESS)
         while len(waiting):
@@ -167,6 +167,11 @@ class NeighborIndex:
                 distances = self._expand(sink.distances[slots])
                 yield Lists(rows[fits], packed, sink.indices[slots], distances)
             waiting = np.concatenate(crowded)
+
+    @property
+    def as_queries(self) -> Floats:
+        """Every location, as `prepare` would give it."""
+        return self.points
 
     def prepare(self, queries: Floats | Ints | None) -> Floats | None:
         """Queries in the coordinates of `points`."""
@@ -276,7 +281,11 @@ class NeighborIndex:
         require_indices(self.locations, len(self))
         require_indices(self.first_rows, len(self.locations))
         require(self.locations[self.first_rows] == np.arange(len(self)))
-        require(self.points.size and np.array_equal(self.counts, np.bincount(self.locations)))
+        require(len(self) and np.array_equal(self.counts, np.bincount(self.locations)))
+        require(0 < self.metric.unit < np.inf)
+        self._validate_points()
+
+    def _validate_points(self) -> None:
+        require(self.points.size)
         if self.metric.power is not None:
             require(self.points.min() >= -HUGE and self.points.max() <= HUGE)
-            require(0 < self.metric.unit < np.inf)

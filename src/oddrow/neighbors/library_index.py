@@ -1,14 +1,14 @@
-"""An index on scikit-learn's search, for its special metrics and for large sparse matrices."""
+"""An index on scikit-learn's search, for its special metrics."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from oddrow.kernels.distinct import distinct_rows
 from oddrow.neighbors.index import NeighborIndex
 from oddrow.neighbors.metric import Metric
+from oddrow.space.sparse import SparseRows, is_sparse
 from oddrow.support.arrays import Floats, Ints
 
 
@@ -39,8 +39,4 @@ class LibraryIndex(NeighborIndex):
 
 
 def _fingerprints(rows: Any) -> Floats:
-    """Dense rows themselves; for sparse ones, randomly weighted sums, which only copies share."""
-    if not sparse.issparse(rows):
-        return np.asarray(rows + 0.0, np.float64)
-    weights = np.random.default_rng(0).random((rows.shape[1], 2))
-    return np.asarray(rows.sorted_indices() @ weights)
+    return SparseRows.of(rows).fingerprints() if is_sparse(rows) else np.asarray(rows + 0.0, float)

@@ -8,10 +8,8 @@ from oddrow.neighbors.metric import Metric
 from oddrow.support.arrays import Floats, for_kernel
 from oddrow.support.pool import run_blocks
 
-BLOCK_CELLS = 1_000_000
 
-
-def distance_matrix(metric: Metric, queries: Floats, points: Floats) -> Floats:
+def _distance_matrix(metric: Metric, queries: Floats, points: Floats) -> Floats:
     """Distances under a metric that has no power; precomputed queries are their own answer."""
     if metric.name == "precomputed":
         return queries.copy()
@@ -30,19 +28,25 @@ def distance_matrix(metric: Metric, queries: Floats, points: Floats) -> Floats:
 
 
 class MatrixRoute:
+    block_cells = 1_000_000
+
     def __init__(self, points: Floats, metric: Metric) -> None:
         self.points, self.metric = points, metric
+
+    def measure(self, queries: Floats) -> Floats:
+        """The reduced distance from each query to each point."""
+        return _distance_matrix(self.metric, queries, self.points)
 
     def search(self, queries: Floats | None, sink: Sink, n_jobs: int | None) -> None:
         asking = self.points if queries is None else queries
 
         def search_rows(start: int, stop: int) -> None:
-            distances = distance_matrix(self.metric, asking[start:stop], self.points)
+            distances = self.measure(asking[start:stop])
             if queries is None:
                 # A point comes first in its own list, even if others are at distance zero.
                 np.fill_diagonal(distances[:, start:stop], -1.0)
             offer_matrix(sink, start, distances)
 
-        block = BLOCK_CELLS // len(self.points)
+        block = self.block_cells // len(self.points)
         run_blocks(search_rows, len(asking), block, n_jobs, "Finding neighbours")
         np.maximum(sink.distances, 0.0, out=sink.distances)

@@ -6,7 +6,8 @@ from oddrow.kernels.distance_sums import sum_distances
 from oddrow.kernels.lanes import aligned
 from oddrow.kernels.tree_build import LEAF
 from oddrow.neighbors.index import NeighborIndex
-from oddrow.neighbors.matrix_route import BLOCK_CELLS, distance_matrix
+from oddrow.neighbors.matrix_route import MatrixRoute
+from oddrow.neighbors.sparse_index import SparseIndex
 from oddrow.support.arrays import Floats
 from oddrow.support.pool import Pace, run_blocks, run_each, thread_count
 
@@ -20,8 +21,8 @@ def distance_sums(index: NeighborIndex, queries: Floats | None = None) -> Floats
     The sums of huge data could overflow, and so come multiplied by the metric's `unit`.
     """
     asking = index.prepare(queries)
-    if index.metric.power is None:
-        return _by_matrix(index, index.points if asking is None else asking)
+    if index.metric.power is None or isinstance(index, SparseIndex):
+        return _by_matrix(index, index.as_queries if asking is None else asking)
     panels = _Panels(index)
     if asking is None:
         sums = panels.mutual_sums()
@@ -40,11 +41,15 @@ def distance_sums(index: NeighborIndex, queries: Floats | None = None) -> Floats
 
 
 def _by_matrix(index: NeighborIndex, asking: Floats) -> Floats:
-    def sum_rows(start: int, stop: int) -> Floats:
-        distances = distance_matrix(index.metric, asking[start:stop], index.points)
-        return np.asarray((distances * index.counts).sum(axis=1))
+    route, weights = index.route, index.counts * min(index.metric.unit, 1.0)
+    assert isinstance(route, MatrixRoute)
 
-    block = BLOCK_CELLS // len(index)
+    def sum_rows(start: int, stop: int) -> Floats:
+        distances = index.metric.expand(route.measure(asking[start:stop]))
+        distances *= weights
+        return np.asarray(distances.sum(axis=1))
+
+    block = route.block_cells // len(index)
     return np.concatenate(run_blocks(sum_rows, len(asking), block, index.n_jobs, TASK))
 
 

@@ -29,7 +29,10 @@ class Schema:
     @classmethod
     def of_numbers(cls, width: int, names: list[str] | None = None) -> "Schema":
         titles = names or [f"x{position}" for position in range(width)]
-        columns = tuple(Column(title, "numeric") for title in titles)
+        # Sparse data has very many columns, and a frozen dataclass is slow to set its fields.
+        columns, plain = tuple(object.__new__(Column) for _ in titles), vars(Column("", "numeric"))
+        for column, title in zip(columns, titles, strict=True):
+            object.__setattr__(column, "__dict__", plain | {"name": title})
         return cls(columns, columns, ((),) * width, names is not None)
 
     @classmethod

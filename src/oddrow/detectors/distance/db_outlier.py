@@ -86,7 +86,12 @@ class DBOutlier(NeighborDetector):
                 f"With pct = {self.pct:g}, none of {rows:,} rows can be flagged; lower it."
             )
         index = self._build_index(X)
-        if dmin is None and self.max_count_ > SMALL_COUNT and rows > SAMPLE:
+        if (
+            dmin is None
+            and self.max_count_ > SMALL_COUNT
+            and rows > SAMPLE
+            and not self._is_fit_sparse()
+        ):
             sample = index.locations[sample_rows(X, SAMPLE, self._rng())]
             dmin = calibrated_cut(self._distances(sample, 0.0), rows).value
         self.floor_ = dmin or 0.0

@@ -73,7 +73,7 @@ class KNN(NeighborDetector):
         """
         one_of("aggregate", self.aggregate, ("kth",))
         worker = clone(self)
-        usable = worker._start(learn_rows(X))
+        usable = worker._start(learn_rows(X, keep_sparse=self._can_fit_sparse()))
         k = worker._neighbor_count(self.n_neighbors, 5, len(usable))
         index = worker._build_index(worker._encode(usable))
         rows, scores = most_distant(index, k, whole_number("count", count))

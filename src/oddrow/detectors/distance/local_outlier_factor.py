@@ -18,12 +18,12 @@ from oddrow.neighbors.index import NeighborIndex
 from oddrow.neighbors.library_index import LibraryIndex
 from oddrow.neighbors.metric import Metric
 from oddrow.neighbors.neighborhoods import Neighborhoods
+from oddrow.neighbors.sparse_index import SparseIndex
+from oddrow.space.sparse import SparseRows, is_worth_keeping_sparse
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.stored import fitted, require
 
 Base: Any = neighbors.LocalOutlierFactor
-# A sparse matrix is made dense if it has at most this many cells, or is at least this full.
-DENSE_CELLS, DENSE_SHARE = 4_000_000, 0.1
 
 
 def _scores_new_rows(estimator: Any) -> bool:
@@ -153,9 +153,10 @@ class LocalOutlierFactor(Base):  # type: ignore[misc]
         self.effective_metric_params_ = search.effective_metric_params_
         options = {k: v for k, v in self.effective_metric_params_.items() if v is not None}
         metric = Metric(self.effective_metric_, options.pop("p", 2), options or None)
-        cells = X.shape[0] * X.shape[1]
-        is_dense = not sparse.issparse(X) or cells <= max(DENSE_CELLS, X.nnz / DENSE_SHARE)
-        if is_matrix or (is_dense and metric.power is not None):
+        stays_sparse = is_worth_keeping_sparse(X)
+        if stays_sparse and SparseIndex.can_measure(metric):
+            return SparseIndex.over(SparseRows.of(X), metric, self.n_jobs)
+        if is_matrix or (not stays_sparse and metric.power is not None):
             return NeighborIndex.build(
                 _dense(X).astype(np.float64, copy=False), metric, self.n_jobs
             )
@@ -180,7 +181,7 @@ class LocalOutlierFactor(Base):  # type: ignore[misc]
                 # In a graph of distances, an absent entry is far away and not at zero.
                 graph, X = X.tocoo(), np.full(X.shape, np.finfo(X.dtype).max)
                 X[graph.row, graph.col] = graph.data
-        return X if isinstance(self._index, LibraryIndex) else _dense(X)
+        return X if isinstance(self._index, LibraryIndex | SparseIndex) else _dense(X)
 
     def _check_count(self, count: Any, queries: Any) -> None:
         if count <= 0:

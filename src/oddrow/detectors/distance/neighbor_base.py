@@ -11,7 +11,9 @@ from oddrow.detectors.base import Detector
 from oddrow.detectors.parameters import number, whole_number
 from oddrow.neighbors.index import NeighborIndex
 from oddrow.neighbors.metric import Metric
+from oddrow.neighbors.sparse_index import SparseIndex
 from oddrow.space.embedding import Embedding
+from oddrow.space.sparse import SparseRows
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.stored import fitted, require
 
@@ -25,7 +27,8 @@ class NeighborDetector(Detector):
     ----------
     metric : str or callable, default="euclidean"
         "euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "precomputed", or anything
-        else that scikit-learn's `pairwise_distances` takes.
+        else that scikit-learn's `pairwise_distances` takes. Sparse input stays
+        sparse under the Euclidean, Manhattan and cosine distances, unless it is to be scaled.
     p : float, default=2
         The exponent of the Minkowski distance.
     """
@@ -38,10 +41,21 @@ class NeighborDetector(Detector):
 
     far_rows = "seen"
 
-    def _build_index(self, X: Floats) -> NeighborIndex:
-        power = self.p if self.p == np.inf else number("p", self.p)
-        self.index_ = NeighborIndex.build(X, Metric(self.metric, power), self.n_jobs)
+    def _metric(self) -> Metric:
+        return Metric(self.metric, self.p if self.p == np.inf else number("p", self.p))
+
+    def _build_index(self, X: Floats | SparseRows) -> NeighborIndex:
+        if isinstance(X, SparseRows):
+            self.index_ = SparseIndex.over(X, self._metric(), self.n_jobs)
+        else:
+            self.index_ = NeighborIndex.build(X, self._metric(), self.n_jobs)
         return self.index_
+
+    def _can_fit_sparse(self) -> bool:
+        return self.scale != "robust" and SparseIndex.can_measure(self._metric())
+
+    def _is_fit_sparse(self) -> bool:
+        return isinstance(self.index_, SparseIndex)
 
     def _neighbor_count(
         self, asked: Any, usual: int, rows: int, distinct: int | None = None
@@ -77,7 +91,7 @@ def compare_with_nearest(
     index: NeighborIndex, embedding: Embedding, X: Floats, flagged: Ints | None = None
 ) -> Attribution | None:
     """Blame the columns in which rows lie off the nearest locations, preferring unflagged ones."""
-    if index.metric.name in ("cosine", "precomputed") or len(index) < 2:
+    if index.metric.name in ("cosine", "precomputed") or len(index) < 2 or not index.points.size:
         return None
     count = min(COMPARED_ROWS, max(1, len(index) // 6))
     distances, nearest = index.nearest(3 * count + 1, X)
