@@ -21,7 +21,7 @@ LANES, AROUND = 8, 2
 ROWS = 2 * AROUND + 1
 
 
-class Grid(NamedTuple):
+class CellGrid(NamedTuple):
     """Cell `i` holds the points from `starts[i]` to `starts[i + 1]`.
 
     `keys[i]` is its row * `width` + its column. `x` and `y` are padded by LANES, and `keys` by a
@@ -37,7 +37,7 @@ class Grid(NamedTuple):
 
 
 @helper
-def _advance(grid: Grid, cell: int, ends: Ints) -> None:
+def _advance(grid: CellGrid, cell: int, ends: Ints) -> None:
     """Move `ends` on to a later cell: each run's first cell, then the one after its last."""
     for row in range(ROWS):
         middle = at(grid.keys, cell) + (row - AROUND) * grid.width
@@ -51,7 +51,7 @@ def _advance(grid: Grid, cell: int, ends: Ints) -> None:
 
 
 @helper
-def _reached(grid: Grid, point: int, first: int, stop: int) -> int:
+def _reached(grid: CellGrid, point: int, first: int, stop: int) -> int:
     """Which of the LANES points from `first` on, and before `stop`, lie within reach."""
     across = load(grid.x, first, LANES) - at(grid.x, point)
     up = load(grid.y, first, LANES) - at(grid.y, point)
@@ -60,7 +60,7 @@ def _reached(grid: Grid, point: int, first: int, stop: int) -> int:
 
 
 @helper
-def _reaches_core(grid: Grid, is_core: Flags, point: int, cell: int) -> bool:
+def _reaches_core(grid: CellGrid, is_core: Flags, point: int, cell: int) -> bool:
     stop, found = at(grid.starts, cell + 1), 0
     for first in range(at(grid.starts, cell), stop, LANES):
         found = _reached(grid, point, first, stop) & bits(load(is_core, first, LANES) > 0)
@@ -70,7 +70,9 @@ def _reaches_core(grid: Grid, is_core: Flags, point: int, cell: int) -> bool:
 
 
 @kernel
-def find_cores(grid: Grid, least: int, start: int, stop: int, ends: Ints, is_core: Flags) -> None:
+def find_cores(
+    grid: CellGrid, least: int, start: int, stop: int, ends: Ints, is_core: Flags
+) -> None:
     """For the points of some cells, whether `least` points are within reach."""
     for cell in range(start, stop):
         _advance(grid, cell, ends)
@@ -90,7 +92,7 @@ def find_cores(grid: Grid, least: int, start: int, stop: int, ends: Ints, is_cor
 
 
 @kernel
-def join_cells(grid: Grid, is_core: Flags, parents: Ints) -> None:
+def join_cells(grid: CellGrid, is_core: Flags, parents: Ints) -> None:
     """Unite the cells whose core points reach each other, and point each at its root.
 
     In `parents`, a cell without a core point holds -1.
@@ -117,7 +119,7 @@ def join_cells(grid: Grid, is_core: Flags, parents: Ints) -> None:
 
 @kernel
 def label_points(
-    grid: Grid, is_core: Flags, clusters: Ints, start: int, stop: int, ends: Ints, labels: Ints
+    grid: CellGrid, is_core: Flags, clusters: Ints, start: int, stop: int, ends: Ints, labels: Ints
 ) -> None:
     """A core point takes its cell's cluster, and any other the lowest within reach, or -1."""
     for cell in range(start, stop):

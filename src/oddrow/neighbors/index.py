@@ -30,7 +30,7 @@ Route: TypeAlias = TreeRoute | BlockRoute | MatrixRoute
 # The most neighbours that a radius search holds at once, and its first guess for each query.
 HELD_PAIRS = 4_000_000
 FIRST_GUESS = 64
-ROUTES = ("route", "tree_route")
+ROUTES = ("route", "tree_route", "_tree_cost")
 
 
 @dataclass(eq=False)

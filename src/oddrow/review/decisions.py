@@ -216,13 +216,13 @@ class Decisions:
         if any(isinstance(row, bool) or not isinstance(row, int | np.integer) for row in given):
             raise InputError("Rows are given by their numbers, counted from 0, not by a mask.")
         entry = {"action": action, "cells": cells, "note": note}
-        marks = [checked_decision(entry | {"row": int(row)}, "This decision") for row in given]
-        self._entries.update((each.key, each) for each in self._described(marks))
+        decided = [checked_decision(entry | {"row": int(row)}, "This decision") for row in given]
+        self._entries.update((each.key, each) for each in self._described(decided))
         return self
 
-    def _described(self, marks: list[Decision]) -> list[Decision]:
-        """The marks with what is known of their rows. Without the table, nothing is."""
-        return marks
+    def _described(self, decided: list[Decision]) -> list[Decision]:
+        """The decisions with what is known of their rows. Without the table, nothing is."""
+        return decided
 
     def _inputs(self) -> list[Path | None]:
         return []

@@ -54,14 +54,14 @@ class Review(Decisions):
         super().__init__(origin, carried, carried.fixes)
         self._held, self._explain = held, explain
 
-    def _described(self, marks: list[Decision]) -> list[Decision]:
-        table, rows = self._held.table, np.array([each.row for each in marks], np.int64)
+    def _described(self, decided: list[Decision]) -> list[Decision]:
+        table, rows = self._held.table, np.array([each.row for each in decided], np.int64)
         positions = self._held.positions(rows)
-        for column in {name for each in marks for name in each.cells} - set(table.raw.columns):
+        for column in {name for each in decided for name in each.cells} - set(table.raw.columns):
             raise InputError(f"There is no column {column!r}; give its name as the scan shows it.")
         reasons = {finding.row: finding.reason for finding in self._explain(rows)}
         lines = [None] * len(rows) if table.lines is None else table.lines[positions].tolist()
-        known = zip(marks, rows.tolist(), lines, fingerprints(table.raw, positions), strict=True)
+        known = zip(decided, rows.tolist(), lines, fingerprints(table.raw, positions), strict=True)
         return [
             replace(mark, line=line, fingerprint=fingerprint, reason=reasons.get(row, ""))
             for mark, row, line, fingerprint in known

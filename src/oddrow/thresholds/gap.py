@@ -15,7 +15,7 @@ NEAR_TIE = 1e-5
 
 
 @dataclass(frozen=True)
-class Tail:
+class GapTest:
     """What a picture of a tail test needs: the sorted scores, and the score that each had to pass.
 
     `limits` is NaN for a score that was not tested.
@@ -62,7 +62,7 @@ def gap_test(
     weights: Ints | None = None,
     dimensions: int | None = None,
     resolution: float | None = None,
-) -> Tail:
+) -> GapTest:
     """The gap test over the top `share` of rows, made safe on ties and on few scores.
 
     Each score stands for `weights` rows. For distances between rows, give their `dimensions`: a
@@ -102,12 +102,12 @@ def gap_test(
     value = min(float(limits[passed[0] if len(passed) else -1]), np.finfo(float).max)
     outcome = "past the first wide gap" if len(passed) else "as the sorted scores have no wide gap"
     cut = Cut(value, f"gap test at alpha = {alpha:g}: scores above {value:.4g}, {outcome}")
-    return Tail(ordered, np.append(np.full(first, np.nan), limits[:-1]), cut)
+    return GapTest(ordered, np.append(np.full(first, np.nan), limits[:-1]), cut)
 
 
 def plain_gap_test(
     scores: Floats, alpha: float, *, share: float = 0.5, window: int = WINDOW, own_step: bool
-) -> Tail:
+) -> GapTest:
     """The test as in R, where HDoutliers, but not stray, counts a step in its own baseline."""
     ordered = np.sort(scores)
     count, steps = len(ordered), np.diff(ordered, prepend=ordered[0])
@@ -119,7 +119,7 @@ def plain_gap_test(
     passed = np.flatnonzero(steps > allowed)
     value = float(ordered[passed[0] - 1]) if len(passed) else above_all(ordered)
     cut = Cut(value, f"gap test at alpha = {alpha:g}, as in R: scores above {value:.4g}")
-    return Tail(ordered, ordered - steps + allowed, cut)
+    return GapTest(ordered, ordered - steps + allowed, cut)
 
 
 def gap_cut(scores: Floats) -> Cut:

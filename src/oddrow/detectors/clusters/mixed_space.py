@@ -18,7 +18,7 @@ from oddrow.table.schema import Schema
 SAMPLE = 8192
 PAIRS = 20_000
 # When scaled, this many robust spreads count as much as a different category. The bulk of a column
-# then spans about 1, as under the book's scaling to [0, 1], which one outlier would squeeze flat.
+# then spans about 1, as under the published scaling to [0, 1], which an outlier would squeeze flat.
 SPREADS = 4.0
 # Farther out a value counts by its logarithm, so that a gross one cannot stretch the radius.
 KNEE = 0.5

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oddrow.kernels.grid import AROUND, LANES, ROWS, Grid, find_cores, join_cells, label_points
+from oddrow.kernels.grid import AROUND, LANES, ROWS, CellGrid, find_cores, join_cells, label_points
 from oddrow.neighbors.metric import Metric
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.pool import run_blocks
@@ -36,7 +36,7 @@ def clusters_in_plane(
         return None
     keys, bound = np.append(keys[starts[:-1]], 2**62), Metric().reduce(np.array([radius]))[0]
     x, y = (np.pad(each[order], (0, LANES)) for each in (x, y))
-    grid, count = Grid(x, y, keys, starts, width, float(bound)), len(starts) - 1
+    grid, count = CellGrid(x, y, keys, starts, width, float(bound)), len(starts) - 1
 
     def in_blocks(work: Callable[[int, int, Ints], None]) -> None:
         def run(start: int, stop: int) -> None:

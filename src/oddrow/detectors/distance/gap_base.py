@@ -12,7 +12,7 @@ from oddrow.neighbors.index import NeighborIndex
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.stored import fitted, require
 from oddrow.thresholds.cut import Cut
-from oddrow.thresholds.gap import Tail
+from oddrow.thresholds.gap import GapTest
 
 BULK_NOTE = "Each column was mapped onto a range of 1, measured without its gross outliers."
 WHOLE_NOTE = "Each column was mapped onto [0, 1]."
@@ -34,11 +34,11 @@ class GapDetector(Detector):
         """How to scale the columns, and a note that says so."""
         raise NotImplementedError
 
-    def _test(self, alpha: float) -> Tail:
+    def _test(self, alpha: float) -> GapTest:
         raise NotImplementedError
 
     @property
-    def tail_(self) -> Tail:
+    def tail_(self) -> GapTest:
         """The sorted scores, the limit that each was tested against, and the method's own cut."""
         self._check_fitted()
         return self._test(self.alpha)

@@ -27,7 +27,7 @@ from oddrow.support.arrays import Floats, Ints, spread_over
 from oddrow.support.stored import fitted, require, require_shape
 from oddrow.thresholds.cut import Cut
 from oddrow.thresholds.exponential import QUANTILE, TAIL_FRACTION, Exponential, upper_part
-from oddrow.thresholds.gap import NEAR_TIE, Tail, crowd_rows, few_rows, gap_test, plain_gap_test
+from oddrow.thresholds.gap import NEAR_TIE, GapTest, crowd_rows, few_rows, gap_test, plain_gap_test
 
 R_MAXROWS = 10_000
 # A few exemplars count as one when the next is this many times farther off than they lie apart.
@@ -292,7 +292,7 @@ class HDOutliers(GapDetector, UpdatableDetector):
             scores[apart] = self._isolation(*lists, np.ones(len(apart), np.int64))
         return scores
 
-    def _test(self, alpha: float) -> Tail:
+    def _test(self, alpha: float) -> GapTest:
         scores = self.location_scores_
         if self.variant == "r":
             return plain_gap_test(scores, alpha, own_step=True)
@@ -301,7 +301,7 @@ class HDOutliers(GapDetector, UpdatableDetector):
             return gap_test(scores, alpha, weights=self._sizes(), dimensions=dimensions)
         value = self.exponential_.at(self.quantile) if len(scores) > 1 else self.radius_
         cut = Cut(value, f"the {self.quantile:g} quantile of an exponential tail: {value:.4g}")
-        return Tail(np.sort(scores), np.full(len(scores), value), cut)
+        return GapTest(np.sort(scores), np.full(len(scores), value), cut)
 
     def _compare(self, X: Floats) -> Attribution | None:
         return None if self.projected_width_ else super()._compare(X)

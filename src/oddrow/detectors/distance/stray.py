@@ -12,7 +12,7 @@ from oddrow.kernels.exemplars import widest_jumps
 from oddrow.neighbors.index import NeighborIndex
 from oddrow.support.arrays import Floats, Ints, for_kernel
 from oddrow.support.stored import fitted, require_indices
-from oddrow.thresholds.gap import Tail, gap_test, plain_gap_test
+from oddrow.thresholds.gap import GapTest, gap_test, plain_gap_test
 
 USUAL_NEIGHBORS = 10
 
@@ -123,7 +123,7 @@ class Stray(GapDetector):
             return None
         return float(min(np.median(steps), np.median(self.location_scores_[~is_pile])))
 
-    def _test(self, alpha: float) -> Tail:
+    def _test(self, alpha: float) -> GapTest:
         scores = self.location_scores_[self.index_.locations]
         if self.variant == "r":
             return plain_gap_test(scores, alpha, share=self.p, window=self.tn, own_step=False)
