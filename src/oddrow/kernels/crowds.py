@@ -94,6 +94,8 @@ def crowd_distances(
     counts: tuple[int, int],
     first_radii: tuple[float, float],
     reference_near: Floats,
+    block: Singles,
+    spare: Singles,
     out: Floats,
 ) -> None:
     """Fill `out`, which is (3, rows), with each row's mean distance to a wide and to a near
@@ -101,9 +103,9 @@ def crowd_distances(
 
     `counts` are the sizes of the two, and the search for each starts from its `first_radii`.
     `reference` is (panels, columns, WIDTH). One reference row equal to the row is taken to be the
-    row itself.
+    row itself. `block` (4, panels * WIDTH) and `spare` (WIDTH) are workspace: a kernel that
+    allocates makes Numba import a tenth of a second's modules on every start.
     """
-    block, spare = np.empty((4, len(reference) * WIDTH), np.float32), np.empty(WIDTH, np.float32)
     for row in range(len(rows)):
         if row % 4 == 0:
             _measure_four(rows, row, reference, block)

@@ -32,6 +32,15 @@ class History:
     expected, low, high : ndarray
         What the neighbouring values and the cycles lead one to expect, and three standard
         deviations around that. NaN where nothing can be said.
+
+    Examples
+    --------
+    >>> import numpy as np, oddrow
+    >>> flow = np.arange(200) / 2 + np.random.default_rng(0).normal(size=200)
+    >>> flow[120] += 25
+    >>> history = oddrow.scan({"day": np.arange(200), "flow": flow}, time="day").history(120)
+    >>> history.column, bool(history.values[120] > history.high[120])
+    ('flow', True)
     """
 
     column: str

@@ -39,7 +39,8 @@ class Reference:
 
     def distances(self, points: Singles) -> Distances:
         out, counts = np.empty((3, len(points))), (self.wide_count, self.near_count)
-        crowd_distances(points, self._panels, counts, self._first_radii, self._near, out)
+        space = np.empty((4, len(self._panels) * WIDTH), np.float32), np.empty(WIDTH, np.float32)
+        crowd_distances(points, self._panels, counts, self._first_radii, self._near, *space, out)
         return Distances(*out)
 
 
