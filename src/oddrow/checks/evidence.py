@@ -69,7 +69,8 @@ class Evidence(NamedTuple):
     that the test took as given, and `peers` picks out the rows that it looked at. `twin` is a row
     that this one repeats, and `event` describes a stretch of time that it is part of. Evidence that
     `is_vague` is about the row as a whole, and is quoted only where no other would flag the row.
-    `peer_count` rows show the suspects' expected ranges, against which a value can be absurd.
+    `peer_count` rows show the suspects' expected ranges, against which a value can be absurd,
+    unless it has the `company` of many other rows that fail the same test.
     """
 
     row: int
@@ -84,6 +85,7 @@ class Evidence(NamedTuple):
     event: str | None = None
     is_vague: bool = False
     peer_count: int = 0
+    company: int = 0
 
 
 class Defence(NamedTuple):

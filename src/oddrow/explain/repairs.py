@@ -114,7 +114,8 @@ def _last_place(value: float) -> int:
 def _telling_digits(value: float, power: int, places: list[int]) -> int:
     """A moved point leaves zeros at the end, or decimals that the column's other values lack."""
     place = _last_place(value)
-    if math.log10(abs(value)) - place > TYPED_DIGITS:
+    # A round number, such as 1,000, is as often a guess as a slip.
+    if not 1e-9 < math.log10(abs(value)) - place < TYPED_DIGITS:
         return 0
     surplus = place - places[len(places) // 2] if power < 0 else places[0] - place
     return min(max(surplus, 0), abs(power))

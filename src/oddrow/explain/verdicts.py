@@ -10,7 +10,11 @@ from oddrow.explain.repairs import Repair, only_repair
 
 # A repair is offered for a proven error up to the first luck, and is itself proof up to the second.
 SUGGESTING_LUCK, PROVING_LUCK = 0.1, 0.01
-DOUBT_IN_COMPANY = 2.0
+# A value must be so many times more absurd if other cells of its row are extreme too, or if it is
+# absurd only beside its peers, who may have been picked by the wrong cell.
+DOUBT_IN_COMPANY, DOUBT_IN_PEERS = 2.0, 1.5
+# More rows than this that are extreme alike speak for each other.
+CROWD = 8
 # Other cells can bear out an extreme value, but not one that breaks a rule.
 _OPEN_TO_DEFENCE = (None, Witness.ABSURD, Witness.ROW, Witness.HISTORY)
 
@@ -59,10 +63,12 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
 
 
 def _absurdity(case: Case, row: Backdrop, column: int, doubt: float) -> Witness | None:
+    if any(charge.evidence.company > CROWD for charge in case.strong):
+        return None
     if row.is_absurd(column, row.ordinary(column), row.profile.rows, doubt):
         return Witness.ABSURD
     is_contradicted = not case.rivals and any(
-        row.is_absurd(column, suspect.expected, evidence.peer_count, doubt)
+        row.is_absurd(column, suspect.expected, evidence.peer_count, doubt * DOUBT_IN_PEERS)
         for evidence, suspect in case.strong
         if suspect.expected and evidence.peer_count
     )

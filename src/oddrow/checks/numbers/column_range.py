@@ -33,4 +33,5 @@ class ColumnRange(TailCheck):
 
     def describe(self, test: TailTest, failure: Failure, rows: Rows) -> Iterator[Evidence]:
         suspect = range_suspect(test, failure, rows, self.rows_word)
-        yield Evidence(failure.row, self.name, failure.surprise, "an extreme value", (suspect,))
+        oddity, strays = "an extreme value", test.strays()
+        yield Evidence(failure.row, self.name, failure.surprise, oddity, (suspect,), company=strays)

@@ -66,7 +66,7 @@ class Groups(TailCheck):
             (range_suspect(test, failure, rows, f"{self.rows_word} with {group}"),),
             compared=tuple(rows.names[each.column] for each in test.groupings),
             peers=tuple(grouping.peers(part, rows) for grouping, part in pairs),
-            peer_count=int(test.summaries[failure.group, COUNT]),
+            peer_count=int(test.summaries[failure.group, COUNT]) * test.groupings[0].is_discrete,
         )
 
     def defence(self, rows: Rows, wanted: Ints) -> Iterator[Defence]:

@@ -21,6 +21,8 @@ SCREENED_ROWS, MOST_COLUMNS, MOST_ORDERS = 400, 100, 60
 TIMES_IF_NATURAL, TIMES_IF_NOT = 4, 60
 # Near the bound is within this share of the usual difference between the two columns.
 NEAR = 0.25
+# A second is more than this share of any date.
+NOISE = 1e-10
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Order:
     is_natural: bool
 
     def broken(self, rows: Rows) -> Ints:
-        return np.flatnonzero(rows.by_column[self.lower] > rows.by_column[self.upper])
+        return np.flatnonzero(_margins(rows, self.lower, self.upper) < 0)
 
     def _validate_stored(self, width: int) -> None:
         require_indices([self.lower, self.upper], width)
@@ -100,10 +102,18 @@ def _candidates(rows: Rows) -> list[tuple[int, int, float]]:
     return sorted(found, key=lambda each: -each[2])[:MOST_ORDERS]
 
 
+@np.errstate(over="ignore")
+def _margins(rows: Rows, lower: int, upper: int) -> Floats:
+    """How far each row is in order; zero where its two cells differ only by noise."""
+    margins = rows.by_column[upper] - rows.by_column[lower]
+    crossed = np.flatnonzero(margins < 0)
+    margins[crossed] *= -margins[crossed] > NOISE * np.abs(rows.by_column[upper, crossed])
+    return np.asarray(margins)
+
+
 def _order(study: Study, lower: int, upper: int, chance: float) -> Order | None:
     sample = study.sample
-    with np.errstate(over="ignore"):
-        margins = sample.by_column[upper] - sample.by_column[lower]
+    margins = _margins(sample, lower, upper)
     margins = margins[~np.isnan(margins)]
     breaches, ahead = int((margins < 0).sum()), margins[margins > 0]
     # Columns that differ one way about as often as the other are in no order.

@@ -46,7 +46,9 @@ class Floor:
         """A rate can dip below zero, and one step below zero may be the end of a scale."""
         is_usual = np.interp(-value, self.ladder, self.ranks, left=0) > USUAL_SHARE * self.rows
         is_count = self.step >= 1 and value.is_integer()
-        return self.negatives <= MOST_SLIPS and -value > self.step and bool(is_usual or is_count)
+        if is_count:
+            return self.negatives <= MOST_SLIPS and -value > self.step
+        return self.negatives <= 1 and bool(is_usual)
 
     def _validate_stored(self, width: int) -> None:
         require_indices(self.column, width)

@@ -75,6 +75,9 @@ class TailTest:
         solved = sums / self.weights[term] + self.centers[term]
         return np.sort(np.exp(solved) if self.in_logs else solved)
 
+    def strays(self, group: int = 0) -> int:
+        return int(self.summaries[group, COUNT] - self.summaries[group, ORDINARY])
+
     def most(self, group: int = 0) -> str:
         """How many of a group's rows are ordinary, in words."""
         count, ordinary = self.summaries[group, [COUNT, ORDINARY]].astype(int).tolist()

@@ -22,7 +22,7 @@ POWERS_OF_TEN = (10.0, 100.0, 1e3, 1e6)
 # Populations this many times apart are seldom natural, so that less evidence will do.
 GROSS = 99.0
 # Where more values than this are negative, sizes near zero are nothing special.
-NEGATIVE_SHARE = 0.2
+NEGATIVE_SHARE = 0.1
 # Fewer rows than this are flagged one by one.
 FEWEST_ROWS = 5
 # From this many rows on, the shape of a crowd tells whether it is a copy of the bulk.

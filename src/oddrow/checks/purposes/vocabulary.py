@@ -19,6 +19,8 @@ LABELS = vocabulary(
 NUMBERINGS = vocabulary("no nr num number")
 # Run together with another word, as in "MERCHZIP", only these are unmistakable.
 LABEL_ENDINGS = ("zip", "code", "fips", "phone")
+# So is "id", as in "studyid", but for the ordinary words that end in it.
+ORDINARY_IDS = ("aid", "acid", "lid", "uid", "oid", "pid", "bid", "rid", "mid", "kid", "vid")
 ANGLES = vocabulary("heading bearing direction dir azimuth angle aspect longitude lon lng long")
 
 
@@ -29,7 +31,13 @@ def words(name: str) -> list[str]:
 
 def names_a_label(name: str) -> bool:
     *earlier, last = words(name) or [""]
-    return last in LABELS or last.endswith(LABEL_ENDINGS) or bool(earlier and last in NUMBERINGS)
+    is_id = last.endswith("id") and not last.endswith(ORDINARY_IDS)
+    return (
+        is_id
+        or last in LABELS
+        or last.endswith(LABEL_ENDINGS)
+        or bool(earlier and last in NUMBERINGS)
+    )
 
 
 _UNITS = (
