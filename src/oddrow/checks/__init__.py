@@ -1,5 +1,6 @@
 """The default scan: one check a file, and the list of them."""
 
+from oddrow.checks.bands.check import Bands
 from oddrow.checks.base import Check
 from oddrow.checks.density import ColumnDensity
 from oddrow.checks.labels.dependency import Dependency, KeyDependency
@@ -20,6 +21,7 @@ from oddrow.checks.numbers.relations import Relations
 from oddrow.checks.numbers.signs import Signs
 from oddrow.checks.numbers.units import MixedUnits
 from oddrow.checks.remoteness.check import Remoteness
+from oddrow.checks.straight_lining import StraightLining
 from oddrow.checks.time.batch import Batch
 from oddrow.checks.time.drift import Drift
 from oddrow.checks.time.far_moments import FarMoments
@@ -45,6 +47,8 @@ CHECKS: tuple[type[Check], ...] = (
     Dependency,
     RareCategory,
     RarePair,
+    Bands,
+    StraightLining,
     Formulas,
     Signs,
     Orders,
