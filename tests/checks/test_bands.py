@@ -75,11 +75,11 @@ def test_a_label_that_two_numbers_decide_together(rng, no_other_check):
 @pytest.mark.parametrize("apart", [0, 2, 4, 5, 6])
 def test_classes_that_overlap_are_let_be(apart, rng, no_other_check):
     flags = 0
-    for rows in 100, 300, 1000:
+    for rows in [100, 300, 1000] * 10:
         kind = rng.integers(0, 2, rows)
         table = {"kind": np.array(["a", "b"])[kind], "size": rng.normal(apart * kind).round(2)}
         flags += oddrow.scan(table).flagged.sum()
-    assert flags <= 1
+    assert flags / 30 < 0.25
 
 
 def test_a_saved_model_judges_new_rows(rng, tmp_path):

@@ -25,6 +25,8 @@ MOST_LEVELS, ROWS_PER_LEVEL = 30, 5
 MOST_MIXED = 0.1
 # Chance would break a rule so many times as often as it is broken, if it is believed or proven.
 BELIEVED, PROVEN = 25, 100
+# The bands of a sharp rule hold this share of all rows.
+SHARP_SHARE = 0.95
 # A leaf sets a standard if so many rows agree for one that does not, or for each of several.
 MAJORITY, CROWD_MAJORITY = 3, 30
 # Where a number may as well be the wrong cell, the label is named first.
@@ -34,7 +36,7 @@ LABEL_WEIGHT = 1.2
 @dataclass(frozen=True)
 class Bands(Check):
     trees: tuple[Tree, ...]
-    cut: float
+    rows: int
 
     name = "band"
 
@@ -54,7 +56,7 @@ class Bands(Check):
                 kept = (tree for tree, mixed in grown if mixed <= MOST_MIXED)
                 trees += [replace(tree, counts=tree.count(study.rows)) for tree in kept]
         believed = tuple(tree for tree in trees if _strength(tree) >= BELIEVED)
-        return cls(believed, surprise_cut(study.population)) if believed else None
+        return cls(believed, study.population) if believed else None
 
     def count(self, rows: Rows) -> Counts:
         return {at: tree.count(rows) for at, tree in enumerate(self.trees)}
@@ -89,7 +91,8 @@ class Bands(Check):
             yield tree, strays & _sets_standard(tree)[leaves] & ~predicted[tree.column]
 
     def _level(self, tree: Tree) -> float:
-        return self.cut + min(0.1 + float(np.log10(_strength(tree) / BELIEVED)), CERTAIN - 1)
+        excess = min(np.log10(1 + _strength(tree) / BELIEVED), CERTAIN - 1)
+        return surprise_cut(self.rows) + float(excess)
 
     def _evidence(self, rows: Rows, row: int, leaves: list[tuple[Tree, int]]) -> Evidence:
         tree, leaf = max(leaves, key=lambda each: (_strength(each[0]), each[0].counts[1, each[1]]))
@@ -108,7 +111,10 @@ class Bands(Check):
             suspects += [Suspect(number, text) for number in numbers]
         # Rows of any kind can pile up at one value, as at zero or at the end of a study.
         is_range = conditions[-1].low < conditions[-1].high
-        is_proven = (is_range and _strength(tree) >= PROVEN) or _is_corroborated(leaves)
+        is_sharp = len(tree.nodes) == 1 and tree.counts[0].sum() >= SHARP_SHARE * self.rows
+        is_proven = (is_range and is_sharp and _strength(tree) >= PROVEN) or _is_corroborated(
+            leaves
+        )
         return Evidence(
             row,
             self.name,

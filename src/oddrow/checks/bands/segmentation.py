@@ -13,7 +13,9 @@ FEW_STRAYS = 8
 ORDERED = 0.25
 # Even a sharp edge is in doubt for so many rows, and the doubt reaches this many times as far as
 # the rows that are known to overlap there.
-EDGE_ROWS, EDGE_REACH = 2, 2.5
+EDGE_ROWS, EDGE_REACH = 4, 3
+# A stray is near an edge if it lies no deeper than this share of its range.
+SHALLOW_SHARE = 0.15
 
 
 class Segments(NamedTuple):
@@ -86,9 +88,9 @@ def _off_the_edges(counts: Ints, states: Ints, is_first: Bools) -> Bools:
     depths = np.minimum(ends - edges[ranges], edges[ranges + 1] - (ends - sizes))
     is_mixed = states == MIXED
     has_strays = ~is_mixed & (counts[np.arange(len(counts)), states] < sizes)
-    overlap = EDGE_ROWS + np.count_nonzero(is_mixed)
-    for depth in np.sort(depths[has_strays]).tolist():
-        if depth > EDGE_REACH * overlap:
-            break
-        overlap = max(overlap, depth) + EDGE_ROWS
-    return np.asarray(is_mixed | (depths > EDGE_REACH * overlap))
+    shallow = depths[has_strays & (depths < SHALLOW_SHARE * np.bincount(ranges, sizes)[ranges])]
+    overlap = np.count_nonzero(is_mixed)
+    # One stray near an edge may be an error, but several are a tail.
+    if overlap + len(shallow) > 1:
+        overlap += shallow.max(initial=0)
+    return np.asarray(is_mixed | (depths > EDGE_ROWS + EDGE_REACH * overlap))

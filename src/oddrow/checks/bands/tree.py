@@ -169,7 +169,8 @@ class Grower:
             return []
         if len(held) < orders.shape[1]:
             is_held = np.isin(orders, held)
-            orders, is_filled = (each[is_held].reshape(len(each), -1) for each in self._orders)
+            orders = orders[is_held].reshape(len(orders), -1)
+            is_filled = is_filled[is_held].reshape(orders.shape)
         ordered = labels.astype(np.int8)[orders]
         # A number that half the rows lack tells at most half as much.
         shares = np.bincount(labels[held]) / len(held)
