@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from series import hourly
 
 import oddrow
 from oddrow.report.figures.control import outline
@@ -16,7 +17,7 @@ SHUFFLED = pl.DataFrame({"day": DAYS, "level": VALUES}).sample(fraction=1, shuff
 
 
 def test_rows_are_charted_in_time_order_against_their_baseline():
-    chart = oddrow.chart(SHUFFLED, baseline=40)
+    chart = oddrow.chart(SHUFFLED, baseline=40, sigma="sd")
     mean, sigma = VALUES[:40].mean(), VALUES[:40].std(ddof=1)
     expected = mean, sigma, mean - 2 * sigma, mean + 2 * sigma, mean - 3 * sigma, mean + 3 * sigma
     assert chart.limits.row(0)[1:] == pytest.approx(expected)
@@ -26,6 +27,34 @@ def test_rows_are_charted_in_time_order_against_their_baseline():
     assert SHUFFLED["level"].gather(chart.violations["row"]).to_list() == VALUES[beyond].tolist()
     assert chart.plot().data[0].y == pytest.approx(VALUES)
     assert chart.sections()[0].blocks[2].rows[0][1:4] == ["2024-02-20 to 2024-02-21", "2", "21"]
+
+
+def test_sigma_comes_from_the_moving_range_so_that_ten_values_can_fail():
+    values = [10.1, 9.8, 10.0, 10.2, 9.9, 25.0, 10.1, 9.7, 10.0, 10.3]
+    chart = oddrow.chart({"weight": values})
+    assert chart.limits["sigma"][0] == pytest.approx(np.abs(np.diff(values)).mean() / 1.128)
+    assert chart.violations["row"].to_list() == [5]
+    assert oddrow.chart({"weight": values}, sigma="sd").violations.is_empty()
+
+
+def test_limits_follow_a_cycle_and_stay_above_zero():
+    rng = np.random.default_rng(0)
+    values = np.exp(3 * np.sin(np.arange(480) * np.pi / 12) + rng.normal(0, 0.05, 480))
+    values[246] /= 3
+    chart = oddrow.chart(hourly(values).reverse())
+    assert chart.result.flagged_rows[0] == 479 - 246 and len(chart.violations) <= 4
+    assert "daily cycle" in " ".join(chart.result.notes)
+    assert chart.series["load"].limits.min() > 0
+    low, high = chart.result.explain()[0].expected
+    assert low < 3 * values[246] < high
+    assert oddrow.chart(hourly(values), sigma="sd").limits["lower"][0] < 0
+
+
+def test_a_trend_is_followed_but_a_step_is_shown():
+    noise, steps = np.random.default_rng(1).normal(size=120), np.arange(120)
+    assert len(oddrow.chart({"x": noise + steps / 5}).violations) <= 1
+    assert len(oddrow.chart({"x": noise + 5 * (steps > 100)}).violations) >= 10
+    assert len(oddrow.chart({"x": noise + steps / 5}, center="mean").violations) > 50
 
 
 def test_a_counter_can_order_the_rows_and_runs_are_named():

@@ -1,5 +1,6 @@
 """`oddrow.chart`: control charts of a table's columns of numbers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,14 @@ import polars as pl
 
 from oddrow.api.keywords import handed_on
 from oddrow.api.scan import scan
-from oddrow.detectors.per_column.control_chart import RULE_WORDS, WARNING, ControlChart, PerColumn
+from oddrow.detectors.per_column.control_chart import (
+    EXPECTED,
+    MOVING_RANGE,
+    RULE_WORDS,
+    WARNING,
+    ControlChart,
+    PerColumn,
+)
 from oddrow.errors import InputError
 from oddrow.report.figures.control import Series, control_figure
 from oddrow.report.figures.plots import to_plotly
@@ -47,7 +55,8 @@ class Chart:
     Attributes
     ----------
     limits : polars.DataFrame
-        Each column's centre, sigma, and warning and control limits.
+        Each column's centre, sigma, and warning and control limits. Where they follow a trend or
+        a cycle, these are the ones at its latest value.
     violations : polars.DataFrame
         The values that break a rule, in the order of the chart.
     result : Result
@@ -82,6 +91,14 @@ class Chart:
             name: np.nan_to_num(getattr(self.model, f"{name}_")[judged], nan=np.nan)
             for name in names
         }
+        for at, series in enumerate(self.series.values()):
+            if series.is_guided:
+                (lower, upper), warnings, (center, _) = series.limits[
+                    :, :, max(series.dated - 1, 0)
+                ]
+                latest = center, (warnings[1] - center) / WARNING, *warnings, lower, upper
+                for name, value in zip(names, latest, strict=True):
+                    lines[name][at] = value
         return pl.DataFrame({"column": list(self.series), **lines}).fill_nan(None)
 
     @cached_property
@@ -150,8 +167,13 @@ class Chart:
             return ["The baseline holds no value of this column, so it has no limits."]
         center, sigma, *ends = (show_number(value, 6) for value in limits[1:])
         warnings = np.count_nonzero((np.abs(series.sigmas) > WARNING) & (series.rules != 1))
+        lead = (
+            "The limits move with the expected value. At the end: centre"
+            if series.is_guided
+            else "Centre"
+        )
         words = (
-            f"Centre {center}, sigma {sigma}. Warning limits {ends[0]} and {ends[1]}; control "
+            f"{lead} {center}, sigma {sigma}. Warning limits {ends[0]} and {ends[1]}; control "
             f"limits {ends[2]} and {ends[3]}. Values in the warning zone: {warnings:,}. "
             f"Violations: {np.count_nonzero(series.rules):,}."
         )
@@ -204,8 +226,8 @@ def chart(
 ) -> Chart:
     """Draw a Shewhart chart of individual values for each column of numbers.
 
-    Warning limits lie 2 sigma from the centre and control limits 3. The chart assumes a steady
-    level: it removes neither trends nor seasons.
+    Warning limits lie 2 sigma from the centre and control limits 3. Where a column has a trend or
+    a cycle, they are drawn around its expected value.
 
     Parameters
     ----------
@@ -215,6 +237,10 @@ def chart(
         The column that orders the rows. By default the first column of dates with the first of
         times, and without either the order of the rows. Undated rows are judged and listed, but not
         drawn.
+    center : float, list, dict or "mean", optional
+        A level centre line. Giving `sigma` or `baseline` also keeps it level, at the mean.
+    sigma : float, list, dict or "sd", optional
+        By default the mean moving range over 1.128; "sd" is the standard deviation.
     **params
         Other keywords of `scan`, such as `ignore`, `roles` or `threshold`.
 
@@ -244,13 +270,29 @@ def run_chart(data: Any, time: str | None, plan: Plan) -> Chart:
             f"There are {len(charted):,} columns of numbers; name 1 to {MOST_CHARTS} with --column."
         )
     clocks = order or [each.name for each in found if each.role in ("date", "time")]
-    params = {**plan.params, **({"order": order[0]} if order else {})}
+    params = _estimates(plan.params) | ({"order": order[0]} if order else {})
     plan = replace(plan, columns=charted + clocks, params=params)
     table = plan.interpret(raw)
     model = plan.detector(table).fit(table)
     if not isinstance(model, ControlChart):
         raise InputError("A chart follows one series; split the table instead of grouping it.")
     return Chart(Result.of_fit(table, model, plan), model)
+
+
+def _estimates(params: Mapping[str, Any]) -> dict[str, Any]:
+    """A chart's defaults are a quality engineer's, and those of `ControlChart` the textbook's."""
+    center, sigma = params.get("center"), params.get("sigma")
+    if center is None and sigma is None and params.get("baseline") is None:
+        center = EXPECTED
+    sigma = MOVING_RANGE if sigma is None else sigma
+    for name, given, word in (("center", center, "mean"), ("sigma", sigma, "sd")):
+        if isinstance(given, str) and given not in (word, EXPECTED, MOVING_RANGE):
+            raise InputError(f"{name} is {given!r}; give a number, or {word}.")
+    center, sigma = (
+        None if isinstance(each, str) and each in ("mean", "sd") else each
+        for each in (center, sigma)
+    )
+    return {**params, "center": center, "sigma": sigma}
 
 
 def _stretches(rules: Ints, sigmas: Floats) -> tuple[list[int], list[int]]:

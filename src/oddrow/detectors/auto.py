@@ -61,6 +61,7 @@ class Auto(Detector):
     scan_: DefaultScan = fitted()
 
     takes_cells = reads_text = True
+    far_rows = "seen"
 
     def _can_score(self, rows: Rows) -> Bools:
         """Text counts where there is nothing else, and so does a cell that could not be read."""

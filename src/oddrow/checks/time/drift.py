@@ -94,7 +94,7 @@ class Drift(Check):
     """It flags nothing, and vouches for cells of the rows that come after `since`.
 
     Rows are known from `first` to `last`. `renewing` columns keep getting new values, as serial
-    numbers do, and `welcome` holds the labels that updates have brought.
+    numbers do, and `welcome` holds the labels that are on the rise or that updates have brought.
     """
 
     movements: tuple[Movement, ...]
@@ -116,7 +116,11 @@ class Drift(Check):
         numbers = np.flatnonzero(~rows.schema.is_category).tolist()
         movements = (Movement.fit(rows, column) for column in numbers)
         renewing = (column for column in range(len(rows.names)) if _renews(rows, column))
-        return cls(tuple(filter(None, movements)), tuple(renewing), first, last, last)
+        rising = {
+            rows.names[at]: _rising(rows, at) for at in np.flatnonzero(rows.schema.is_category)
+        }
+        welcome = {name: labels for name, labels in rising.items() if labels}
+        return cls(tuple(filter(None, movements)), tuple(renewing), first, last, last, welcome)
 
     def updated(self, rows: Rows) -> Self:
         welcome = dict(self.welcome)
@@ -141,16 +145,10 @@ class Drift(Check):
             return
         for each in self.movements:
             values = rows.by_column[each.column]
-            if rows.schema.columns[each.column].kind == "date" and each.column in self.renewing:
-                is_near = (values > each.low) & (values < each.high + reach_beyond(0, 0))
-                yield np.flatnonzero(is_later & is_near & (values > each.high)), each.column
-            elif each.column in self.renewing:
-                yield (
-                    np.flatnonzero(
-                        is_later & (rows.purposes.clock is not None or each.low == each.high)
-                    ),
-                    each.column,
-                )
+            if each.column in self.renewing:
+                is_date = rows.schema.columns[each.column].kind == "date"
+                is_near = np.abs(values - each.high) < reach_beyond(0, 0) if is_date else True
+                yield np.flatnonzero(is_later & is_near), each.column
             elif each.moved:
                 yield np.flatnonzero(is_later & each.allows(rows, spans)), each.column
         for column in np.flatnonzero(rows.schema.is_category).tolist():
@@ -158,11 +156,29 @@ class Drift(Check):
             if column in self.renewing:
                 yield np.flatnonzero(is_later & _is_new(rows, column)), column
             elif name in self.welcome and text is not None:
-                yield np.flatnonzero(text.is_in(self.welcome[name]).fill_null(False)), column
+                yield (
+                    np.flatnonzero(
+                        is_later & text.is_in(self.welcome[name]).fill_null(False).to_numpy()
+                    ),
+                    column,
+                )
 
 
 def _is_new(rows: Rows, column: int) -> Bools:
     return np.asarray(rows.by_column[column] == len(rows.schema.levels[column]))
+
+
+def _rising(rows: Rows, column: int) -> tuple[str, ...]:
+    """The labels that are far commoner in the latest era than in all the rows."""
+    codes, levels = rows.by_column[column], rows.schema.levels[column]
+    latest = eras_of(rows)[-1]
+    ever, lately = (
+        np.bincount(own[own < len(levels)].astype(np.int64), minlength=len(levels))
+        for own in (codes, codes[latest])
+    )
+    usual = ever * len(latest) / len(rows)
+    is_rising = (lately > 2 * usual) & (lately > usual + BY_CHANCE * np.sqrt(usual))
+    return tuple(levels[at] for at in np.flatnonzero(is_rising & (lately >= WELCOMING_ROWS)))
 
 
 def _renews(rows: Rows, column: int) -> bool:

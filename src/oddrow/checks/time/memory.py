@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from oddrow.checks.rows import Rows
-from oddrow.checks.time.timeline import Timeline
+from oddrow.checks.time.timeline import Timeline, ticks_of
 from oddrow.checks.time.track import Track
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.stored import require_indices, require_shape
@@ -60,9 +60,7 @@ class Memory:
     def track(self, position: int, step: float) -> tuple[Track, Ints]:
         """One column without its gaps, and which points those are."""
         points = np.flatnonzero(np.abs(self.values[position]) < 1e150)
-        ticks = (self.moments[points] - self.moments.min(initial=np.inf)) / step
-        whole = np.rint(ticks)
-        ticks = np.where(np.abs(ticks - whole) < 0.11, whole, ticks)
+        ticks = ticks_of(self.moments, step)[points]
         return Track(self.entities[points], ticks, self.values[position, points]), points
 
     def latest(self, count: int, positions: list[int]) -> "Memory":

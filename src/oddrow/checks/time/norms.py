@@ -253,25 +253,21 @@ class LabelNorm(Norm):
         is_steady = not follows_time and self.least.sum() > 0.5
         if shares[-1]:
             yield from self._newcomers(rows, float(shares[-1]), is_steady)
-        if not is_steady or shares[-1] > 0.5:
+        if follows_time or shares[-1] > 0.5:
             return
-        top, nothing = int((shares - self.most)[:-1].argmax()), np.empty(0, np.int64)
+        top = int((shares - self.most)[:-1].argmax())
+        share, most = float(shares[top]), float(self.most[top])
         absent = np.flatnonzero((shares == 0) & (self.least > COMMON_SHARE))
         absent = absent[(1 - self.least[absent]) ** count < BY_CHANCE]
-        is_flood = shares[top] > max(2 * self.most[top], self.most[top] + FLOOD)
-        if (
-            is_flood
-            and _chance(round((1 - shares[top]) * count), count, 1 - self.most[top]) < BY_CHANCE
-        ):
-            text = f"is {levels[top]!r} in {shares[top]:.0%} of the rows; "
-            text += f"that used to be {self.most[top]:.0%} at most"
-            yield self._change(rows, "flooded", text, "fault", nothing)
-        elif len(absent):
+        is_flood = share > max(2 * most, most + FLOOD)
+        if is_flood and _chance(round((1 - share) * count), count, 1 - most) < BY_CHANCE:
+            text = f"is {levels[top]!r} in {share:.0%} of the rows; that was {most:.0%} at most"
+            cells = np.flatnonzero(rows.by_column[self.column] == top)
+            yield self._change(rows, "flooded", text, "fault" if is_steady else "note", cells)
+        elif len(absent) and is_steady:
             labels = list_names([levels[at] for at in absent.tolist()])
-            text = (
-                f"is never {labels}; {self.least[absent].sum():.0%} of the rows or more used to be"
-            )
-            yield self._change(rows, "vanished", text, "fault", nothing)
+            text = f"is never {labels}; {self.least[absent].sum():.0%} of the rows or more were"
+            yield self._change(rows, "vanished", text, "fault", np.empty(0, np.int64))
 
     def _newcomers(self, rows: Rows, share: float, is_steady: bool) -> Iterator[Change]:
         """Where most labels are new they are serial numbers, or the feed has changed."""

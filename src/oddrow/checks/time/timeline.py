@@ -11,6 +11,8 @@ from oddrow.checks.rows import Rows
 from oddrow.support.arrays import Bools, Floats, Ints
 
 SEPARATOR = "\x1f"
+# A time within this share of a step counts as on it: months are up to 8% off their mean length.
+ON_THE_BEAT = 0.11
 
 
 def moments_of(rows: Rows) -> Floats:
@@ -38,6 +40,13 @@ def usual_step(gaps: Floats, has_calendar: bool) -> float:
     if months and abs(step - months * MONTH) < 3:
         return months * MONTH
     return round(step * 86_400) / 86_400 if step > 1 / 1440 else step
+
+
+def ticks_of(moments: Floats, step: float) -> Floats:
+    """Steps since the first moment. Those that are nearly whole are made so."""
+    ticks = (moments - moments.min(initial=np.inf)) / step
+    whole = np.rint(ticks)
+    return np.where(np.abs(ticks - whole) < ON_THE_BEAT, whole, ticks)
 
 
 def entity_name(rows: Rows, row: int) -> str:

@@ -13,13 +13,20 @@ from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.checks.surprise import surprise_cut
 from oddrow.checks.time.far_moments import Period
-from oddrow.checks.time.timeline import Timeline, entity_name, moments_of, time_of, usual_step
+from oddrow.checks.time.timeline import (
+    ON_THE_BEAT,
+    Timeline,
+    entity_name,
+    moments_of,
+    time_of,
+    usual_step,
+)
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue, Severity
 from oddrow.table.schema import Schema
 
-# A series keeps a beat if this share of its gaps are one step, to within the tolerance.
-ON_BEAT, TOLERANCE = 0.9, 0.11
+# A series keeps a beat if this share of its gaps are one step.
+ON_BEAT = 0.9
 FEWEST_GAPS = 10
 HOUR = 1 / 24
 
@@ -41,7 +48,7 @@ class Timestamps(Check):
         timeline = Timeline.of(study.rows)
         gaps = timeline.gaps[timeline.gaps > 0]
         step = usual_step(gaps, study.rows.purposes.clock.has_calendar)
-        is_on_beat = np.abs(gaps / step - 1) < TOLERANCE
+        is_on_beat = np.abs(gaps / step - 1) < ON_THE_BEAT
         has_beat = timeline.is_series and len(gaps) >= FEWEST_GAPS and is_on_beat.mean() >= ON_BEAT
         return cls(step if has_beat else 0.0, surprise_cut(study.population) + 1)
 

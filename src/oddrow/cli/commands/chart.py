@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from oddrow.cli.options import AsJson, Columns, File, Reading, Tuning, make_plan
+from oddrow.cli.options import AsJson, Columns, File, Reading, Tuning, make_plan, parse_value
 from oddrow.cli.paths import check_paths
 from oddrow.cli.sections import print_section, write_report
 from oddrow.cli.terminal import print_json, say
@@ -31,8 +31,12 @@ def chart(
     time: Annotated[
         str | None, Option(help="The column that orders the rows; by default the first of dates.")
     ] = None,
-    center: Annotated[float | None, Option(help="The centre line; by default the mean.")] = None,
-    sigma: Annotated[float | None, Option(help="By default the standard deviation.")] = None,
+    center: Annotated[
+        str | None, Option(help="A number, or mean; by default it follows any trend or cycle.")
+    ] = None,
+    sigma: Annotated[
+        str | None, Option(help="A number, or sd; by default from the moving range.")
+    ] = None,
     baseline: Annotated[
         str | None, Option(help="Set the limits from the first N rows, or from dates FROM..TO.")
     ] = None,
@@ -51,7 +55,9 @@ def chart(
 
     check_paths([report], file)
     rows = int(baseline) if baseline and baseline.isdecimal() else baseline
-    given = {"center": center, "sigma": sigma, "baseline": rows, "run_rules": run_rules}
+    lines = {"center": center, "sigma": sigma}
+    given = {name: parse_value(text) for name, text in lines.items() if text}
+    given |= {"baseline": rows, "run_rules": run_rules}
     plan = make_plan("controlchart", Tuning(), Columns(column), reading)
     drawn = run_chart(file, time, replace(plan, params=given))
     write_report(drawn.to_html, report)
@@ -87,10 +93,13 @@ def _drawing(series: "Series") -> list[str]:
     room = max(20, min(shutil.get_terminal_size().columns, WIDEST) - 14)
     width = min(room, 3 * count)
     grid, labels = np.full((HEIGHT, width), " "), {0: high, HEIGHT - 1: low}
-    for pair, mark in zip(limits[[1, 2, 0]], ".-=", strict=True):
-        grid[levels(pair)] = mark
-        labels |= dict(zip(levels(pair).tolist(), pair, strict=True))
     places = levels(series.values), np.arange(count) * width // count
+    for pair, mark in zip(limits[[1, 2, 0]], ".-=", strict=True):
+        if series.is_guided:
+            grid[levels(pair), places[1]] = mark
+        else:
+            grid[levels(pair[:, 0])] = mark
+            labels |= dict(zip(levels(pair[:, 0]).tolist(), pair[:, 0], strict=True))
     grid[places] = "o"
     grid[places[0][series.rules > 0], places[1][series.rules > 0]] = "X"
     margins = [show_number(labels[at]) if at in labels else "" for at in range(HEIGHT)]

@@ -8,6 +8,11 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from oddrow.checks.rows import Rows
+from oddrow.checks.time.cycles import name_of_cycle
+from oddrow.checks.time.guide import Guide
+from oddrow.checks.time.timeline import ticks_of, usual_step
+from oddrow.checks.time.track import Track
 from oddrow.detectors.attribution import Attribution, Remark
 from oddrow.detectors.parameters import number, one_of, whole_number
 from oddrow.detectors.per_column.column_rule import MomentRule
@@ -17,9 +22,12 @@ from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.stored import fitted, require_indices, require_shape
 from oddrow.thresholds.cut import Cut
 
-PerColumn: TypeAlias = float | Sequence[float] | Mapping[str, float] | None
+PerColumn: TypeAlias = str | float | Sequence[float] | Mapping[str, float] | None
 
 WARNING, CONTROL = 2.0, 3.0
+MOVING_RANGE, EXPECTED = "moving_range", "expected"
+# The mean difference between two standard normal values.
+D2 = 1.128
 ZONES = np.array(["", "in", "warning", "out"])
 # By rule number: so many, of so many values in a row, beyond so many sigmas on one side.
 RUNS = {2: (2, 3, 2.0), 3: (4, 5, 1.0), 4: (8, 8, 0.0)}
@@ -40,7 +48,9 @@ class ControlChart(MomentRule):
     ----------
     center, sigma : float, list or dict, optional
         One number, one for each column of numbers, or a dict by name. By default the mean and the
-        standard deviation (not a moving range) of the baseline.
+        standard deviation of the baseline. A sigma of "moving_range" is the mean difference
+        between successive values, over 1.128. A center of "expected" follows a column's trend
+        and cycles, if it has any, and then has its own sigma. The rows of one call are one series.
     baseline : int, date or pair of dates, optional
         A count of leading rows, a last date, or "2024-01-01..2024-03-31"; by default all rows. A
         fault or a drift inside it widens the limits, so choose a period known to be sound.
@@ -85,12 +95,13 @@ class ControlChart(MomentRule):
     order_columns_: Ints = fitted()
     baseline_rows_: int = fitted()
     zone_codes_: NDArray[np.int8] = fitted()
+    guides_: tuple[tuple[int, Guide], ...] = fitted(default=())
 
     fence_name = "the control limits"
 
     @property
     def is_series(self) -> bool:
-        return bool(self.run_rules)
+        return bool(self.run_rules or getattr(self, "guides_", ()))
 
     @property
     def warning_lower_(self) -> Floats:
@@ -110,8 +121,32 @@ class ControlChart(MomentRule):
             return np.arange(len(cells))
         return np.lexsort(cells[:, self.order_columns_[::-1]].T)
 
+    def steadied(self, cells: Floats) -> Floats:
+        """The cells, each moved to lie as far from `center_` as from its expected value."""
+        steady = cells.copy() if self.guides_ else cells
+        for position, guide in self.guides_:
+            rows, track, _ = self._track(cells, position)
+            if len(rows):
+                steady[rows, position] = self.center_[position] + self.sigma_[
+                    position
+                ] * guide.sigmas(track)
+        return steady
+
+    def lines(self, cells: Floats, position: int, sigmas: Floats) -> Floats:
+        """For each row, the values so many sigmas from a column's centre, as (lines, rows)."""
+        level = self.center_[position] + self.sigma_[position] * sigmas
+        lines = np.repeat(level[:, None], len(cells), axis=1)
+        if guide := dict(self.guides_).get(position):
+            rows, track, _ = self._track(cells, position)
+            if len(rows):
+                lines[:, rows] = guide.lines(track, sigmas)
+        return lines
+
     def broken_rules(self, cells: Floats) -> Ints:
         """For every cell, the lowest rule of `RULE_WORDS` in force that it breaks, or 0."""
+        return self._broken_rules(self.steadied(cells))
+
+    def _broken_rules(self, cells: Floats) -> Ints:
         sigmas = self.cell_scores(cells)
         broken = (sigmas > self.ruler_.bar).astype(np.int64)
         if not self.run_rules:
@@ -128,7 +163,14 @@ class ControlChart(MomentRule):
         return broken
 
     def compare_cells(self, cells: Floats, rows: Ints) -> Attribution:
-        comparison = self._compare(cells[rows])
+        comparison = self._compare(self.steadied(cells)[rows])
+        for position, _ in self.guides_:
+            lines = self.lines(cells, position, self.threshold_ * np.array([0, -1, 1]))[:, rows]
+            for ends, line in zip(
+                (comparison.typical, comparison.low, comparison.high), lines, strict=True
+            ):
+                assert ends is not None
+                ends[:, position] = line
         if not self.run_rules:
             return comparison
         broken = self.broken_rules(cells)[rows]
@@ -140,7 +182,38 @@ class ControlChart(MomentRule):
             remarks[at] = Remark(f"that makes {RULE_WORDS[rule]} (rule {rule})", "part of a run")
         return replace(comparison, remarks=remarks)
 
+    def _track(self, cells: Floats, position: int) -> tuple[Ints, Track, float | None]:
+        """A column's rows in order, their values, and the step in days if there is a calendar."""
+        rows = self.sequence(cells)
+        rows = rows[~np.isnan(cells[rows, position])]
+        moments = cells[np.ix_(rows, self.order_columns_)].sum(axis=1)
+        ticks, step = np.arange(len(rows), dtype=float), None
+        if len(rows) > 1 and not np.isnan(moments).any() and np.mean(np.diff(moments) > 0) > 0.9:
+            is_dated = self.schema_.columns[self.order_columns_[0]].kind == "date"
+            usual = usual_step(np.diff(moments), is_dated)
+            ticks, step = ticks_of(moments, usual), usual if is_dated else None
+        return rows, Track(np.zeros(len(rows), np.int64), ticks, cells[rows, position]), step
+
+    def _encode(self, cells: Floats) -> Floats:
+        return self.steadied(cells) if hasattr(self, "guides_") else cells
+
+    def _fit_rows(self, rows: Rows) -> Floats:
+        self.guides_ = ()
+        return super()._fit_rows(rows)
+
+    def _update(self, X: Floats) -> Floats:
+        self._require_moments()
+        return super()._update(X)
+
+    def _require_moments(self) -> None:
+        if isinstance(self.center, str) or isinstance(self.sigma, str):
+            raise InputError(
+                "A moving range or an expected centre needs all the rows at once; fit on them all, "
+                "or use the mean and the standard deviation."
+            )
+
     def _with_moments(self, moments: ColumnMoments) -> Self:
+        self._require_moments()
         if isinstance(self.baseline, Integral):
             raise InputError(
                 "A baseline of leading rows cannot be merged from parts; give it as dates."
@@ -163,16 +236,51 @@ class ControlChart(MomentRule):
             self.notes_.append(f"Rows are in the order of {names}; dates and times are not judged.")
         self.baseline_rows_ = 0
         super()._learn(X)
+        if isinstance(self.sigma, str):
+            one_of("sigma", self.sigma, (MOVING_RANGE,))
+            self.sigma_ = self._moving_ranges(X) / D2
+        if isinstance(self.center, str):
+            one_of("center", self.center, (EXPECTED,))
+            self._find_guides(X)
+        self._set_ruler()
         source = "all rows" if self.baseline is None else "the baseline"
-        center = f"the mean of {source}" if self.center is None else "as given"
-        sigma = (
-            f"the standard deviation (ddof = 1) of {source}" if self.sigma is None else "as given"
-        )
-        self.notes_.append(f"The centre is {center}, and sigma is {sigma}.")
-        if self.baseline is not None and self.sigma is None and self.baseline_rows_ < 2:
+        center = "as given" if _is_given(self.center) else f"the mean of {source}"
+        sigma = f"the standard deviation (ddof = 1) of {source}"
+        if isinstance(self.sigma, str):
+            sigma = f"the mean moving range of {source}, over {D2}"
+        sigma = "as given" if _is_given(self.sigma) else sigma
+        if len(self.guides_) < self.is_judged_.sum():
+            self.notes_.append(f"The centre is {center}, and sigma is {sigma}.")
+        if self.baseline is not None and not _is_given(self.sigma) and self.baseline_rows_ < 2:
             raise InputError(
                 f"The baseline {self.baseline!r} holds fewer than 2 rows; give a longer one."
             )
+
+    def _moving_ranges(self, X: Floats) -> Floats:
+        baseline = self._baseline_of(X, 0)
+        ordered = baseline[self.sequence(baseline)]
+        halves = self._each_column(lambda _, values: np.abs(np.diff(values / 2)), ordered)
+        return np.where(
+            np.isnan(self.sigma_), np.nan, [2 * (each / len(each)).sum() for each in halves]
+        )
+
+    def _find_guides(self, X: Floats) -> None:
+        """Such a column's `center_` and `sigma_` are those at its median."""
+        if self.baseline is not None or _is_given(self.sigma):
+            raise InputError("An expected centre has its own sigma, from all the rows; drop one.")
+        for position in np.flatnonzero(self.is_judged_).tolist():
+            _, track, step = self._track(X, position)
+            if guide := Guide.fit(track, step):
+                self.guides_ += ((position, guide),)
+                center = self.center_[position] = np.median(track.values)
+                knee = guide.form.knee
+                self.sigma_[position] = guide.sigma * (np.hypot(center, knee) if knee else 1)
+                cycles = [f"its {name_of_cycle(each, step)} cycle" for each in guide.form.periods]
+                self.notes_.append(
+                    f"The limits of {self.schema_.names[position]} are drawn around the value "
+                    f"expected from {' and '.join(['its trend', *cycles])}, and sigma is the "
+                    f"{'relative ' * bool(knee)}spread around that."
+                )
 
     def _find_order(self) -> Ints:
         kinds, names = [each.kind for each in self.schema_.columns], self.schema_.names
@@ -190,15 +298,18 @@ class ControlChart(MomentRule):
         return np.array(found, np.int64)
 
     def _moments_of(self, X: Floats) -> ColumnMoments:
+        X = self._baseline_of(X, self.baseline_rows_)
+        self.baseline_rows_ += len(X)
+        return super()._moments_of(X)
+
+    def _baseline_of(self, X: Floats, absorbed: int) -> Floats:
         if isinstance(self.baseline, Integral):
-            room = whole_number("baseline", self.baseline, 2) - self.baseline_rows_
-            X = X[self.sequence(X)[:room]]
+            X = X[self.sequence(X)[: whole_number("baseline", self.baseline, 2) - absorbed]]
         elif self.baseline is not None:
             first, after = self._period()
             days = X[:, self.order_columns_[0]]
             X = X[(days >= first) & (days < after)]
-        self.baseline_rows_ += len(X)
-        return super()._moments_of(X)
+        return X
 
     def _period(self) -> tuple[float, float]:
         """The baseline's start and the moment after it, in days. "2024-03" is a whole month."""
@@ -225,11 +336,14 @@ class ControlChart(MomentRule):
     def _settle(self) -> None:
         self.center_ = self._given("center", self.moments_.center(), -np.inf)
         self.sigma_ = self._given("sigma", self.moments_.sigma(1), 0.0)
+        self._set_ruler()
+
+    def _set_ruler(self) -> None:
         self.ruler_ = Ruler.of(self.center_, self.center_, self.sigma_, self._fence_score())
 
     def _given(self, name: str, estimates: Floats, least: float) -> Floats:
         given = getattr(self, name)
-        if given is None:
+        if not _is_given(given):
             return estimates
         judged = {self.schema_.names[at]: at for at in np.flatnonzero(self.is_judged_)}
         if not isinstance(given, Mapping):
@@ -246,6 +360,7 @@ class ControlChart(MomentRule):
         return estimates
 
     def _judge(self, X: Floats) -> Floats:
+        X = self.steadied(X)
         scores = super()._judge(X)
         self.zone_codes_ = np.zeros(len(self.scored_), np.int8)
         self.zone_codes_[self.scored_] = _zone_codes(
@@ -256,14 +371,14 @@ class ControlChart(MomentRule):
     def _score(self, X: Floats) -> Floats:
         scores = super()._score(X)
         if self.run_rules:
-            is_run = (self.broken_rules(X) > 1).any(axis=1) & (scores <= self.ruler_.bar)
+            is_run = (self._broken_rules(X) > 1).any(axis=1) & (scores <= self.ruler_.bar)
             scores[is_run] = self.ruler_.bar + (1 + scores[is_run]) / 1000
         return scores
 
     def _find_blind_spots(self, X: Floats, scores: Floats) -> None:
         if self.sigma is None and self.center is None and self.baseline is None:
             self._find_moment_blind_spots(X, scores, 1)
-        elif self.sigma is None and len(X) >= self.baseline_rows_:
+        elif not (_is_given(self.sigma) or self.guides_) and len(X) >= self.baseline_rows_:
             self._find_masking(X, scores, self._fence_score(), "sigma")
         if (is_empty := self.is_judged_ & np.isnan(self.center_ + self.sigma_)).any():
             self.blind_spots_.append(
@@ -273,7 +388,11 @@ class ControlChart(MomentRule):
     def _validate_stored(self, width: int) -> None:
         super()._validate_stored(width)
         require_shape((None,), self.order_columns_)
-        require_indices(self.order_columns_, width)
+        require_indices([*self.order_columns_, *dict(self.guides_)], width)
+
+
+def _is_given(value: PerColumn) -> bool:
+    return not isinstance(value, str | None)
 
 
 def _zone_codes(sigmas: Floats) -> NDArray[np.int8]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from oddrow.detectors.per_column.control_chart import ControlChart
+from oddrow.detectors.per_column.control_chart import WARNING, ControlChart
 from oddrow.report.figures import plots
 from oddrow.report.figures.plots import BLUE, INK, ORANGE, PURPLE, VERMILION, Figure
 from oddrow.support.arrays import Floats, Ints
@@ -21,7 +21,7 @@ class Series:
     """A column's values in the chart's order, each with its row, moment and broken rule, or 0.
 
     Without an `order` column, a moment is a row number. `limits` are the pairs of control limits,
-    warning limits and centre lines.
+    warning limits and centre lines at each value. They are level unless it `is_guided`.
     """
 
     column: Column
@@ -32,6 +32,7 @@ class Series:
     sigmas: Floats
     rules: Ints
     limits: Floats
+    is_guided: bool
 
     @classmethod
     def of(cls, chart: ControlChart, cells: Floats, at: int, rows: Ints) -> "Series":
@@ -42,17 +43,19 @@ class Series:
         moments, values = rows[sequence].astype(float), cells[sequence, at]
         if len(order):
             moments = cells[sequence, order[0]] + np.nansum(cells[:, order[1:]], axis=1)[sequence]
-        sigmas = np.copysign(chart.cell_scores(cells)[sequence, at], values - chart.center_[at])
-        pairs = (chart.lower_, chart.upper_), (chart.warning_lower_, chart.warning_upper_)
+        steady = chart.steadied(cells)
+        sigmas = np.copysign(chart.cell_scores(steady)[:, at], steady[:, at] - chart.center_[at])
+        reaches = np.outer([chart.threshold_, WARNING, 0], [-1, 1]).ravel()
         return cls(
             columns[at],
             columns[order[0]] if len(order) else None,
             rows[sequence],
             moments,
             values,
-            np.clip(sigmas, -1e300, 1e300),
+            np.clip(sigmas[sequence], -1e300, 1e300),
             chart.broken_rules(cells)[sequence, at],
-            np.array([*pairs, (chart.center_, chart.center_)])[:, :, at],
+            chart.lines(cells, at, reaches)[:, sequence].reshape(3, 2, -1),
+            at in dict(chart.guides_),
         )
 
     def moment(self, at: int) -> str | None:
@@ -77,18 +80,20 @@ def control_figure(series: Series) -> Figure:
     traces[0]["line"]["width"] = 1
     if len(values) <= FEW_POINTS:
         traces[0] |= {"mode": "lines+markers", "marker": {"size": 5}}
-    ends = points(np.array([0, -1]))[0] if len(values) else [0, 1]
+    # Level lines need only their ends.
+    drawn = outline(series.limits[2, 0, : series.dated], MOST_POINTS if series.is_guided else 2)
+    drawn = drawn if series.is_guided else drawn[[0, -1][: len(drawn)]]
+    times = points(drawn)[0]
     looks = (
         ("control limits", VERMILION, "dash"),
         ("warning limits", ORANGE, "dot"),
-        ("centre", INK, "solid"),
+        ("expected" if series.is_guided else "centre", INK, "solid"),
     )
-    for (name, colour, dash), (low, high) in zip(
-        looks, map(plots.compact, series.limits), strict=True
-    ):
-        x, y = [*ends, None, *ends], [low, low, None, high, high]
+    for (name, colour, dash), pair in zip(looks, series.limits[:, :, drawn], strict=True):
+        low, high = map(plots.compact, pair)
+        x, y = ([*times, None, *times], [*low, None, *high]) if low != high else (times, low)
         traces.append(plots.curve(x, y, colour, dash, name=name, hoverinfo="y+name"))
-        traces[-1]["line"]["width"] = 1.5
+        traces[-1]["line"]["width"] = 0.75 if series.is_guided else 1.5
     rules = series.rules[: series.dated]
     kinds = (
         ("completes a run", rules > 1, PURPLE, "square"),

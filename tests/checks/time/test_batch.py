@@ -1,0 +1,130 @@
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+from series import daily_wave, flagged, growth, hourly, orders, panel, with_cell
+
+import oddrow
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "orders.oddrow"
+    oddrow.save(oddrow.scan(orders(np.random.default_rng(0), 1)).detector, path)
+    return path
+
+
+@pytest.fixture
+def batch():
+    return orders(np.random.default_rng(1), 2)
+
+
+def said(result):
+    return [(each.kind, each.column, each.severity) for each in result.issues]
+
+
+def test_a_later_month_is_ordinary_but_a_later_century_is_not(model, batch):
+    result = oddrow.score(with_cell(batch, 300, "day", date(2130, 2, 14)), model)
+    (finding,) = result.explain()
+    assert (finding.row, finding.suggestions, result.issues) == (300, {"day": "2030-02-14"}, [])
+
+
+def test_a_wrong_year_stands_out_from_its_batch(model, batch):
+    assert flagged(oddrow.score(with_cell(batch, 9, "day", date(2031, 2, 1)), model)) == [9]
+
+
+BROKEN = {
+    "emptied": pl.lit(None, pl.Float64).alias("weight"),
+    "stuck": pl.lit(71.5).alias("weight"),
+    "changed_unit": pl.col("weight") * 1000,
+    "moved": pl.col("weight") * 2.2,
+    "changed_type": pl.lit("heavy").alias("weight"),
+    "vanished": pl.col("shop").replace("Market", "Harbour"),
+    "flooded": pl.lit("Station").alias("shop"),
+    "new_labels": pl.col("shop").replace({"Harbour": "x", "Market": "yy", "Station": "zzz"}),
+}
+
+
+@pytest.mark.parametrize("kind", BROKEN)
+def test_a_broken_column_is_one_fault_and_hides_no_odd_row(model, batch, kind):
+    result = oddrow.score(with_cell(batch.with_columns(BROKEN[kind]), 7, "price", 2000), model)
+    assert (kind, BROKEN[kind].meta.output_name(), "fault") in said(result)
+    assert flagged(result) == [7]
+
+
+def test_a_column_in_another_unit_is_judged_within_its_batch(model, batch):
+    result = oddrow.score(
+        with_cell(batch.with_columns(pl.col("weight") / 100), 3, "weight", 9), model
+    )
+    assert flagged(result) == [3]
+
+
+def test_drift_and_a_new_category_are_notes(model, batch):
+    shops = batch["shop"].clone().scatter(range(0, 600, 10), "Online")
+    result = oddrow.score(batch.with_columns(shops, pl.col("weight") + 11), model)
+    assert said(result) == [("new_labels", "shop", "note"), ("moved", "weight", "note")]
+    assert flagged(result) == []
+
+
+def test_ordinary_batches_of_any_size_raise_no_issue(model):
+    rng = np.random.default_rng(2)
+    for count in (1, 3, 8, 20, 50, 200, 3000) * 3:
+        assert said(oddrow.score(orders(rng, 3, count), model)) == []
+
+
+def test_a_batch_loaded_twice(model, batch):
+    assert oddrow.score(pl.concat([batch, batch]), model).faults
+    moved_on = oddrow.load(model).update(batch)
+    assert said(oddrow.score(batch.reverse(), moved_on)) == [("repeated_batch", None, "fault")]
+
+
+def test_serial_numbers_and_a_constant_of_each_file_are_ordinary():
+    def export(number):
+        rows = orders(np.random.default_rng(number), 1).drop("day")
+        serials = 150 * number + np.arange(600) // 4
+        return rows.with_columns(
+            ticket=pl.Series([f"T-{each}" for each in serials]), basket=serials, plant=number
+        )
+
+    result = oddrow.score(export(2), oddrow.scan(export(1)).detector)
+    assert (flagged(result), result.faults) == ([], [])
+
+
+def test_other_methods_check_the_batch_too(batch):
+    model = oddrow.scan(orders(np.random.default_rng(0), 1), "mad").detector
+    assert said(oddrow.score(batch, model)) == []
+    assert said(oddrow.score(batch.with_columns(BROKEN["stuck"]), model)) == [
+        ("stuck", "weight", "fault")
+    ]
+
+
+def test_the_next_day_is_judged_by_the_remembered_cycle():
+    values = daily_wave(np.random.default_rng(3), 31)
+    values[-6] += 9
+    table = hourly(values)
+    assert flagged(oddrow.score(table[-24:], oddrow.scan(table[:-24]).detector)) == [18]
+
+
+def test_updates_follow_each_entity_year_by_year(tmp_path):
+    values = growth(np.random.default_rng(4), years=45)
+    values[6, 44] *= 1.4
+    table, path = panel(values), tmp_path / "model"
+    oddrow.save(oddrow.scan(table.filter(pl.col("year") < 2010)).detector, path)
+    found = []
+    for year in range(2010, 2035):
+        model, rows = oddrow.load(path), table.filter(year=year)
+        result = oddrow.score(rows, model)
+        found += [each.label for each in result.explain()] + said(result)
+        oddrow.save(model.update(rows), path)
+    assert found == ["GGGaaaland, 2034"]
+
+
+def test_an_update_welcomes_a_new_category_and_refuses_a_broken_batch(model, batch):
+    moving = oddrow.load(model)
+    with pytest.raises(oddrow.InputError, match="arrived empty"):
+        moving.update(batch.with_columns(BROKEN["emptied"]))
+    later = with_cell(orders(np.random.default_rng(6), 3), 5, "shop", "Online")
+    assert flagged(oddrow.score(later, moving)) == [5]
+    moving.update(with_cell(batch, range(0, 600, 20), "shop", "Online"))
+    assert flagged(oddrow.score(later, moving)) == []

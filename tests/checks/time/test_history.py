@@ -1,0 +1,169 @@
+import numpy as np
+import polars as pl
+import pytest
+from series import daily_wave, flagged, growth, hourly, panel
+
+import oddrow
+from oddrow.cli.listing import print_result
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(5)
+
+
+def causes(result):
+    return {each.cause.partition(": ")[2] for each in result.explain()}
+
+
+@pytest.mark.parametrize("row", [0, 1, 306, 718, 719])
+def test_a_spike_within_the_daily_swing_is_blamed_and_not_its_neighbours(rng, row):
+    values = daily_wave(rng)
+    values[row] += 7
+    (finding,) = oddrow.scan(hourly(values)).explain()
+    assert (finding.row, finding.verdict, finding.suggestions) == (row, "possible_finding", {})
+    assert finding.expected[0] < values[row] - 7 < finding.expected[1]
+
+
+def test_a_run_is_one_event_in_the_listing(rng, capsys):
+    values = daily_wave(rng)
+    values[300:307] -= 8
+    result = oddrow.scan(hourly(values))
+    assert flagged(result) == list(range(300, 307))
+    assert {each.event for each in result.explain()} == {
+        "load is unusually low from 2030-01-19 12:00:00 to 2030-01-19 18:00:00"
+    }
+    print_result(result)
+    listing = capsys.readouterr().out
+    assert listing.count("score ") == 1 and "One event of 7 rows" in listing
+    assert "Time runs by at" in listing and "daily cycle" in listing
+
+
+@pytest.mark.parametrize("size", [3, 20])
+def test_a_level_shift_is_flagged_where_it_happens(rng, size):
+    values = rng.normal(50, 1, 700) + size * (np.arange(700) >= 400)
+    result = oddrow.scan(hourly(values))
+    (row,) = flagged(result)
+    assert abs(row - 400) <= 2 and causes(result) == {"a shift in level"}
+
+
+def test_a_change_of_spread(rng):
+    values = 50 + rng.normal(0, 1, 800) * np.where(np.arange(800) < 400, 0.3, 3)
+    result = oddrow.scan(hourly(values))
+    (change,) = [each for each in result.explain() if "spread" in each.cause]
+    assert abs(change.row - 400) <= 8 and len(flagged(result)) <= 2
+
+
+def test_a_stuck_sensor(rng):
+    values = daily_wave(rng).round(2)
+    values[290:310] = values[289]
+    stuck = [each.row for each in oddrow.scan(hourly(values)).explain() if "stuck" in each.event]
+    assert stuck == list(range(290, 310))
+
+
+def test_a_running_total_that_falls_a_little(rng):
+    totals = np.cumsum(rng.integers(1, 200, 400)).astype(float)
+    totals[250:] -= totals[250] - totals[249] + 90
+    result = oddrow.scan(hourly(totals))
+    assert flagged(result) == [250] and causes(result) == {"a running total that falls"}
+
+
+def test_a_burst_is_news_only_the_first_time(rng):
+    values = np.exp(np.convolve(rng.normal(0, 0.15, 4004), np.ones(5), "valid")) * 10
+    values[1500::200] += 150 * rng.uniform(0.3, 0.9, 13)
+    values[1400] += 150
+    assert 1400 in flagged(oddrow.scan(hourly(values)))
+
+
+STEPS = np.arange(1200)
+SMOOTH = {
+    "wave": np.sin(STEPS * np.pi / 12),
+    "rounded wave": (20 + 5 * np.sin(STEPS * np.pi / 12)).round(1),
+    "wave on a slope": 0.05 * STEPS + np.sin(STEPS * np.pi / 12),
+    "odd period": np.sin(STEPS / 5.9),
+    "square": np.where(STEPS % 24 < 9, 80.0, 20.0),
+    "daily peak": np.where(STEPS % 24 == 3, 500.0, 5.5),
+    "sawtooth": STEPS % 50 / 7,
+    "line": 0.37 * STEPS,
+    "exponential": np.exp(STEPS / 100),
+    "hill": -((STEPS - 500.0) ** 2) / 7,
+    "roof": np.abs(STEPS - 700) / 3,
+}
+
+
+@pytest.mark.parametrize("shape", SMOOTH)
+@pytest.mark.parametrize("length", [200, 1200])
+def test_noise_free_data_gives_no_flags(shape, length):
+    assert flagged(oddrow.scan(hourly(SMOOTH[shape][:length]))) == []
+
+
+def test_clean_series_give_few_flags(rng):
+    makers = [
+        lambda: daily_wave(rng, 15),
+        lambda: rng.normal(size=300).cumsum(),
+        lambda: np.exp(np.arange(200) / 40 + rng.normal(0, 0.1, 200)),
+        lambda: np.arange(40) + rng.normal(size=40),
+    ]
+    tables = [hourly(make()) for make in makers for _ in range(8)]
+    tables += [panel(growth(rng)) for _ in range(8)]
+    assert sum(len(oddrow.scan(each).flagged_rows) for each in tables) <= 8
+
+
+def test_an_entity_is_judged_by_its_own_history(rng):
+    values = growth(rng)
+    values[3, 12] *= 1.5
+    values[8, 10:13] /= 500_000
+    values[15, :2] *= 70
+    result = oddrow.scan(panel(values))
+    assert flagged(result) == [102, 250, 251, 252, 450, 451]
+    verdicts = {each.row: each.verdict for each in result.explain()}
+    assert (verdicts[102], verdicts[251]) == ("possible_finding", "likely_error")
+    assert result.explain(102)[0].label == "DDDaaaland, 2002"
+
+
+@pytest.mark.parametrize("entities", [3, 40])
+def test_a_shift_that_all_entities_share_is_one_event(rng, entities):
+    values = growth(rng, entities, 40)
+    values[:, 22:] *= 0.6
+    (finding,) = oddrow.scan(panel(values)).explain()
+    assert finding.row % 40 == 22 and f"{entities} of the country values" in finding.event
+
+
+def test_row_order_gaps_and_uneven_steps_do_not_matter(rng):
+    values = daily_wave(rng)
+    values[400] += 8
+    kept = np.union1d(rng.choice(len(values), 600, replace=False), [400])
+    table, order = hourly(values)[kept], rng.permutation(len(kept))
+    plain, shuffled = oddrow.scan(table), oddrow.scan(table[order])
+    assert kept[plain.flagged].tolist() == [400]
+    np.testing.assert_allclose(shuffled.scores, plain.scores[order], rtol=1e-6)
+
+
+def test_history_gives_the_entity_with_a_band_that_the_spike_does_not_bend(rng):
+    values = growth(rng)
+    values[3, 12] *= 3
+    result = oddrow.scan(panel(values).reverse())
+    history = result.history(result.flagged_rows[0])
+    assert (history.column, history.entity) == ("output", "DDDaaaland")
+    assert history.times.tolist() == list(range(1990, 2020))
+    assert history.values == pytest.approx(values[3], abs=0.01)
+    is_outside = (history.values < history.low) | (history.values > history.high)
+    assert history.times[is_outside].tolist() == [2002]
+    assert history.to_frame().columns == ["row", "time", "value", "expected", "low", "high"]
+    assert oddrow.scan(panel(values), time="none").history(0, "output") is None
+
+
+def test_missing_and_repeated_times_are_reported(rng):
+    table = hourly(daily_wave(rng, 10))
+    again = table[100].with_columns(pl.col("load") + 0.25)
+    result = oddrow.scan(pl.concat([table[:50], table[53:], again]))
+    issues = {each.kind: each for each in result.issues}
+    assert (issues["missing_times"].count, issues["missing_times"].rows) == (3, (50,))
+    assert issues["repeated_times"].rows == (97, 237)
+    assert 237 in {*flagged(result), *(row for each in result.faults for row in each.rows)}
+
+
+def test_a_frame_of_numbers_has_a_time_if_it_is_named(rng):
+    frame = pl.DataFrame({"n": np.arange(200.0), "x": np.arange(200) + rng.normal(0, 0.3, 200)})
+    frame[80, "x"] += 9
+    assert np.flatnonzero(oddrow.Auto(time="n").fit(frame).flagged_).tolist() == [80]
