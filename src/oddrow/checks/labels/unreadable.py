@@ -34,6 +34,9 @@ class Unreadable(CellCheck):
             is_unreadable = rows.table.unreadable.get(column.name)
             if is_unreadable is None or column.role == "ignored":
                 continue
+            # A column that has changed its type is one fault of the batch.
+            if rows.is_whole and np.mean(is_unreadable) > 0.5:
+                continue
             holders = np.flatnonzero(is_unreadable)
             levels = Levels.of_series(as_text(rows.table.raw[column.name].gather(holders)))
             is_deliberate = levels.values.str.contains(_DELIBERATE)

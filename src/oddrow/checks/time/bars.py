@@ -32,10 +32,13 @@ class Bar(NamedTuple):
         """From the highest peaks, of which neighbouring windows give one. None if they are few."""
         sizes, block = np.nan_to_num(np.abs(departures)), 2 * width
         known = int(np.count_nonzero(~np.isnan(departures)))
-        count = min(known // block // 2, 8 + math.isqrt(known // width) // 2)
+        peaks = np.pad(sizes, (0, -len(sizes) % block)).reshape(-1, block).max(axis=1)
+        if width > 1:
+            beside = np.pad(peaks, 1)
+            peaks[peaks < np.maximum(beside[:-2], beside[2:])] = 0
+        count = min(known // block // (3 if width > 1 else 2), 8 + math.isqrt(known // width) // 2)
         if count < FEWEST_PEAKS:
             return None
-        peaks = np.pad(sizes, (0, -len(sizes) % block)).reshape(-1, block).max(axis=1)
         kept = min(2 * count, len(peaks))
         peaks = np.sort(np.partition(peaks, -kept)[-kept:])[::-1]
         gaps = peaks[: count - 1] > STRAY_FACTOR * np.maximum(peaks[1:count], 2)

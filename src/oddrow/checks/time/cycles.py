@@ -129,7 +129,7 @@ def _echoes(track: Track) -> list[float]:
     changes = np.diff(track.values)
     changes = np.clip(changes, *np.quantile(changes, [0.01, 0.99]))
     power = np.abs(np.fft.rfft(changes - changes.mean(), 2 * count)) ** 2
-    echo = np.fft.irfft(power)[: count // 4]
+    echo = np.fft.irfft(power)[: count // 3]
     # A smooth series resembles itself at any short lag, so the echo must have faded first.
     faded = int(np.argmax(echo < 0))
     lag = faded + int(echo[faded:].argmax())

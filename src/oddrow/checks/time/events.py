@@ -105,25 +105,32 @@ class Survey:
             self._departures[test] = self._unshared(sizes)
         return self._departures[test]
 
-    def events(self, bars: dict[Test, Bar], least: float) -> Iterator[Event]:
-        """Those of at least this surprise. Each claims its points from the tests that follow."""
-        claimed = np.zeros(len(self.track), bool)
-        for test in sorted(bars):
+    def events(self, bars: dict[Test, Bar], cut: float) -> Iterator[Event]:
+        """One that passes the cut claims its points from the tests that follow.
+
+        Stretches come before the spikes within them and the shifts at their ends.
+        """
+        claimed, track = np.zeros(len(self.track), bool), self.track
+        locate = {"bump": self.bump, "jump": self.shift, "spread": self._swell}
+        for test in sorted(bars, key=lambda each: (each[0], each[1] * (-1) ** (each[0] == "bump"))):
             (kind, width), (sizes, sharing) = test, self.departures(test)
             if kind == "jump":
                 spread = self.scale(width)[1]
                 sizes = self.lasting(sizes * spread, width) / spread
             surprises = bars[test].surprise(sizes) - self._handicap(test)
-            peaks = np.flatnonzero(surprises >= least)
+            peaks = np.flatnonzero(surprises >= cut - SECOND_LOOK * (width == 1))
+            reach = max(width, self.course.form.reach // 2, 2)
+            span = (0, width - 1) if kind == "bump" else (reach, reach)
             for peak in peaks[np.argsort(-surprises[peaks], kind="stable")][:MOST_EVENTS].tolist():
-                reach = width - 1 if kind == "bump" else max(width, 2)
-                if claimed[self.track.around(peak, reach, reach + (kind == "bump") * width)].any():
+                if claimed[track.around(peak, *span)].any():
                     continue
-                locate = {"bump": self.bump, "jump": self.shift, "spread": self._swell}[kind]
-                event = locate(peak, width, float(surprises[peak]))
-                claimed[event.points] |= event.surprise >= least + SECOND_LOOK or width > 1
-                if sharing[peak]:
-                    claimed |= np.isin(self.track.ticks, self.track.ticks[event.points])
+                event = locate[kind](peak, width, float(surprises[peak]))
+                if event.surprise > cut:
+                    claimed[event.points] = True
+                    if sharing[peak]:
+                        claimed |= np.isin(track.ticks, track.ticks[event.points]) & (
+                            kind != "bump" or width > 1
+                        )
                 yield event._replace(sharing=int(sharing[peak]))
 
     def _handicap(self, test: Test) -> Floats | float:
@@ -162,6 +169,8 @@ class Survey:
         sides, spread = self.scale(width)
         old, new = float(sides.early[start]), float(sides.inner[start])
         point = self._turning_point(self.course.adjusted, start, width, old, new)
+        if self.track.before[start] == 1 or not self.track.after[start]:
+            point = start
         before, after = int(self.track.before[point]), int(self.track.after[point]) + 1
         if min(before, after) > min(SHORT_END, max(1, (before + after) // 4)):
             return Event("shift", np.array([point]), surprise, old, new, float(spread[start]))
@@ -179,7 +188,7 @@ class Survey:
 
     def _turning_point(self, values: Floats, start: int, width: int, old: float, new: float) -> int:
         """The first point that belongs to the new level."""
-        if width == 1:
+        if (width := max(width, self.course.form.reach // 2)) == 1:
             return start
         near = self.track.around(start, width, width)
         progress = np.clip((values[near] - old) / (new - old or 1), -1, 2)

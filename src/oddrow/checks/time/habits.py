@@ -13,7 +13,7 @@ SHORTEST_STUCK, STUCK_FACTOR = 6, 4
 # In a sensor that moves, at most this share of the other points repeat their predecessor.
 MOST_TIES = 0.3
 # A running total rises this many times for each fall.
-RISES_PER_FALL = 40
+RISES_PER_FALL, MOST_RESETS = 40, 2
 
 
 def longest_rest(track: Track) -> int:
@@ -39,9 +39,11 @@ def stuck_events(track: Track, longest: int, certain: float) -> Iterator[Event]:
 
 
 def is_running_total(track: Track) -> bool:
+    """A counter that is reset again and again is none."""
     changes = track.at(track.values, 1) - track.values
     rises, falls = np.count_nonzero(changes > 0), np.count_nonzero(changes < 0)
-    return bool(rises >= RISES_PER_FALL * max(int(falls), 1))
+    resets = track.total(changes < -0.9 * np.abs(track.values))
+    return bool(rises >= RISES_PER_FALL * max(int(falls), 1) and resets.max() <= MOST_RESETS)
 
 
 def fall_events(track: Track, cut: float) -> Iterator[Event]:

@@ -175,22 +175,22 @@ class History(Check):
     def _read(self, watch: Watch, survey: Survey, point_rows: Ints, columns: int) -> Reading:
         track, cut = survey.track, surprise_cut(self.population)
         allowance = math.log10(2 * columns)
-        events = [
+        found = [
             event._replace(surprise=event.surprise - allowance)
-            for event in survey.events(watch.bars, cut - SECOND_LOOK + allowance)
+            for event in survey.events(watch.bars, cut + allowance)
         ]
+        # What is said plainest comes first, and each point is part of one event.
+        plainer = [*stuck_events(track, watch.longest_rest, cut - 1 + CERTAIN)]
+        plainer += fall_events(track, cut) if watch.is_total else ()
         if watch.follows_history:
-            known = {point for event in events if event.surprise > cut for point in event.points}
-            for event in (
-                *leap_events(survey, watch.largest_steps, cut),
-                *record_events(survey, cut),
-            ):
-                if known.isdisjoint(event.points):
-                    events.append(event)
-                    known.update(event.points)
-        events += stuck_events(track, watch.longest_rest, cut - 1 + CERTAIN)
-        if watch.is_total:
-            events += fall_events(track, cut)
+            found += (*leap_events(survey, watch.largest_steps, cut), *record_events(survey, cut))
+        events, claimed = [], np.zeros(len(track) + 1, bool)
+        for event in (*plainer, *found):
+            if not claimed[event.points].any():
+                events.append(event)
+                claimed[event.points] = event.surprise > cut
+                # A stuck value's return to the true one is no shift.
+                claimed[event.points[-1] + 1] |= event.kind == "stuck"
         surprises = np.zeros(len(track))
         if bar := watch.bars.get(("bump", 1)):
             ordinary = bar.surprise(survey.departures(("bump", 1)).sizes) - allowance

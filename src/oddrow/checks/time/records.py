@@ -76,16 +76,20 @@ def _usual(track: Track, sizes: Floats) -> Floats:
 
 
 def _slow_level(course: Course) -> tuple[Floats, Floats]:
-    """The level, held flat at an entity's ends, and as much error as its own movement may cause."""
-    track, half = course.track, SLOW_WIDTH // 2
-    starts = np.clip(
-        track.before - half, 0, np.maximum(track.before + track.after + 1 - SLOW_WIDTH, 0)
-    )
-    level = course.medians(SLOW_WIDTH)[np.arange(len(track)) - track.before + starts]
-    moves = [np.abs(track.at(level, offset) - level) for offset in (-SLOW_WIDTH, SLOW_WIDTH)]
-    return level, either(
-        np.fmin(*moves), np.nan_to_num(np.abs(np.ptp(level[~np.isnan(level)])))
-    ) / 3
+    """The level, and as much error as its own movement may cause."""
+    track, medians = course.track, course.medians(SLOW_WIDTH)
+    last = np.maximum(track.before + track.after + 1 - SLOW_WIDTH, 0)
+    wanted = track.before - SLOW_WIDTH // 2
+    starts = np.clip(wanted, 0, last)
+    level = medians[np.arange(len(track)) - track.before + starts]
+    moves = np.fmin(*(np.abs(track.at(level, each) - level) for each in (-SLOW_WIDTH, SLOW_WIDTH)))
+    drift = either(moves, float(np.nanmax(level) - np.nanmin(level))) / 3
+    # Near an entity's ends the window cannot be centred, and a trend may have gone on.
+    near = course.medians(SHIFT_WIDTH)
+    changes = np.nan_to_num(track.at(near, SHIFT_WIDTH) - near)
+    slope = np.abs(_by_entity(track, changes, pl.col("x").median())) / SHIFT_WIDTH
+    room = 2 * slope * np.abs(wanted - starts)
+    return np.clip(course.adjusted, level - room, level + room), drift
 
 
 def _by_entity(track: Track, values: Floats, statistic: pl.Expr) -> Floats:

@@ -12,9 +12,9 @@ from oddrow.checks.time.memory import NO_ROW
 from oddrow.checks.time.timeline import entity_name, time_of
 from oddrow.support.arrays import Ints
 
-# A history contradicts a value that is so many times too large or small, and so many standard
-# deviations out, if the series is otherwise steady to within this share.
-WRONG_FACTOR, WRONG_SIZE, STEADY = 8.0, 25.0, 0.25
+# A history contradicts a value that is so many times too large or small, if nine in ten of its
+# other steps are within this share.
+WRONG_FACTOR, STEADY = 20.0, 0.25
 LONGEST_WRONG_RUN = 5
 
 
@@ -88,11 +88,13 @@ def _value(course: Course, scaled: float, point: int) -> float:
 
 
 def _witness(event: Event, course: Course, point: int, expected: Expected) -> Witness | None:
-    """Traffic and prices do leap tenfold, but not in a series that is otherwise steady."""
-    value, (low, typical, high) = float(course.track.values[point]), expected
-    if event.sharing or len(event.points) > LONGEST_WRONG_RUN or low <= 0 or not value:
+    """Traffic and sales do leap tenfold, and a closed shop sells nothing."""
+    track = course.track
+    value, usual = float(track.values[point]), expected.typical
+    is_short = len(event.points) <= LONGEST_WRONG_RUN and not event.sharing
+    if not is_short or usual <= 0 or value <= 0 or 1 / WRONG_FACTOR < value / usual < WRONG_FACTOR:
         return None
-    is_far = abs(course.adjusted[point] - event.expected) > WRONG_SIZE * event.spread
-    is_multiple = not 1 / WRONG_FACTOR < value / typical < WRONG_FACTOR
-    is_steady = high / low < (1 + STEADY) ** 2
-    return Witness.HISTORY if is_far and is_multiple and is_steady else None
+    near = track.around(point, 100, 100)
+    others = track.values[np.setdiff1d(np.arange(near.start, near.stop), event.points)]
+    is_steady = len(others) > 4 and np.mean(np.abs(np.diff(others)) < STEADY * others[1:]) >= 0.9
+    return Witness.HISTORY if is_steady else None
