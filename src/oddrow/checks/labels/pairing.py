@@ -56,7 +56,8 @@ class Meetings:
         rows = max(int(self.counts.sum()), 1)
         company = np.maximum(self.strays.sum(axis=1, keepdims=True), self.strays.sum(axis=0))
         company = np.maximum(company, self.counts)
-        return breach_surprise(rows, company, self.expected) * (company <= most_breaches(rows))
+        surprises = breach_surprise(rows, company, self.expected)
+        return np.where(company <= most_breaches(rows), surprises, 0)
 
     def surprise(self, rows: Rows) -> Floats:
         padded = np.pad(self.surprises, (0, 1))
