@@ -7,7 +7,7 @@ def test_a_lone_category_is_flagged_but_not_accused(rng):
     fuels = [*rng.choice(["petrol", "diesel"], 2999), "steam"]
     (finding,) = oddrow.scan({"fuel": fuels}).explain()
     assert (finding.row, finding.verdict, finding.suggestions) == (2999, "unclear", {})
-    assert "only 1 of 3,000 rows has it" in finding.reason
+    assert "only 1 of 3,000 counted rows has it" in finding.reason
 
 
 def test_a_long_tail_of_categories_is_ordinary(rng):

@@ -126,7 +126,7 @@ class Spellings:
 
     def _doubt(self, value: str, slip: Slip, is_careless: bool) -> Doubt:
         meant, usual = self.values[slip.meant], int(self.counts[slip.meant])
-        text = f"that is nearly {meant}, which is written so in {rows_in_words(usual)}"
+        text = f"that is nearly {meant}, which was counted in {rows_in_words(usual)}"
         if not is_careless and slip.edit.kind == "edge":
             return Doubt(value, text)
         is_certain = slip.is_sole and (slip.is_plain or usual >= DWARFED)

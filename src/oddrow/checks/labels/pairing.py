@@ -71,7 +71,8 @@ class Meetings:
         suspects = tuple(
             Suspect(
                 rows.names[sides[own].column],
-                f"{f'only {count:,}' if count else 'none'} of the {totals[1 - own]:,} rows with "
+                f"{f'only {count:,}' if count else 'none'} of the {totals[1 - own]:,} "
+                "counted rows with "
                 f"{sides[1 - own].describe(pair[1 - own], rows)} {'have' if count > 1 else 'has'} "
                 f"it, where chance would give {expected:,.0f}",
             )

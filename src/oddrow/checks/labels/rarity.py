@@ -62,7 +62,8 @@ class LevelCounts:
             if len(commoner)
             else ""
         )
-        return f"only {count:,} of {rows:,} rows {'has' if count == 1 else 'have'} it{others}"
+        verb = "has" if count == 1 else "have"
+        return f"only {count:,} of {rows:,} counted rows {verb} it{others}"
 
     def _validate_stored(self, width: int) -> None:
         require_indices(self.column, width)
