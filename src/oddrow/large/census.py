@@ -7,8 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from oddrow.checks.base import Counts
-from oddrow.checks.labels.repeats import Repeats
-from oddrow.checks.purposes.named import Named
 from oddrow.checks.rows import Rows
 from oddrow.detectors.auto import Auto
 from oddrow.detectors.base import Detector
@@ -41,16 +39,11 @@ def countable_columns(schema: Schema, sample: Table, rows: int) -> list[str]:
     ]
 
 
-def complete_fit(parts: Parts, judge: Judge, sample: Rows, is_partial: bool) -> None:
-    """Give the judge's detector the counts of the whole table, and a check of its key."""
+def recount(parts: Parts, judge: Judge, sample: Rows) -> None:
+    """Give the judge's detector the counts of the whole table."""
     scans = _scans(judge.detector)
-    if isinstance(auto := judge.detector, Auto):
-        key = Named.among(sample, auto.time, auto.entity, auto.key).key
-        if key != ():
-            repeats = Repeats.of(sample.under(auto.purposes), bool(key), auto.population_)
-            auto.scan_ = replace(auto.scan_, checks=(repeats, *auto.scan_.checks))
     has_labels = any(each.kind == "text" for each in sample.schema.inputs)
-    if not is_partial or not (has_labels or any(_count_rows(judge.detector, sample).values())):
+    if not has_labels and not any(_count_rows(judge.detector, sample).values()):
         return
     shared = parts.runner.share(judge)
     total: Census = {}

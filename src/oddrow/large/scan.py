@@ -12,7 +12,7 @@ from oddrow.checks.rows import Rows
 from oddrow.detectors.base import Detector, UpdatableDetector
 from oddrow.detectors.inputs import learn_rows
 from oddrow.large.budget import show_size
-from oddrow.large.census import complete_fit, countable_columns, takes_census
+from oddrow.large.census import countable_columns, recount, takes_census
 from oddrow.large.exact.neighbors import has_exact_scores
 from oddrow.large.exact.scan import score_exactly
 from oddrow.large.judge import Judge, Reader
@@ -72,8 +72,8 @@ def scan_parts(parts: Parts, plan: Plan) -> Result:
         detector = _merged(parts, Judge.of(detector, plan.reading))
         drawn = f"summaries merged from {len(parts.pieces):,} pieces"
     judge = Judge.of(detector, plan.reading)
-    if takes_census(detector):
-        complete_fit(parts, judge, Rows(schema, cells, sample), is_partial)
+    if is_partial and takes_census(detector):
+        recount(parts, judge, Rows(schema, cells, sample))
     scored = Scored.by(judge, parts)
     if asked_cut := scored.scores.asked_cut(detector):
         detector.adopt_cut(asked_cut)

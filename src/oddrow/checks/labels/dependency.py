@@ -126,7 +126,7 @@ class KeyDependency(Check):
     cut: float
 
     name = "key_dependency"
-    needs_other_rows = True
+    needs_other_rows = learns_from_a_sample = True
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

@@ -41,7 +41,7 @@ class DatePattern(CellCheck):
     name = "date_pattern"
     oddity = Pattern.oddity
     predicate = Pattern.predicate
-    needs_other_rows = True
+    needs_other_rows = learns_from_a_sample = True
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

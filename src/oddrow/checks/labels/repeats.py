@@ -79,18 +79,13 @@ class Repeats(Check):
     level: float
 
     name = "repeat"
-    needs_other_rows = True
+    needs_other_rows = learns_from_a_sample = True
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:
-        if study.named.key == ():
+        rows, is_declared = study.rows, bool(study.named.key)
+        if rows.table is None or study.named.key == ():
             return None
-        return cls.of(study.rows, bool(study.named.key), study.population)
-
-    @classmethod
-    def of(cls, rows: Rows, is_declared: bool, population: int) -> Self:
-        """A sample will do."""
-        assert rows.table is not None
         numbering = tuple(
             each.name
             for each in rows.schema.inputs
@@ -99,7 +94,7 @@ class Repeats(Check):
             and rows.table.values[each.name].count() > len(rows) / 2
             and ((each.name,) == rows.purposes.key or names_rows(rows, each.name))
         )
-        level = float(np.log10(population)) + CERTAIN
+        level = float(np.log10(study.population)) + CERTAIN
         key = rows.purposes.key
         is_name = any(each.name in key and each.role == "text" for each in rows.schema.inputs)
         is_strict = is_declared or (len(rows) >= FEWEST_KEYED and not is_name)

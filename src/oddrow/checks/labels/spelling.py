@@ -103,7 +103,7 @@ class TextSpelling(CellCheck):
     name = "text_spelling"
     oddity = Spelling.oddity
     predicate = Spelling.predicate
-    needs_other_rows = True
+    needs_other_rows = learns_from_a_sample = True
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:
