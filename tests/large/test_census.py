@@ -16,7 +16,7 @@ def path(tmp_path_factory):
     depot[[11, 9000]], depot[7::150] = "Island", "Westbrok"
     # A sample would miss these, and take them for new.
     kinds = rng.choice(["bulk", "crate"], ROWS).astype(object)
-    kinds[50::400] = "tank"
+    kinds[50::400], kinds[51::400], kinds[52::400] = "tank", "reefer", "drum"
     tickets = np.array([f"T{100_000 + at}" for at in range(ROWS)], object)
     tickets[8000] = tickets[20]
     table = pl.DataFrame({"ticket": list(tickets), "depot": list(depot), "load": rng.random(ROWS)})

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from oddrow.checks.labels.repeats import REPEATED, Repeats
+from oddrow.checks.time.batch import LATER_BATCH
 from oddrow.explain.finding import Finding
 from oddrow.explain.impact import impact
 from oddrow.export.rows import output_format, write_batches
@@ -72,6 +73,8 @@ class RowsInPieces(ScoredRows):
 
     def missed(self) -> list[str]:
         missed = self.detector.missed_in_parts()
+        if self.own_cut is not None:
+            missed = [each for each in missed if each != LATER_BATCH]
         narrowed = f"{REPEATED} under a new number"
         return [narrowed if each == REPEATED and self._repeats else each for each in missed]
 

@@ -74,7 +74,7 @@ class Remoteness(Check):
         is_large = len(sample) > LARGE_ROWS or len(sample) * len(columns) > LARGE_CELLS
         chosen = spread_evenly(len(sample), REFERENCE_ROWS // (1 + is_large), study.rng())
         cells = sample.cells[np.ix_(chosen, columns)]
-        coordinates = Coordinates.fit(sample, columns, cells)
+        coordinates = Coordinates.fit(sample, columns, cells, study.is_sampled)
         draft = cls(coordinates, cells, len(cells) < study.population, 0.0, ())
         distances = Distances(*(each[study.sampled] for each in draft._distances(study.rows)))
         spacing = SPACING * max(float(np.median(distances.wide)), 0.1)

@@ -29,16 +29,19 @@ class Coordinates:
     """Robust z-scores with long tails compressed, then whitened, which gives Mahalanobis distances.
 
     `levels` lists the values of each of the `columns` that holds labels. Any other value there is
-    one more level.
+    one more level, or a gap if these are `of_a_sample`: that a sample lacks it says nothing.
     """
 
     columns: Ints
     levels: dict[int, Floats]
     embedding: Embedding
     whitening: Singles | None
+    of_a_sample: bool = False
 
     @classmethod
-    def fit(cls, sample: Rows, columns: Ints, reference: Floats) -> "Coordinates":
+    def fit(
+        cls, sample: Rows, columns: Ints, reference: Floats, of_a_sample: bool
+    ) -> "Coordinates":
         """The levels are those of the `reference`, which has only these columns."""
         labels = sample.columns_for("category", "code")
         levels = {
@@ -46,14 +49,14 @@ class Coordinates:
             for at, values in enumerate(reference.T)
             if columns[at] in labels
         }
-        cells = _numbered(sample.cells[:, columns], levels)
+        cells = _numbered(sample.cells[:, columns], levels, of_a_sample)
         embedding = Embedding.fit(cells, _schema_of(len(columns), levels), is_scaled=True)
         standard = _compress(embedding.apply(skim(cells, COVARIANCE_ROWS)))
-        return cls(columns, levels, embedding, _whitening(standard.astype(float)))
+        return cls(columns, levels, embedding, _whitening(standard.astype(float)), of_a_sample)
 
     def standardise(self, cells: Floats) -> Singles:
         """From cells of `columns` alone."""
-        return _compress(self.embedding.apply(_numbered(cells, self.levels)))
+        return _compress(self.embedding.apply(_numbered(cells, self.levels, self.of_a_sample)))
 
     def whiten(self, standard: Singles) -> Singles:
         if self.whitening is None:
@@ -76,14 +79,14 @@ class Coordinates:
             require_shape((len(self.embedding.column_of_axis),) * 2, self.whitening)
 
 
-def _numbered(cells: Floats, levels: dict[int, Floats]) -> Floats:
+def _numbered(cells: Floats, levels: dict[int, Floats], drops_others: bool) -> Floats:
     """With each label replaced by its position among the levels."""
     numbered = cells.copy() if levels else cells
     for at, known in levels.items():
         values, padded = cells[:, at], np.append(known, np.nan)
         places = np.searchsorted(known, values)
-        places[padded[places] != values] = len(known)
-        numbered[:, at] = np.where(np.isnan(values), np.nan, places)
+        other = np.where(np.isnan(values) | drops_others, np.nan, len(known))
+        numbered[:, at] = np.where(padded[places] == values, places, other)
     return numbered
 
 

@@ -37,6 +37,7 @@ BATCH_KINDS = frozenset(
         "doubled_batch",
     ]
 )
+LATER_BATCH = "a later batch as a whole"
 
 
 class Survey(NamedTuple):
@@ -65,7 +66,7 @@ class Batch(Check):
 
     @classmethod
     def missed(cls, schema: Schema, purposes: Purposes) -> str | None:
-        return "a later batch as a whole"
+        return LATER_BATCH
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
