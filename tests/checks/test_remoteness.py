@@ -32,7 +32,7 @@ def test_distances_match_a_full_sort(decimals, rng):
     ordered = np.sort(np.linalg.norm(rows[:, None].astype(float) - points, axis=2))
     others = np.where(ordered[:, :1] == 0, ordered[:, 1:], ordered[:, :-1])
     distances = Reference(points).distances(rows)
-    np.testing.assert_allclose(distances.wide, others[:, :90].mean(axis=1), 1e-4, 1e-5)
+    np.testing.assert_allclose(distances.wide, others[:, :90].mean(axis=1), 1e-3, 1e-5)
     np.testing.assert_allclose(distances.near, others[:, :5].mean(axis=1), 1e-4, 1e-5)
 
 

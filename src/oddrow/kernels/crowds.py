@@ -23,6 +23,8 @@ from oddrow.support.arrays import Floats, Singles
 WIDTH = 32 if HAS_AVX512 else 16
 # Stands for "no reference row here": far beyond any real distance, yet finite when squared.
 ABSENT = 1e15
+# A radius may miss its count by one part in this many, which moves a mean by about its square.
+SLACK = 32
 
 
 @kernel
@@ -54,15 +56,15 @@ def _measure_four(rows: Singles, first: int, reference: Singles, out: Singles) -
 
 @helper
 def _radius(distances: Singles, count: int, guess: float) -> np.float32:
-    """A radius that holds `count` distances (or their ties), found by bisecting its logarithm."""
+    """A radius that holds about `count` distances (or their ties), by bisecting its logarithm."""
     low, high, radius = 0.0, np.inf, np.float32(guess)
     for _ in range(40):
         held = 0
         for column in range(0, len(distances), WIDTH):
             held += bit_count(bits(load(distances, column, WIDTH) <= radius))
-        if held < count:
+        if held < count - count // SLACK:
             low = float(radius)
-        elif held > count:
+        elif held > count + count // SLACK:
             high = float(radius)
         else:
             return radius
