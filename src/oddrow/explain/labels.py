@@ -8,6 +8,9 @@ from oddrow.support.arrays import Ints
 from oddrow.table.model import Table
 from oddrow.table.text import as_text
 
+# A frame's timestamps end in digits that say nothing.
+_EMPTY_CLOCK = r" 00:00:00\.0+$|(:\d\d)\.0+$"
+
 
 def row_labels(table: Table, purposes: Purposes, rows: Ints) -> list[str | None]:
     """Each row's pandas index, its entity and time, or else its identifier or name."""
@@ -24,9 +27,8 @@ def row_labels(table: Table, purposes: Purposes, rows: Ints) -> list[str | None]
     naming = list(table.index) or naming
     if not naming:
         return [None] * len(rows)
-    parts = pl.DataFrame(
-        [as_text(table.raw[name].gather(rows)).str.strip_chars() for name in naming]
-    )
+    texts = (as_text(table.raw[name].gather(rows)).str.strip_chars() for name in naming)
+    parts = pl.DataFrame([each.str.replace(_EMPTY_CLOCK, "$1") for each in texts])
     joined = parts.select(pl.concat_str(pl.all(), separator=", ", ignore_nulls=True))
     return [label or None for label in joined.to_series()]
 

@@ -35,7 +35,7 @@ def test_a_run_is_one_event_in_the_listing(rng, capsys):
     }
     print_result(result)
     listing = capsys.readouterr().out
-    assert listing.count("score ") == 1 and "One event of 7 rows" in listing
+    assert listing.count("  score ") == 1 and "One event of 7 rows" in listing
     assert "Time runs by at" in listing and "daily cycle" in listing
 
 

@@ -7,8 +7,10 @@ import numpy as np
 
 from oddrow.support.arrays import Floats
 
-# The scale of a normal tail, in standard deviations, a little before the cut.
-LEAST_SCALE = 0.36
+# Where a normal tail starts, and its scale a little before the cut, in standard deviations.
+LEAST_START, LEAST_SCALE = 1.5, 0.36
+# That scale counts for this many peaks.
+PRIOR_PEAKS = 2
 # Departures that exceed the next by this factor are a kind of their own, and set no standard.
 STRAY_FACTOR = 3.0
 FEWEST_PEAKS = 4
@@ -43,19 +45,17 @@ class Bar(NamedTuple):
         peaks = np.sort(np.partition(peaks, -kept)[-kept:])[::-1]
         gaps = peaks[: count - 1] > STRAY_FACTOR * np.maximum(peaks[1:count], 2)
         peaks = peaks[int(np.flatnonzero(gaps).max(initial=-1)) + 1 :][: count + 1]
+        peaks = np.maximum(peaks, LEAST_START)
         excess = peaks[:-1] - peaks[-1]
         # The mean of an exponential variable, with its top fifth cut back.
         scale = float(np.minimum(excess, excess[max(count // 5, 1)]).mean()) / 0.8
+        scale = (count * scale + PRIOR_PEAKS * LEAST_SCALE) / (count + PRIOR_PEAKS)
         if known >= LONG_SERIES and scale > LEAST_SCALE:
             scale *= 1 + HEAVY * math.log10(scale / LEAST_SCALE)
-        return cls(max(float(peaks[-1]), 1.5), max(scale, LEAST_SCALE), math.log10(known / count))
+        return cls(float(peaks[-1]), max(scale, LEAST_SCALE), math.log10(known / count))
 
     def surprise(self, departures: Floats) -> Floats:
         """Carried down to zero through the bulk."""
         sizes = np.nan_to_num(np.abs(departures))
         above = np.maximum(sizes - self.start, 0) / (self.scale * math.log(10))
         return np.asarray(self.base * np.minimum(sizes / self.start, 1) ** 2 + above)
-
-    def size(self, surprise: float) -> float:
-        """The departure that is so surprising."""
-        return self.start + max(surprise - self.base, 0) * self.scale * math.log(10)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddrow.checks.time.cycles import find_cycles, season
+from oddrow.checks.time.cycles import common_course, find_cycles, season
 from oddrow.checks.time.track import Track, either, lesser, middle, typical
 from oddrow.support.arrays import Floats
 from oddrow.support.stored import require
@@ -15,6 +15,8 @@ from oddrow.support.stored import require
 STUDIED_POINTS = 30_000
 # The widths of the medians that may stand for the level on each side of a point.
 REACHES = (1, 9)
+# A common course must cut the errors to this share.
+COMMON_GAIN = 0.7
 # The local spread comes from this many windows on each side.
 LOCAL_WINDOWS = 40
 # `typical` of a standard normal variable.
@@ -22,18 +24,20 @@ NORMAL_SIZE = 0.676
 # The expected band reaches so many standard deviations.
 BAND = 3.0
 # However smooth a series is, a departure of this share of its usual change is within the noise.
-SMOOTHEST, TRUEST_CYCLE = 0.25, 0.03
+SMOOTHEST, TRUEST_CYCLE = 0.25, 0.08
 
 
 @dataclass(frozen=True)
 class Form:
     """Values are taken as `arcsinh(value / knee)`, which makes changes relative, or as they are if
     the knee is 0. `periods` are in ticks. A point is compared with `reach` points on each side.
+    If it `is_common`, the entities have much of their course in common.
     """
 
     knee: float = 0.0
     periods: tuple[float, ...] = ()
     reach: int = 1
+    is_common: bool = False
 
     @classmethod
     def fit(cls, track: Track, step: float | None) -> "Form":
@@ -41,8 +45,11 @@ class Form:
         form = cls(_knee(track))
         form = replace(form, periods=find_cycles(track.of(form.scaled(track.values)), step))
         course = Course(track, form)
-        errors = [typical(course.sides(1, reach).error()) for reach in REACHES]
-        return replace(form, reach=REACHES[int(np.argmin(errors))])
+        if len(track.starts) > 1:
+            common = Course(track, replace(form, is_common=True))
+            if _roughness(common, 1) < COMMON_GAIN * _roughness(course, 1):
+                course = common
+        return replace(course.form, reach=min(REACHES, key=lambda each: _roughness(course, each)))
 
     def scaled(self, values: Floats) -> Floats:
         return np.arcsinh(values / self.knee) if self.knee else values
@@ -99,6 +106,8 @@ class Course:
         seasons = np.zeros(len(self.track))
         for period in self.form.periods:
             seasons += np.nan_to_num(season(self.track.of(self.scaled - seasons), period))
+        if self.form.is_common:
+            seasons += common_course(self.track.of(self.scaled - seasons))
         return seasons
 
     @cached_property
@@ -179,6 +188,10 @@ class Course:
         if span > 3 and np.isnan(found).any():
             return either(found, self._slopes(width, span // 3))
         return np.nan_to_num(found)
+
+
+def _roughness(course: Course, reach: int) -> float:
+    return typical(course.sides(1, reach).error())
 
 
 def _knee(track: Track) -> float:

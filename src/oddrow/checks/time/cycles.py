@@ -1,6 +1,7 @@
-"""Cycles: what a point's place in the day, week or year adds to its level."""
+"""Cycles: what a point's place in the day, week or year adds, and what all entities do at once."""
 
 import numpy as np
+import polars as pl
 
 from oddrow.checks.purposes.clock import YEAR
 from oddrow.checks.time.track import Track
@@ -13,6 +14,7 @@ FEWEST_CYCLES = 2.9
 LEAST_GAIN = 0.12
 # A series that fills less of its span than this has no grid to look up earlier cycles on.
 SPARSEST = 0.05
+FEWEST_ENTITIES, SHARED_EVENT = 5, 10.0
 CYCLE_NAMES = {1 / 24: "hourly", 1.0: "daily", 7.0: "weekly", YEAR: "yearly"}
 
 
@@ -76,6 +78,27 @@ def season(track: Track, period: float, is_trial: bool = False) -> Floats:
     low, high = others[points, np.maximum(counts - 1, 0) // 2], others[points, counts // 2]
     decides = (counts == 2) & ~np.isnan(own) & (not is_trial)
     return np.where(decides, np.clip(own, low, high), (low + high) / 2)
+
+
+def common_course(track: Track) -> Floats:
+    """What the entities do together, from the median of their changes at each moment.
+
+    A change far larger than their usual ones is left in the data, as an event that they share.
+    """
+    changes = track.values - track.at(track.values, -1)
+    frame = pl.DataFrame({"moment": track.moments, "change": changes}, nan_to_null=True)
+    change = pl.col("change")
+    shared = frame.group_by("moment").agg(
+        pl.when(change.count() >= FEWEST_ENTITIES).then(change.median())
+    )
+    medians = shared.sort("moment")["change"].to_numpy()
+    if np.isnan(medians).all():
+        return np.zeros(len(track))
+    usual = float(np.nanmedian(medians))
+    most = SHARED_EVENT * float(np.nanmedian(np.abs(medians - usual)))
+    medians = np.where(np.abs(medians - usual) <= most, medians, usual)
+    totals = np.cumsum(medians[track.moments])
+    return np.asarray(totals - track.spread(totals[track.starts]))
 
 
 def _mean_of_cycle(grid: Floats, origins: Ints, slots: Ints, spans: Ints, length: int) -> Floats:

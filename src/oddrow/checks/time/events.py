@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-import polars as pl
 
 from oddrow.checks.time.bars import Bar
 from oddrow.checks.time.course import Course, Form, Sides
@@ -102,7 +101,7 @@ class Survey:
                 ticks, at = self.track.ticks, self.track.at
                 gaps = ticks - at(ticks, -1)
                 sizes /= np.sqrt(np.fmax(np.fmin(gaps, at(gaps, 1)) if kind == "bump" else gaps, 1))
-            self._departures[test] = self._unshared(sizes)
+            self._departures[test] = self.unshared(sizes)
         return self._departures[test]
 
     def events(self, bars: dict[Test, Bar], cut: float) -> Iterator[Event]:
@@ -125,6 +124,8 @@ class Survey:
                 if claimed[track.around(peak, *span)].any():
                     continue
                 event = locate[kind](peak, width, float(surprises[peak]))
+                if kind != "bump" and claimed[track.around(event.points[0], *span)].any():
+                    continue
                 if event.surprise > cut:
                     claimed[event.points] = True
                     if sharing[peak]:
@@ -138,7 +139,8 @@ class Survey:
         if test == ("jump", 1):
             is_end = (self.track.before == 1) | (self.track.after == 0)
             return np.where(is_end, 0.0, HANDICAP)
-        return 0.0 if test == ("bump", 1) else HANDICAP
+        # A stretch that passes by chance costs as many false flags as it has points.
+        return float(np.log10(test[1])) if test[0] == "bump" else HANDICAP
 
     def bump(self, start: int, width: int, surprise: float) -> Event:
         """The stretch around the window that is, on balance, nearer to it than to its sides."""
@@ -168,7 +170,7 @@ class Survey:
     def shift(self, start: int, width: int, surprise: float) -> Event:
         sides, spread = self.scale(width)
         old, new = float(sides.early[start]), float(sides.inner[start])
-        point = self._turning_point(self.course.adjusted, start, width, old, new)
+        point = self.turning_point(self.course.adjusted, start, width, old, new)
         if self.track.before[start] == 1 or not self.track.after[start]:
             point = start
         before, after = int(self.track.before[point]), int(self.track.after[point]) + 1
@@ -182,11 +184,11 @@ class Survey:
     def _swell(self, start: int, width: int, surprise: float) -> Event:
         sides = self._noise.scale(width)[0]
         old, new = float(sides.early[start]), float(sides.inner[start])
-        point = self._turning_point(self._noise.course.adjusted, start, width, old, new)
+        point = self.turning_point(self._noise.course.adjusted, start, width, old, new)
         is_large = abs(new - old) > np.log(SPREAD_FACTOR)
         return Event("spread", np.array([point]), surprise * is_large, old, new)
 
-    def _turning_point(self, values: Floats, start: int, width: int, old: float, new: float) -> int:
+    def turning_point(self, values: Floats, start: int, width: int, old: float, new: float) -> int:
         """The first point that belongs to the new level."""
         if (width := max(width, self.course.form.reach // 2)) == 1:
             return start
@@ -207,12 +209,12 @@ class Survey:
         # A trend can hide up to this much of a step from the wider windows.
         return lesser(jumps, 1.5 * (late - early))
 
-    def _unshared(self, sizes: Floats) -> Departures:
+    def unshared(self, sizes: Floats) -> Departures:
         """Where most entities move alike, the middle one stands for all."""
         sharing = np.zeros(len(sizes), np.int64)
         if len(self.track.starts) < FEWEST_SHARING:
             return Departures(sizes, sharing)
-        moments = self._moments
+        moments = self.track.moments
         present = np.bincount(moments, ~np.isnan(sizes))
         moved = np.maximum(*(np.bincount(moments, each > SHARED_SIZE) for each in (sizes, -sizes)))
         is_shared: Bools = moved >= np.maximum(SHARED * present, FEWEST_SHARING)
@@ -227,10 +229,6 @@ class Survey:
         sizes[points] = (sizes[points] - each) / np.maximum(np.abs(each) / 2, 1)
         sizes[middles], sharing[middles] = common, moved[is_shared]
         return Departures(sizes, sharing)
-
-    @cached_property
-    def _moments(self) -> Ints:
-        return pl.Series(self.track.ticks).rank("dense").to_numpy().astype(np.int64) - 1
 
     @cached_property
     def _noise(self) -> "Survey":

@@ -23,7 +23,9 @@ from oddrow.checks.time.habits import fall_events, is_running_total, longest_res
 from oddrow.checks.time.leaps import largest_steps, leap_events
 from oddrow.checks.time.memory import NO_ROW, Memory
 from oddrow.checks.time.records import record_events
+from oddrow.checks.time.steps import step_events
 from oddrow.checks.time.timeline import Timeline, usual_step
+from oddrow.checks.time.track import Track
 from oddrow.checks.time.wording import describe
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.pool import run_each
@@ -34,6 +36,7 @@ FEWEST_POINTS = 12
 # Points kept of each entity. A long series needs more for its slow level and its records.
 SHORT_MEMORY, LONG_MEMORY = 100, 3000
 MOST_COLUMNS = 200
+SAME_SHIFT = 12
 # A column follows its history if it has a cycle, or this rank correlation with its last value.
 LEAST_LIKENESS = 0.15
 
@@ -179,18 +182,12 @@ class History(Check):
             event._replace(surprise=event.surprise - allowance)
             for event in survey.events(watch.bars, cut + allowance)
         ]
-        # What is said plainest comes first, and each point is part of one event.
+        # What is said plainest comes first.
         plainer = [*stuck_events(track, watch.longest_rest, cut - 1 + CERTAIN)]
         plainer += fall_events(track, cut) if watch.is_total else ()
         if watch.follows_history:
             found += (*leap_events(survey, watch.largest_steps, cut), *record_events(survey, cut))
-        events, claimed = [], np.zeros(len(track) + 1, bool)
-        for event in (*plainer, *found):
-            if not claimed[event.points].any():
-                events.append(event)
-                claimed[event.points] = event.surprise > cut
-                # A stuck value's return to the true one is no shift.
-                claimed[event.points[-1] + 1] |= event.kind == "stuck"
+        events = _apart(track, [*plainer, *found, *step_events(survey, cut)], cut)
         surprises = np.zeros(len(track))
         if bar := watch.bars.get(("bump", 1)):
             ordinary = bar.surprise(survey.departures(("bump", 1)).sizes) - allowance
@@ -213,6 +210,17 @@ class History(Check):
 
     def _validate_stored(self, width: int) -> None:
         require(self.step > 0 < self.population and len(self.memory.values) == len(self.watches))
+
+
+def _apart(track: Track, events: list[Event], cut: float) -> list[Event]:
+    """Each point is part of the first event that flags it. Beside one, a shift is the same news."""
+    kept, claimed = [], np.zeros(len(track), bool)
+    for event in events:
+        near = track.around(event.points[0], SAME_SHIFT, SAME_SHIFT)
+        if not claimed[near if event.kind == "shift" else event.points].any():
+            kept.append(event)
+            claimed[event.points] = event.surprise > cut
+    return kept
 
 
 def _watch(column: int, survey: Survey) -> Watch:

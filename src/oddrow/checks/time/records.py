@@ -20,7 +20,7 @@ WIDTHS = (1, 3, 9, 27)
 # The opening share of a series, up to so many points, only shows what is usual.
 OPENING_SHARE, OPENING_POINTS = 0.15, 750
 # A record beats the earlier ones by this factor, and is further out than normal noise goes.
-MARGIN, LEAST_SIZE = 1.2, 5.0
+MARGIN, LEAST_SIZE, LEAST_RELATIVE = 1.2, 5.0, 3.5
 # The 0.9 quantile of the size of a standard normal variable.
 NORMAL_QUANTILE = 1.645
 
@@ -46,6 +46,9 @@ def record_events(survey: Survey, cut: float) -> Iterator[Event]:
         spread = np.fmax(spread, _usual(track, sizes))
         if form.knee:
             spread = np.maximum(spread, stretch * _usual(track, sizes / stretch))
+            # Noise that is merely multiplicative is normal in logarithms.
+            relative = np.abs(track.near(np.nan_to_num(course.adjusted - level), width // 2))
+            spread[relative < LEAST_RELATIVE * _usual(track, relative)] = np.inf
         for peak, excess in _records(track, sizes, spread, max(4 * width, 12), claimed):
             near = track.around(peak, width // 2, width // 2)
             points = near.start + np.flatnonzero(departures[near] / means[peak] >= 1 - 1e-6)
@@ -63,7 +66,7 @@ def _records(
     track: Track, sizes: Floats, spread: Floats, apart: int, claimed: Bools
 ) -> Iterator[tuple[int, float]]:
     """Largest first, with the surprise above the cut. Each claims the points around it."""
-    earlier = track.at(_by_entity(track, sizes, pl.col("x").cum_max()), -apart)
+    earlier = track.at(track.statistic(sizes, pl.col("x").cum_max()), -apart)
     peaks = np.flatnonzero((sizes > LEAST_SIZE * spread) & (sizes > MARGIN * earlier))
     for peak in peaks[np.argsort(-sizes[peaks], kind="stable")].tolist():
         if not claimed[peak]:
@@ -72,7 +75,7 @@ def _records(
 
 
 def _usual(track: Track, sizes: Floats) -> Floats:
-    return _by_entity(track, sizes, pl.col("x").quantile(0.9)) / NORMAL_QUANTILE
+    return track.statistic(sizes, pl.col("x").quantile(0.9)) / NORMAL_QUANTILE
 
 
 def _slow_level(course: Course) -> tuple[Floats, Floats]:
@@ -87,12 +90,6 @@ def _slow_level(course: Course) -> tuple[Floats, Floats]:
     # Near an entity's ends the window cannot be centred, and a trend may have gone on.
     near = course.medians(SHIFT_WIDTH)
     changes = np.nan_to_num(track.at(near, SHIFT_WIDTH) - near)
-    slope = np.abs(_by_entity(track, changes, pl.col("x").median())) / SHIFT_WIDTH
+    slope = np.abs(track.statistic(changes, pl.col("x").median())) / SHIFT_WIDTH
     room = 2 * slope * np.abs(wanted - starts)
     return np.clip(course.adjusted, level - room, level + room), drift
-
-
-def _by_entity(track: Track, values: Floats, statistic: pl.Expr) -> Floats:
-    frame = pl.DataFrame({"entity": track.entities, "x": values})
-    wanted = statistic.over("entity") if len(track.starts) > 1 else statistic
-    return np.asarray(frame.with_columns(wanted)["x"].to_numpy(), float)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from oddrow.support.arrays import Floats, Ints
 
@@ -36,6 +37,11 @@ class Track:
     def after(self) -> Ints:
         return self.spread(self.lengths) - 1 - self.before
 
+    @cached_property
+    def moments(self) -> Ints:
+        """The rank of each point's tick among those of all entities."""
+        return pl.Series(self.ticks).rank("dense").to_numpy().astype(np.int64) - 1
+
     def spread(self, by_entity: np.ndarray) -> np.ndarray:  # type: ignore[type-arg]
         """From a number for each entity to one for each point."""
         return np.repeat(by_entity, self.lengths)
@@ -43,6 +49,12 @@ class Track:
     def total(self, by_point: np.ndarray) -> Floats:  # type: ignore[type-arg]
         """The sum over each entity."""
         return np.asarray(np.add.reduceat(by_point, self.starts, dtype=float))
+
+    def statistic(self, by_point: Floats, of_x: pl.Expr) -> Floats:
+        """For each point, an expression in the column "x" over its entity. NaN counts as a gap."""
+        frame = pl.DataFrame({"entity": self.entities, "x": by_point}, nan_to_null=True)
+        wanted = of_x.over("entity") if len(self.starts) > 1 else of_x
+        return np.asarray(frame.with_columns(wanted)["x"].to_numpy(), float)
 
     def at(self, array: Floats, offset: int) -> Floats:
         """For each point, the entry so many points later, or NaN beyond its entity."""
