@@ -32,20 +32,25 @@ AWKWARD = {
 }
 
 
-@pytest.fixture
-def always(monkeypatch):
-    """Take the shortlist whatever it costs, in blocks small enough for some to be skipped."""
+@pytest.fixture(params=["plain", "screened"])
+def always(request, monkeypatch):
+    """Makes a search take the shortlist, in blocks small enough for some to be skipped."""
+
+    def forced(index, k):
+        width = index.points.shape[1]
+        axes = np.linalg.qr(np.random.default_rng(0).normal(size=(width, max(1, width - 3))))[0]
+        return Shortlist(
+            index.points, index.splits, index.n_jobs, axes if request.param == "screened" else None
+        )
+
     monkeypatch.setattr(shortlist, "BLOCK_CELLS", 1000)
-    monkeypatch.setattr(
-        NeighborIndex,
-        "_quicker_shortlist",
-        lambda index, k: Shortlist(index.points, index.splits, index.n_jobs),
-    )
+    return lambda: monkeypatch.setattr(NeighborIndex, "_quicker_shortlist", forced)
 
 
-@pytest.mark.parametrize("k", [1, 8, 27])
+@pytest.mark.parametrize("k", [2, 27])
 @pytest.mark.parametrize("name", ORDINARY | AWKWARD)
 def test_neighbours_and_ties_equal_direct_differences(name, k, always):
+    always()
     index = NeighborIndex.build((ORDINARY | AWKWARD)[name])
     matrix = naive.distances(index.points, index.points)
     distances, indices, ties = index.nearest_with_ties(k)
@@ -62,10 +67,10 @@ def test_neighbours_and_ties_equal_direct_differences(name, k, always):
 
 
 @pytest.mark.parametrize("name", ["yes or no", "scaled ratings", "all tied"])
-def test_scores_with_ties_are_those_of_the_other_routes(name, request):
+def test_scores_with_ties_are_those_of_the_other_routes(name, always):
     table = (ORDINARY | AWKWARD)[name]
     expected = oddrow.LOF(10).fit(table).scores_
-    request.getfixturevalue("always")
+    always()
     one, many = (oddrow.LOF(10, n_jobs=jobs).fit(table).scores_ for jobs in (1, 3))
     np.testing.assert_allclose(one, expected, rtol=1e-13)
     assert np.array_equal(one, many)

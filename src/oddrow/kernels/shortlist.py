@@ -156,13 +156,16 @@ def _append(lists: Shortlists, slot: int, other: int, distance: int) -> None:
 
 @helper
 def _measure_strip(
-    rounded: Rounded, bounds: Words, rows: Ints, first: int, block: int, mutual: bool, to: Workspace
+    rounded: Rounded, bounds: Words, rows: Ints, start: int, count: int, mutual: bool, to: Workspace
 ) -> int:
-    """Measure TILE of the rows against a block, and return the number of panels with a hit."""
+    """Measure TILE rows against the first `count` of `to.panels`, in the block from `start` on.
+
+    Only the panels with a hit stay there, and their number is returned.
+    """
     lanes, doubled, norms = rounded.doubled.shape[1], rounded.doubled, rounded.norms
-    a, b, c, d = at(rows, first), at(rows, first + 1), at(rows, first + 2), at(rows, first + 3)
-    start, hits = at(rounded.starts, block), 0
-    for panel in range(start, at(rounded.starts, block + 1), PANEL):
+    a, b, c, d, hits = at(rows, 0), at(rows, 1), at(rows, 2), at(rows, 3), 0
+    for listed in range(count):
+        panel = at(to.panels, listed)
         theirs = load(norms, panel, PANEL)
         s0, s1 = theirs + at(norms, a), theirs + at(norms, b)
         s2, s3 = theirs + at(norms, c), theirs + at(norms, d)
@@ -185,26 +188,37 @@ def _measure_strip(
 @kernel
 def _meet(
     rounded: Rounded,
+    screen: Rounded,
     lists: Shortlists,
     rows: Ints,
     count: int,
     block: int,
     mutual: bool,
     space: Workspace,
-) -> None:
-    """Let the first `count` rows list a block's slots and, if `mutual`, be listed by them."""
-    start, stop = rounded.starts[block], rounded.starts[block + 1]
+) -> int:
+    """Let the first `count` rows list a block's slots and, if `mutual`, be listed by them.
+
+    Returns the number of pairs that were measured in full.
+    """
+    start, stop, work = rounded.starts[block], rounded.starts[block + 1], 0
+    is_screened = screen.doubled.shape[1] < rounded.doubled.shape[1]
     for place in range(count, count + TILE):
         rows[place] = len(rounded.norms) - 1
     for first in range(0, count, TILE):
-        hits = _measure_strip(rounded, lists.bounds, rows, first, block, mutual, space)
+        tile, hits = rows[first:], (stop - start) // PANEL
+        for place in range(hits):
+            put(space.panels, place, start + place * PANEL)
+        if is_screened:
+            hits = _measure_strip(screen, lists.bounds, tile, start, hits, mutual, space)
+        work += min(TILE, count - first) * hits * PANEL
+        hits = _measure_strip(rounded, lists.bounds, tile, start, hits, mutual, space)
         if start <= at(rows, first) < stop:
             # A row's own block comes first, and gives it a bound before anything is listed.
             for place in range(min(TILE, count - first)):
                 offset = place * LARGEST_BLOCK
                 bound = _lowered(lists, space.strip, offset, stop - start, OPEN)
                 put(lists.bounds, at(rows, first + place), bound)
-            hits = _measure_strip(rounded, lists.bounds, rows, first, block, mutual, space)
+            hits = _measure_strip(rounded, lists.bounds, tile, start, hits, mutual, space)
         done = 0
         while done < hits:
             mask, panel = at(space.masks, done), at(space.panels, done)
@@ -217,6 +231,7 @@ def _meet(
             _append(lists, at(rows, first + place), other, distance)
             if mutual:
                 _append(lists, other, at(rows, first + place), distance)
+    return work
 
 
 @helper
@@ -245,12 +260,19 @@ def _rows_reaching(rounded: Rounded, bounds: Words, block: int, other: int, rows
 
 @kernel
 def meet_groups(
-    rounded: Rounded, lists: Shortlists, first: int, second: int, size: int, all_ask: bool
+    rounded: Rounded,
+    screen: Rounded,
+    lists: Shortlists,
+    first: int,
+    second: int,
+    size: int,
+    all_ask: bool,
 ) -> int:
     """Let two groups of `size` blocks, a power of two, list each other; count the pairs measured.
 
     Only the rows that reach a block's box are measured against it. If most do, and every row has a
-    list, the two blocks are measured once for both sides.
+    list, the two blocks are measured once for both sides. The boxes are those of `screen`,
+    which is `rounded` itself or a narrower projection of it that dismisses rows first.
     """
     room, starts, work = TILE * LARGEST_BLOCK, rounded.starts, 0
     space = Workspace(
@@ -262,8 +284,8 @@ def meet_groups(
         if not a <= b < len(starts) - 1:
             continue
         our_size, their_size = starts[a + 1] - starts[a], starts[b + 1] - starts[b]
-        our_count = _rows_reaching(rounded, lists.bounds, a, b, ours)
-        their_count = _rows_reaching(rounded, lists.bounds, b, a, theirs) if a < b else 0
+        our_count = _rows_reaching(screen, lists.bounds, a, b, ours)
+        their_count = _rows_reaching(screen, lists.bounds, b, a, theirs) if a < b else 0
         mutual = all_ask and our_count * their_size + their_count * our_size > our_size * their_size
         if mutual:
             our_count, their_count = our_size, 0
@@ -271,8 +293,7 @@ def meet_groups(
                 ours[place] = starts[a] + place
         for rows, count, block in ((ours, our_count, b), (theirs, their_count, a)):
             if count:
-                _meet(rounded, lists, rows, count, block, mutual, space)
-        work += our_count * their_size + their_count * our_size
+                work += _meet(rounded, screen, lists, rows, count, block, mutual, space)
     return work
 
 

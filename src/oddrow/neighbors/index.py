@@ -244,7 +244,8 @@ class NeighborIndex:
         cost = min(self._tree_cost, blocks)
         if cost * count < costs.WORTH_COMPILING or cost < costs.of_shortlist(count, width):
             return None
-        shortlist = Shortlist(for_kernel(self.points), self.splits, self.n_jobs)
+        axes = sketch.axes if sketch and width > costs.WIDEST_PRUNED else None
+        shortlist = Shortlist(for_kernel(self.points), self.splits, self.n_jobs, axes)
         pairs, unsettled = shortlist.probe(self._nearest_sink(PROBES, k))
         # A row that is left over is searched on its own, and so shares no pair with another.
         quicker = costs.of_shortlist(count, width, pairs) + 2 * unsettled * cost < cost

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oddrow.kernels.block_search import are_small_whole_numbers
 from oddrow.kernels.lanes import aligned
@@ -23,6 +24,7 @@ from oddrow.kernels.sink import Sink
 from oddrow.kernels.tree_build import Splits
 from oddrow.neighbors.block_route import meet_in_rounds
 from oddrow.neighbors.metric import TINY
+from oddrow.neighbors.tree_route import split_space
 from oddrow.space.sampling import skim
 from oddrow.support.arrays import Bools, Floats, Ints, runs
 from oddrow.support.pool import run_blocks
@@ -45,38 +47,65 @@ class Ties(NamedTuple):
 
 
 class Shortlist:
-    """Searches `points`, which are in the order that `splits` describes, by Euclidean distance."""
+    """Searches `points`, which are in the order that `splits` describes, by Euclidean distance.
 
-    def __init__(self, points: Floats, splits: Splits, n_jobs: int | None) -> None:
+    With orthonormal `axes`, rows are grouped and screened by their coordinates along those.
+    """
+
+    def __init__(
+        self, points: Floats, splits: Splits, n_jobs: int | None, axes: Floats | None = None
+    ) -> None:
         self.points, self.n_jobs = points, n_jobs
         count, width = points.shape
         sample = skim(points, SAMPLE_ROWS)
-        is_whole = are_small_whole_numbers(points.reshape(-1), width)
         center = np.quantile(sample[::8], 0.5, axis=0, method="lower")
         # Whole numbers within the radius need no rounding, and so no second measuring.
-        is_exact = is_whole and np.linalg.norm(np.ptp(points, axis=0)) < RADIUS - width**0.5
+        is_exact = (
+            axes is None
+            and are_small_whole_numbers(points.reshape(-1), width)
+            and np.linalg.norm(np.ptp(points, axis=0)) < RADIUS - width**0.5
+        )
         # Rows far beyond the others would cost all of them their digits, so they are drawn in.
         reach = 2 * np.quantile(np.linalg.norm(sample - center, axis=1), 0.99) + TINY
         self.unit = 1.0 if is_exact else float(RADIUS / reach)
+        rows, moved = self._round(points, center)
+        order, along = np.arange(count), None
+        if axes is not None:
+            # Projecting the rounded rows adds a second rounding, and keeps the numbers small.
+            projected = rows[:, :width] @ axes
+            order, splits = split_space(projected, order)
+            along, further = self._round(projected / self.unit, np.zeros(axes.shape[1]))
+            moved += further
+        # Both ends of a distance were moved: that to the last neighbour, and that to a rival.
+        self.margin = 0.0 if is_exact else 4 * moved + 1e-3
+        firsts = _subtree_starts(
+            splits, int(np.clip(BLOCK_CELLS // width, 4 * PANEL, LARGEST_BLOCK))
+        )
+        self.rounded, self.slots = _in_blocks(rows, order, firsts)
+        self.screen = self.rounded if along is None else _in_blocks(along, order, firsts)[0]
+
+    def _round(self, points: Floats, center: Floats) -> tuple[NDArray[np.int16], float]:
+        count, width = points.shape
         rows = np.zeros((count, width + width % 2), np.int16)
         moved = run_blocks(
             lambda start, stop: round_rows(points[start:stop], center, self.unit, rows[start:stop]),
             count,
             1 + 1_000_000 // width,
-            n_jobs,
+            self.n_jobs,
         )
-        # Both ends of a distance were moved: that to the last neighbour, and that to a rival.
-        self.margin = 0.0 if is_exact else 4 * max(moved) + 1e-3
-        largest = int(np.clip(BLOCK_CELLS // width, 4 * PANEL, LARGEST_BLOCK))
-        self.rounded, self.slots = _in_blocks(rows, _subtree_starts(splits, largest))
+        return rows, max(moved)
 
     def probe(self, sink: Sink) -> tuple[float, float]:
         """From as many rows as the sink holds: the pairs that one measures, and the share left."""
         firsts = np.linspace(0, len(self.points) - TILE, len(sink.bounds) // TILE).astype(np.int64)
-        rows = np.unique(firsts[:, None] + np.arange(TILE))
+        rows = np.argsort(self.slots)[np.unique(firsts[:, None] + np.arange(TILE))]
         lists = self._lists(rows, sink.limit, SECOND_ROOM // 2)
         every_block = 1 << (len(self.rounded.lower) - 1).bit_length()
-        pairs = meet_groups(self.rounded, lists, 0, 0, every_block, False)
+        pairs = meet_groups(self.rounded, self.screen, lists, 0, 0, every_block, False)
+        everything = len(rows) * len(self.points)
+        screening = everything * self.screen.doubled.size // self.rounded.doubled.size
+        if self.screen is not self.rounded and (pairs := pairs + screening) > everything:
+            self.screen, pairs = self.rounded, everything
         is_settled = np.zeros(len(rows), bool)
         self._decide(rows, np.arange(len(rows)), lists, sink, is_settled)
         return pairs / len(rows), 1 - float(is_settled.mean())
@@ -112,7 +141,7 @@ class Shortlist:
         groups = max(16, count * width**0.5 / 1e5)
         size = 1 << max(int(blocks / groups).bit_length() - 1, 0)
         meet_in_rounds(
-            lambda pair: meet_groups(self.rounded, lists, *pair, size, all_ask),
+            lambda pair: meet_groups(self.rounded, self.screen, lists, *pair, size, all_ask),
             -(-blocks // size),
             self.n_jobs,
         )
@@ -149,14 +178,14 @@ def _subtree_starts(splits: Splits, largest: int) -> Ints:
     return np.array([*starts, splits.leaf_starts[-1]])
 
 
-def _in_blocks(rows: np.ndarray, firsts: Ints) -> tuple[Rounded, Ints]:
+def _in_blocks(rows: NDArray[np.int16], order: Ints, firsts: Ints) -> tuple[Rounded, Ints]:
     """The rounded rows laid out for the kernels, and each row's slot."""
-    sizes = np.diff(firsts)
+    rows, sizes = rows[order], np.diff(firsts)
     starts = np.append(0, np.cumsum(-(-sizes // PANEL) * PANEL))
     slots, count = runs(starts[:-1], sizes), starts[-1] + PANEL
     placed = np.zeros((count, rows.shape[1]), np.int16)
     norms, locations = np.full(count, OPEN + 1, np.int32), np.zeros(count, np.int64)
-    placed[slots], locations[slots] = rows, np.arange(len(rows))
+    placed[slots], locations[slots] = rows, order
     norms[slots] = np.einsum("ij,ij->i", rows, rows, dtype=np.int32)
     lanes = placed.view(np.int32).reshape(count // PANEL, PANEL, -1).transpose(0, 2, 1)
     panels = aligned(lanes.shape, 0, np.int32)
@@ -165,4 +194,5 @@ def _in_blocks(rows: np.ndarray, firsts: Ints) -> tuple[Rounded, Ints]:
         each.reduceat(rows, firsts[:-1]).view(np.int32) for each in (np.minimum, np.maximum)
     )
     placed *= -2
-    return Rounded(panels, placed.view(np.int32), norms, lower, upper, starts, locations), slots
+    rounded = Rounded(panels, placed.view(np.int32), norms, lower, upper, starts, locations)
+    return rounded, slots[np.argsort(order)]
