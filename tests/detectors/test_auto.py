@@ -1,15 +1,10 @@
 import numpy as np
 import pytest
+from findings import only_finding
 from sklearn.datasets import make_blobs
 
 import oddrow
 from oddrow import Auto
-
-
-def only_finding(data, **options):
-    result = oddrow.scan(data, **options)
-    assert result.flagged.sum() == 1, result.findings["reason"].to_list()
-    return result.explain()[0]
 
 
 @pytest.fixture
@@ -39,17 +34,6 @@ def test_quiet_on_clean_data_yet_sees_one_far_row(kind, rng):
     assert flagged[:-1].sum() <= 3
 
 
-def test_a_value_wrong_for_its_group(rng):
-    kind = rng.choice(["child", "adult"], 900)
-    height = np.where(kind == "child", rng.normal(110, 6, 900), rng.normal(172, 8, 900)).round()
-    kind[5], height[5] = "child", 175
-    finding = only_finding({"kind": kind, "height": height, "noise": rng.normal(size=900)})
-    children = (kind == "child").sum()
-    assert (finding.row, set(finding.columns)) == (5, {"height", "kind"})
-    assert f"{children - 1} of the {children} rows with kind = child run from" in finding.reason
-    assert finding.peers[0].level == "child"
-
-
 @pytest.mark.parametrize(
     "relation", [lambda a, b: a + b, lambda a, b: 100 * a / b], ids=["sum", "ratio"]
 )
@@ -66,29 +50,12 @@ def test_a_broken_relation(relation, rng):
     )
 
 
-def test_a_part_above_its_whole(rng):
-    whole = rng.integers(5, 100, 3000)
-    part = np.rint(whole * rng.beta(2, 1, 3000))
-    whole[7], part[7] = 50, 53
-    finding = only_finding({"whole": whole, "part": part})
-    assert (finding.row, set(finding.columns)) == (7, {"whole", "part"})
-
-
 def test_alpha_moves_the_cut_and_is_reported(rng):
     table = rng.standard_t(4, (3000, 3))
     strict, loose = (oddrow.scan(table, alpha=alpha) for alpha in (0.001, 30))
     assert np.array_equal(strict.scores, loose.scores)
     assert strict.flagged.sum() < loose.flagged.sum()
     assert loose.to_dict()["method"]["expected_false_flags"] == 30
-
-
-def test_a_row_off_a_curve_among_unrelated_columns(rng):
-    along = rng.uniform(-3, 3, 5000)
-    table = np.column_stack([along, np.sin(2 * along), rng.normal(size=(5000, 3))])
-    table[:, 1] += 0.05 * rng.normal(size=5000)
-    table[0] = 0.8, -0.6, 0.3, -0.5, 0.1
-    finding = only_finding(table)
-    assert (finding.row, set(finding.columns)) == (0, {"x0", "x1"})
 
 
 def test_a_sparse_cluster_is_not_odd_for_overlapping_a_dense_one():

@@ -39,7 +39,7 @@ class Auto(Detector):
     Parameters
     ----------
     alpha : float, optional
-        The number of false flags to allow for in a table whose columns are well-behaved.
+        The number of false flags to aim at in a clean table; the default is 0.1.
     time, entity, key : str, int or a list of them, default="auto"
         The columns that give the running time, what it runs within, and what tells rows apart.
         "auto" infers them, and "none" turns one off.
@@ -116,8 +116,8 @@ class Auto(Detector):
     def _default_cut(self, scores: Floats) -> Cut:
         value = surprise_cut(self.population_, self.alpha)
         description = (
-            f"scores above {value:.3g}, set for about {self.alpha:g} false flags in a table of "
-            "this size whose columns are well-behaved; a real table may have rare but true values"
+            f"scores above {value:.3g}, aimed at {self.alpha:g} false flags in a clean table of "
+            "this size; short or heavy-tailed columns give more, and a rare value may be true"
         )
         return Cut(value, description, self.alpha)
 
