@@ -65,7 +65,7 @@ def test_in_careless_text_even_short_codes_are_mended(rng):
         for row in range(0, 600, 12):
             word, at = table[name][row], rng.integers(1, 5)
             table[name][row] = word[:at] + word[at + 1 :]
-    table["flag"][:12] = ["LN", "NLq", "BEE"] * 4
+    table["flag"][:15] = ["LN", "NLq", "BEE"] * 4 + ["DE"] * 3
     mends = {each.column: each for each in oddrow.scan(table).faults}
     assert mends["port"].rows == mends["cargo"].rows == tuple(range(0, 600, 12))
     assert mends["flag"].remedy.values == ("NL", "NL", "BE") * 4

@@ -30,6 +30,8 @@ MOST_SHAPES, ESTABLISHED_SHARE = 4, 0.06
 FEWEST_VALUES, FEWEST_WORDS = 12, 40
 # It holds if there is one stray in so many rows, or if strays are typos of many different shapes.
 ROWS_PER_STRAY, CARELESS_SHAPES, CARELESS_NEAR, CARELESS_SHARE = 40, 4, 0.6, 1 / 3
+# So many rows with one value, or with a sign of their own, are no typos.
+RECURRING = 5
 # A counter may grow or shrink by this factor, and change its width as it does.
 COUNTER_REACH = 3
 _DIGITS = re.compile("[0-9]+")
@@ -51,7 +53,10 @@ class Counting(NamedTuple):
 
 @dataclass(frozen=True)
 class Form:
-    """What a column's values look like: an `address`, or else one of some `shapes`."""
+    """What a column's values look like: an `address`, or else one of some `shapes`.
+
+    In careless text, `rarer_shapes` are real too: they recur as no typo does.
+    """
 
     column: str
     address: str | None = None
@@ -59,6 +64,7 @@ class Form:
     is_loose: bool = False
     is_careless: bool = False
     counters: tuple[Counting, ...] = ()
+    rarer_shapes: tuple[str, ...] = ()
 
     @classmethod
     def fit(cls, rows: Rows, column: Column, sampled: Ints) -> "Form | None":
@@ -122,7 +128,14 @@ class Form:
             return None
         typical = values.filter([each == usual[0] for each in shapes])
         counters = () if is_loose else _counters(typical, usual[0])
-        return cls(name, None, tuple(usual), is_loose, is_careless, counters)
+        recurrence = max(RECURRING, (total - strays) / shown / 3)
+        rarer = [
+            each
+            for each in (others if is_careless else ())
+            if rows[each] >= recurrence * distinct[each]
+            or (rows[each] >= RECURRING and set(each) - set("".join(usual)) - set("Aa9"))
+        ]
+        return cls(name, None, tuple(usual), is_loose, is_careless, counters, tuple(sorted(rarer)))
 
     def marks(self, rows: Rows) -> Marks:
         pattern = (
@@ -154,7 +167,8 @@ class Form:
         text = f"the usual shape is {' or '.join(self.shapes)}{runs}"
         doubts = {}
         for at, (value, shape) in enumerate(zip(strays, shapes, strict=True)):
-            if not self._counts_on(value, shape) and (at in near or not is_read):
+            is_doubted = at in near or not (is_read or self.is_careless)
+            if is_doubted and shape not in self.rarer_shapes and not self._counts_on(value, shape):
                 is_slip = at in near and (len(self.shapes) == 1 or self.is_careless)
                 is_wrong = is_slip or _SCIENTIFIC.fullmatch(value)
                 doubts[at] = Doubt(value, text, Witness.RULE if is_wrong else None)

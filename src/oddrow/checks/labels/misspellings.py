@@ -1,5 +1,6 @@
 """The misspelt values of one column of text: as wholes, and word by word."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -94,6 +95,7 @@ class Spellings:
         if not is_careless and not self.has_words:
             return {}
         slips = self.wholes.slips(values.str.to_lowercase().to_list(), counts, is_careless)
+        slips = {at: slip for at, slip in slips.items() if not self._is_other(values[at], slip)}
         changed = pl.Series([slip.edit.word for slip in slips.values()], dtype=pl.String)
         usage = self.words.usage(changed) if slips else ()
         doubts = {
@@ -110,6 +112,18 @@ class Spellings:
             for at, slip in self.wholes.near_misses.items()
             if (slip.is_plain or is_careless) and (self.counts[at] > 1 or slip.edit.kind != "swap")
         }
+
+    def _is_other(self, value: str, slip: Slip) -> bool:
+        """One character for another makes a real value too, as in Y and N."""
+        typed = _replacement(value.lower(), self.wholes.spellings[slip.meant])
+        return not slip.is_plain and typed is not None and typed != self._bad_key
+
+    @cached_property
+    def _bad_key(self) -> str | None:
+        """A letter that most of the column's variants have in place of some other."""
+        spellings, slips = self.wholes.spellings, self.wholes.near_misses
+        typed = Counter(_replacement(spellings[at], spellings[slips[at].meant]) for at in slips)
+        return next((key for key in typed if key and typed[key] > max(1, len(slips) / 2)), None)
 
     def _is_believable(self, slip: Slip, count: int, used: int, is_careless: bool) -> bool:
         """`count` rows hold the value, and `used` rows the word in which it differs."""
@@ -160,9 +174,10 @@ class Spellings:
     def _is_slip_of_a_word(slip: Slip, usual: int, is_careless: bool) -> bool:
         kind, letters, _ = slip.edit
         if is_careless:
-            return kind == "swap" or (
-                kind in ("doubling", "inner", "edge", "spacing") and letters > 3
+            is_telling = kind in ("doubling", "inner", "spacing") or (
+                kind == "edge" and usual >= DWARFED
             )
+            return kind == "swap" or (is_telling and letters > 3)
         return (
             usual >= COMMON_WORD and letters >= LONG_WORD and kind in ("swap", "doubling", "inner")
         )
@@ -175,6 +190,12 @@ class Spellings:
                 for at in (is_stray & ~values.str.contains(r"\bMc\p{Lu}")).arg_true():
                     doubts[at] = Doubt(values[at], text, Witness.SPELLING)
         return doubts
+
+
+def _replacement(written: str, meant: str) -> str | None:
+    """The character that was typed, if the texts differ in one place only."""
+    typed = [one for one, other in zip(written, meant, strict=False) if one != other]
+    return typed[0] if len(written) == len(meant) and len(typed) == 1 else None
 
 
 def careless_columns(columns: Sequence[Spellings]) -> Iterable[bool]:
