@@ -220,10 +220,10 @@ class NeighborIndex:
     def _tree_cost(self) -> float:
         """Count the tree's work on a few leaves: the data's shape decides, not its width."""
         count, width = self.points.shape
-        if width <= 6 or self.points.size * count < 1e8:
-            return 0.0
         if width > 128:
             return np.inf
+        if width <= 6 or self.points.size * count < 1e8:
+            return 0.0
         tree = self.tree_route
         leaf_starts = tree.tree.splits.leaf_starts
         leaves = np.linspace(0, len(leaf_starts) - 2, 2 + min(count // 4000, 14)).astype(np.int64)

@@ -162,20 +162,25 @@ class Shortlist:
 
 
 def _subtree_starts(splits: Splits, largest: int) -> Ints:
-    """Where the largest subtrees of up to this many points start, and where the last one ends."""
-    starts, pending = [], [(0, 0)]
+    """Where the largest subtrees of up to this many points start, and where the last one ends.
+
+    Rare values split off a few points at a time, so a run of small subtrees counts as one.
+    """
+    starts, pending = [-largest], [(0, 0)]
     while pending:
         node, first_leaf = pending.pop()
         last = node
         while splits.right[last] >= 0:
             last = splits.right[last]
         start, right = splits.leaf_starts[first_leaf], splits.right[node]
-        if splits.leaf_starts[~splits.right[last] + 1] - start <= largest:
-            starts.append(start)
+        stop = splits.leaf_starts[~splits.right[last] + 1]
+        if stop - start <= largest:
+            if stop - starts[-1] > largest // 4:
+                starts.append(start)
         else:
             # A subtree of n leaves has 2n - 1 nodes.
             pending += [(right, first_leaf + (right - node) // 2), (node + 1, first_leaf)]
-    return np.array([*starts, splits.leaf_starts[-1]])
+    return np.array([*starts[1:], splits.leaf_starts[-1]])
 
 
 def _in_blocks(rows: NDArray[np.int16], order: Ints, firsts: Ints) -> tuple[Rounded, Ints]:
