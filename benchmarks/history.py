@@ -1,7 +1,8 @@
 """The default scan of a long series and of a wide panel, beside statsmodels' robust STL.
 
 The scan is the whole of `oddrow.scan` on a frame, with the reasons. STL gets the values alone, is
-told the period, and runs once. Each side is also asked for the spikes that were planted.
+told the period, and runs once. Its time is linear in the points, so by default it runs on a quarter
+of them and its time is scaled up; `--stl-share 1` runs it on all.
 """
 
 import argparse
@@ -45,19 +46,23 @@ def with_spikes(frame, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--points", type=int, default=1_000_000)
-    points, rng = parser.parse_args().points, np.random.default_rng(0)
+    parser.add_argument("--stl-share", type=float, default=0.25)
+    options, rng = parser.parse_args(), np.random.default_rng(0)
+    points = options.points
     series, panel = (with_spikes(make(points, rng), rng) for make in (long_series, wide_panel))
 
+    values = series[0]["value"].to_numpy()[: round(options.stl_share * points)]
     started = time.perf_counter()
-    residuals = STL(series[0]["value"].to_numpy(), period=PERIOD, robust=True).fit().resid
-    stl = time.perf_counter() - started
-    highest = np.argsort(-np.abs(residuals))[:SPIKES]
-    table = [["STL, one series", stl, 1.0, np.isin(series[1], highest).sum(), SPIKES]]
+    STL(values, period=PERIOD, robust=True).fit()
+    stl = (time.perf_counter() - started) * points / len(values)
+    table = [[f"STL, timed on {len(values):,}", stl, 1.0, "", ""]]
     for name, (frame, spikes) in {"scan, one series": series, "scan, panel": panel}.items():
         seconds, findings = timed(lambda frame=frame: oddrow.scan(frame).findings)
         found = np.isin(spikes, findings["row"]).sum()
         table.append([name, seconds, stl / seconds, found, findings.height])
-    print_table([f"{points:,} points", "seconds", "times STL", "spikes found", "flags"], table)
+    print_table(
+        [f"{points:,} points", "seconds", "times STL", f"of {SPIKES} spikes", "flags"], table
+    )
 
 
 if __name__ == "__main__":

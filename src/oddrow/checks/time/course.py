@@ -128,6 +128,10 @@ class Course:
             )
         return self._medians[width]
 
+    def forget_medians(self) -> None:
+        """They take much memory, and are only needed to find events."""
+        vars(self)["_medians"] = {1: self.adjusted}
+
     def sides(self, width: int, reach: int | None = None) -> Sides:
         """Each side is a median, carried along the slope that both sides agree on."""
         at, ticks = self.track.at, self.track.ticks

@@ -1,7 +1,7 @@
 """A value against its own history."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -82,11 +82,15 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True)
 class History(Check):
-    """`step` is the usual time between rows, and `population` the rows that it learned from."""
+    """`step` is the usual time between rows, and `population` the rows that it learned from.
+
+    Surprises are lowered by the `allowance`, for the number of tests.
+    """
 
     watches: tuple[Watch, ...]
     step: float
     population: int
+    allowance: float
     memory: Memory
 
     name = "history"
@@ -104,7 +108,7 @@ class History(Check):
         ][:MOST_COLUMNS]
         step = usual_step(Timeline.of(rows).gaps, clock.has_calendar)
         memory, point_rows = Memory.empty(len(columns)).joined(rows, columns)
-        draft = cls((), step, study.population, memory)
+        draft = cls((), step, study.population, math.log10(2 * max(len(columns), 1)), memory)
 
         def study_column(position: int) -> Reading | None:
             track, points = memory.track(position, step)
@@ -112,7 +116,7 @@ class History(Check):
                 return None
             survey = Survey(Course(track, Form.fit(track, step if clock.has_calendar else None)))
             watch = _watch(columns[position], survey)
-            return draft._read(watch, survey, point_rows[points], len(columns))
+            return draft._read(watch, survey, point_rows[points])
 
         found = run_each(study_column, range(len(columns)), _threads(rows))
         readings = {position: each for position, each in enumerate(found) if each}
@@ -120,8 +124,7 @@ class History(Check):
             return None
         check = replace(draft, watches=tuple(each.watch for each in readings.values()))
         check = replace(check, memory=memory.latest(check._remembered, list(readings)))
-        if len(readings) == len(columns):
-            rows.remember((cls.name, id(check)), lambda: list(readings.values()))
+        check._keep(rows, lambda: list(readings.values()))
         return check
 
     @classmethod
@@ -167,17 +170,25 @@ class History(Check):
                 if not len(track):
                     return None
                 survey = Survey(Course(track, watch.form))
-                return self._read(watch, survey, point_rows[points], len(self.watches))
+                return self._read(watch, survey, point_rows[points])
 
             return [
                 each for each in run_each(read, range(len(self.watches)), _threads(rows)) if each
             ]
 
-        return rows.remember((self.name, id(self)), read_all)
+        return self._keep(rows, read_all)
 
-    def _read(self, watch: Watch, survey: Survey, point_rows: Ints, columns: int) -> Reading:
+    def _keep(self, rows: Rows, read: Callable[[], list[Reading]]) -> list[Reading]:
+        """With the table, which is read anew for the reasons."""
+        assert rows.table is not None
+        if rows.table.memory.get(self.name, (None,))[0] is not self:
+            rows.table.memory[self.name] = self, read()
+        readings: list[Reading] = rows.table.memory[self.name][1]
+        return readings
+
+    def _read(self, watch: Watch, survey: Survey, point_rows: Ints) -> Reading:
         track, cut = survey.track, surprise_cut(self.population)
-        allowance = math.log10(2 * columns)
+        allowance = self.allowance
         found = [
             event._replace(surprise=event.surprise - allowance)
             for event in survey.events(watch.bars, cut + allowance)
@@ -194,6 +205,7 @@ class History(Check):
             surprises = np.clip(ordinary, 0, max(cut - SECOND_LOOK, 0))
         for event in events:
             surprises[event.points] = np.maximum(surprises[event.points], event.surprise)
+        survey.course.forget_medians()
         return Reading(watch, survey.course, point_rows, surprises, events)
 
     @property

@@ -1,6 +1,7 @@
 """A shift of a steady level that is small beside the noise: means show it sooner than medians."""
 
 from collections.abc import Iterator
+from statistics import NormalDist
 
 import numpy as np
 import polars as pl
@@ -11,9 +12,6 @@ from oddrow.checks.time.track import either
 WIDTHS = (8, 24, 72)
 # The two means differ by so many standard errors, and by so many once a slope is allowed for.
 LEAST_ERRORS, BEYOND_SLOPE = 5.5, 3.0
-# From this many windows on, their own differences show how far the level wanders.
-TELLING_WINDOWS = 7
-MAD_TO_SIGMA = 1.4826
 
 
 def step_events(survey: Survey, cut: float) -> Iterator[Event]:
@@ -21,7 +19,7 @@ def step_events(survey: Survey, cut: float) -> Iterator[Event]:
     course, track, at = survey.course, survey.track, survey.track.at
     if course.form.reach == 1:
         return
-    sides, noise = survey.scale(1)
+    sides, noise = survey.scale(1)[0], survey.inner_spread(1)
     level = either(at(course.medians(9), -4), sides.expected())
     sums = np.cumsum(
         np.nan_to_num(
@@ -35,8 +33,11 @@ def step_events(survey: Survey, cut: float) -> Iterator[Event]:
         first, second, third, fourth = (at(means, each * half) for each in (-2, -1, 0, 1))
         steps = (third + fourth - first - second) / 2
         errors = noise * np.sqrt(2 / width)
-        wandering = MAD_TO_SIGMA * track.statistic(np.abs(steps), pl.col("x").median())
-        errors = np.fmax(errors, wandering * track.spread(track.lengths > TELLING_WINDOWS * width))
+        # A true step, or two, must not be taken for wandering.
+        share = 1 - max(5 * width / track.lengths.max(), 0.005)
+        if share > 0.25:
+            wandering = track.statistic(np.abs(steps), pl.col("x").quantile(share))
+            errors = np.fmax(errors, wandering / NormalDist().inv_cdf((1 + share) / 2))
         beyond = (1.5 * (third - second) - 0.5 * (fourth - first)) / (errors * np.sqrt(5))
         sizes, sharing = survey.unshared(steps / errors)
         peaks = np.flatnonzero(
