@@ -132,7 +132,7 @@ def _gain(track: Track, period: float) -> float:
     gains = []
     for lag in (1, max(1, round(period / 4))):
         old, new = (_roughness(track.at(each, lag) - each) for each in (track.values, rest))
-        gains.append(np.log(max(old, 1e-300) / max(new, old * 1e-6, 1e-300)))
+        gains.append(np.log(max(old, 1e-300)) - np.log(max(new, old * 1e-6, 1e-300)))
     return float(np.mean(gains))
 
 

@@ -155,7 +155,7 @@ class NumberNorm(Norm):
 
     @classmethod
     def of(cls, plain: Norm, eras: list[Floats]) -> "NumberNorm":
-        medians = np.array([np.median(each) for each in eras]).clip(-1e150, 1e150)
+        medians = np.array([np.median(each.clip(-1e150, 1e150)) for each in eras])
         sizes = np.array(
             [float(np.median(own)) for each in eras if len(own := _sizes(each))] or [0.0]
         )

@@ -134,7 +134,8 @@ class ControlChart(MomentRule):
 
     def lines(self, cells: Floats, position: int, sigmas: Floats) -> Floats:
         """For each row, the values so many sigmas from a column's centre, as (lines, rows)."""
-        level = self.center_[position] + self.sigma_[position] * sigmas
+        with np.errstate(over="ignore", invalid="ignore"):
+            level = self.center_[position] + self.sigma_[position] * sigmas
         lines = np.repeat(level[:, None], len(cells), axis=1)
         if guide := dict(self.guides_).get(position):
             rows, track, _ = self._track(cells, position)
