@@ -13,7 +13,7 @@ from oddrow.table.schema import Schema
 
 # An amount is absurd from so many times the largest ordinary one, or that share of the smallest, if
 # that is also such a power of the factor between the median and that end: (times, power).
-ABSURD_STEPS = ((2.0, 4.5), (4.0, 2.5), (64.0, 1.5))
+ABSURD_STEPS = ((2.0, 4.0), (4.0, 2.5), (16.0, 2.0), (64.0, 1.5))
 # Even a constant column is given this much room.
 NARROWEST = 1.15
 # A column keeps away from zero if its least value is this share of its median.

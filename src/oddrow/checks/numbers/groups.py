@@ -32,6 +32,8 @@ BEST_BY_LEVELS, PAIRS_TRIED = 2, 6
 LEAST_GAIN = 0.15
 # A grouping with less than this share of the best one's gain mixes rows that the best tells apart.
 CONFOUNDED = 0.6
+# One group of this many rows earns its grouping a test if it is narrower by this much.
+TELLING_ROWS, NARROW_GAIN = 25, 0.25
 # The other groups' spread counts for this many rows of a group's own.
 PRIOR_ROWS = 3
 # A group bears out a value that is less surprising than this within it.
@@ -118,6 +120,14 @@ class _Screen:
                 share = CONFOUNDED if grouping.is_discrete else 1
                 if gain >= max(LEAST_GAIN, share * ranked[0][0]):
                     yield column, (grouping,)
+            # A small group can be narrow though its grouping does little for the whole column.
+            others = [
+                each for gain, each in levels if gain < max(LEAST_GAIN, CONFOUNDED * ranked[0][0])
+            ]
+            others.sort(key=lambda each: -self._narrowest(each)[at])
+            for grouping in others[:BEST_BY_LEVELS]:
+                if self._narrowest(grouping)[at] > max(NARROW_GAIN, ranked[0][0]):
+                    yield column, (grouping,)
             pairs = [
                 (levels[0][1], other)
                 for _, other in levels[1 : 1 + PAIRS_TRIED]
@@ -143,15 +153,21 @@ class _Screen:
         return np.hstack([is_filled, ranks * is_filled, ranks**2 * is_filled])
 
     def _gains(self, *groupings: Grouping) -> Floats:
+        return self._remembered(groupings)[0]
+
+    def _narrowest(self, grouping: Grouping) -> Floats:
+        return self._remembered((grouping,))[1]
+
+    def _remembered(self, groupings: tuple[Grouping, ...]) -> tuple[Floats, Floats]:
         key = "gains", frozenset(each.column for each in groupings)
         return self._rows.remember(key, lambda: self._narrowing(groupings))
 
-    def _narrowing(self, groupings: tuple[Grouping, ...]) -> Floats:
-        """For each column, the rows' mean of log(its spread / the spread in their group)."""
+    def _narrowing(self, groupings: tuple[Grouping, ...]) -> tuple[Floats, Floats]:
+        """For each column, log(its spread / that in a group): over all rows, and at its best."""
         groups = joint_groups(groupings, self._rows)
         order = np.argsort(groups, kind="stable")[np.count_nonzero(groups < 0) :]
         if not len(order):
-            return np.zeros(len(self.columns))
+            return np.zeros(len(self.columns)), np.zeros(len(self.columns))
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
         counts, sums, squares = np.hsplit(np.add.reduceat(self._moments[order], starts), 3)
         filled, _, whole = np.hsplit(self._moments.sum(axis=0) + 1e-9, 3)
@@ -159,4 +175,6 @@ class _Screen:
         pooled = (scatter.sum(axis=0) + whole / filled) / (freedom.sum(axis=0) + 1)
         within = (scatter + PRIOR_ROWS * pooled) / (freedom + PRIOR_ROWS)
         gains = np.log(whole / filled / (within.clip(0) + 1e-3 * whole / filled)) / 2
-        return np.asarray((gains * counts * (counts > 2)).sum(axis=0) / filled)
+        surely = gains - 1 / np.sqrt(counts.clip(1))
+        best = (surely * (counts >= TELLING_ROWS) * (scatter > 1e-9)).max(axis=0)
+        return (gains * counts * (counts > 2)).sum(axis=0) / filled, best

@@ -61,8 +61,12 @@ def column_tests(rows: Rows, column: int, groupings: Sequence[Grouping] = ()) ->
     return [plain[0], logged[0]]
 
 
-def fit_both_tails(ordered: Floats, floor: float, in_logs: bool = False) -> tuple[Tail, Tail]:
-    return fit_upper_tail(-ordered[::-1], floor, in_logs), fit_upper_tail(ordered, floor, in_logs)
+def fit_both_tails(
+    ordered: Floats, floor: float, in_logs: bool = False, is_mixture: bool = False
+) -> tuple[Tail, Tail]:
+    sides = -ordered[::-1], ordered
+    low, high = (fit_upper_tail(side, floor, in_logs, is_mixture=is_mixture) for side in sides)
+    return low, high
 
 
 def whole_table_fit(ordered: Floats, low: Tail, high: Tail) -> tuple[Floats, Floats]:
@@ -81,7 +85,9 @@ def _fit(
         ordered = np.log(ordered[np.searchsorted(ordered, 0, "right") :])
     floor = STEP_SHARE * _step(ordered, in_logs)
     if not groupings:
-        tails, summaries = whole_table_fit(ordered, *fit_both_tails(ordered, floor, in_logs))
+        tails, summaries = whole_table_fit(
+            ordered, *fit_both_tails(ordered, floor, in_logs=in_logs)
+        )
         return TailTest((column,), tails, summaries, in_logs), _skewness(ordered)
     values = (rows.logs(column) if in_logs else rows.by_column[column]).clip(-LARGEST, LARGEST)
     order = rows.remember(("order", column), lambda: np.argsort(rows.by_column[column]))
@@ -119,7 +125,7 @@ def _fit_groups(
     spreads = np.maximum(spreads / np.sqrt(sizes + POOLED_ROWS), floor)
     residuals = (values - np.repeat(centers, sizes)) / np.repeat(spreads, sizes)
     ordered = np.sort(residuals)
-    low, high = fit_both_tails(ordered, min(floor / pooled, 1.0))
+    low, high = fit_both_tails(ordered, min(floor / pooled, 1.0), is_mixture=True)
 
     tails = np.full((group_count, 2, 4), np.inf)
     tails[used] = low[:4], high[:4]

@@ -16,9 +16,12 @@ PRIOR_ROWS = 3
 # A gap of this many of the tail's usual spacings sets one value apart. A crowd is more often a
 # minority than a run of errors, so the gap must grow with its size.
 LONE_GAP = 3.5
-# Errors of many sizes leave no one gap. They are strays from this many times as far from the median
-# as the first value that cannot be one.
-WILD = 5.0
+# Errors of many sizes leave no one gap, and pass for a heavy tail. They are wild from this many
+# scales of the tail that lies within the outermost values, of which there must be this many.
+WILD, FEWEST_OUTERMOST = 25.0, 8
+# A wild value is this far above a one-of-a-kind row. Ties cannot make that scale less than this
+# share of the bulk's.
+WILD_SURPRISE, LEAST_SCALE = 2.0, 0.1
 # The logarithms of most amounts have a light tail, which makes up for part of the doubt.
 LOG_DOUBT = 0.5
 
@@ -42,6 +45,14 @@ class Tail(NamedTuple):
         below = base / (1 - np.minimum(steps, 0) / (base * np.log(10) / 2)) ** 2
         return np.where(steps > 0, above, np.asarray(below))
 
+    def reaching(self, surprise: float, value: float) -> "Tail":
+        """No heavier than to give this value that surprise."""
+        if value <= self.start or self.surprise(np.array(value)) >= surprise:
+            return self
+        shape = min(self.shape, SHAPE_PRIOR)
+        steps = (10 ** (shape * (surprise - self.base)) - 1) / shape
+        return self._replace(shape=shape, scale=min(self.scale, (value - self.start) / steps))
+
 
 def most_strays(count: int) -> int:
     """More values than this are a second population, which is another check's business."""
@@ -49,7 +60,11 @@ def most_strays(count: int) -> int:
 
 
 def fit_upper_tail(
-    ordered: Floats, floor: float, in_logs: bool = False, gap_growth: float = 1.0
+    ordered: Floats,
+    floor: float,
+    in_logs: bool = False,
+    gap_growth: float = 1.0,
+    is_mixture: bool = True,
 ) -> Tail:
     """From sorted values without gaps. `floor` is the least scale, as rounding sets one.
 
@@ -57,7 +72,8 @@ def fit_upper_tail(
     mean that grows as a power of the rank if the tail is heavy (Beirlant, Dierckx, Goegebeur and
     Matthys 1999). The doubt in that mean makes the fitted tail heavier, the more so the fewer the
     rows, so that power grows steadily with the table.
-    Logarithms have no heavy tail of their own: an exponential one is already a power law.
+    Logarithms have no heavy tail of their own: an exponential one is already a power law. A mixture
+    of groups or clusters may have a very heavy one, so that none of its values counts as wild.
     The gap that sets a crowd apart grows as this power, `gap_growth`, of its size.
     """
     count = len(ordered)
@@ -67,9 +83,8 @@ def fit_upper_tail(
     prior = max(_usual_excess(ordered, median, above, limit), floor)
     falling = ordered[::-1]
     strays = _count_strays(falling, above, limit, prior, floor, gap_growth)
-    if in_logs and limit > PRIOR_ROWS:
-        wild = median + WILD * max(falling[limit] - median, prior)
-        strays = max(strays, count - int(np.searchsorted(ordered, wild, "right")))
+    wild = math.inf if is_mixture else _wild(falling, above, limit, prior, floor)
+    strays = max(strays, count - int(np.searchsorted(ordered, wild, "right")))
     honest = falling[strays:]
     length = min(above - strays, len(honest) // 2, 4 + 2 * math.isqrt(count))
     ranks = np.arange(1, length + 1)
@@ -85,7 +100,16 @@ def fit_upper_tail(
     shape = LOG_DOUBT / weight if in_logs else shape
     # Strays in company are likelier to be a minority than errors.
     base = math.log10(count / (anchor + 1) / max(strays, 1) ** 0.5)
-    return Tail(float(honest[anchor]), float(belief @ scales), shape, base, strays)
+    tail = Tail(float(honest[anchor]), float(belief @ scales), shape, base, strays)
+    return tail if math.isinf(wild) else tail.reaching(math.log10(count) + WILD_SURPRISE, wild)
+
+
+def _wild(falling: Floats, above: int, limit: int, prior: float, floor: float) -> float:
+    inner = falling[limit : min(4 * limit, above) + 1]
+    if limit < FEWEST_OUTERMOST or len(inner) < 2 * limit:
+        return math.inf
+    scale = float(inner[0] - inner[-1]) / math.log(1 + (len(inner) - 1) / limit)
+    return float(inner[0]) + WILD * max(scale, floor, prior * LEAST_SCALE)
 
 
 def _usual_excess(ordered: Floats, median: float, above: int, limit: int) -> float:
