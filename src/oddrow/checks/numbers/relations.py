@@ -88,7 +88,7 @@ class Relations(TailCheck):
         if low < high and not low <= rows.cells[row, column] <= high:
             first, last = rows.show_range(column, low, high)
             allowed = f"about {first}" if first == last else f"{first} to {last}"
-            text = f"going by {others}, as {test.most()} {self.rows_word} do, it would be {allowed}"
+            text = f"going by {others} in the other {self.rows_word}, it would be {allowed}"
         else:
             text = f"that goes with {others} far less well than in most {self.rows_word}"
         return Suspect(rows.names[column], text, Expected(*expected.tolist()), None, float(weight))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -58,7 +59,7 @@ def column_tests(rows: Rows, column: int, groupings: Sequence[Grouping] = ()) ->
         return [fitted[0] for fitted in (plain, logged) if fitted]
     is_skewed = plain[1] > abs(logged[1])
     (plain if is_skewed else logged)[0].tails[:, 1, START] = np.inf
-    return [plain[0], logged[0]]
+    return [plain[0], replace(logged[0], omits_rows=bool(nonpositive))]
 
 
 def fit_both_tails(
@@ -184,6 +185,8 @@ def range_suspect(test: TailTest, failure: Failure, rows: Rows, peers: str) -> S
     column, summary = test.columns[0], test.summaries[failure.group]
     expected = Expected(*test.expected(failure.cells, group=failure.group).tolist())
     low, usual, high = rows.show_range(column, *expected)
+    if test.omits_rows:
+        peers = peers.replace("rows", "rows above zero", 1)
     slack = 1e-9 * (expected.high - expected.low)
     if expected.low - slack <= failure.cells[column] <= expected.high + slack:
         side = "highest" if failure.cells[column] > expected.typical else "lowest"

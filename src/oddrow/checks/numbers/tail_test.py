@@ -28,7 +28,8 @@ class TailTest:
     over logarithms if `in_logs`. What the `roundings` of small values explain of that is ignored.
 
     `tails` is (groups, 2, 4) and `summaries` is (groups, 5), where the groups are all combinations
-    of those of the `groupings`. A side that starts at infinity is not tested.
+    of those of the `groupings`. A side that starts at infinity is not tested. With `omits_rows`,
+    some rows had no logarithm, and are not counted.
     """
 
     columns: tuple[int, ...]
@@ -39,6 +40,7 @@ class TailTest:
     weights: tuple[float, ...] = (1.0,)
     centers: tuple[float, ...] = (0.0,)
     roundings: tuple[float, ...] = ()
+    omits_rows: bool = False
 
     def statistic(self, rows: Rows) -> Floats:
         terms = [rows.logs(at) if self.in_logs else rows.by_column[at] for at in self.columns]
