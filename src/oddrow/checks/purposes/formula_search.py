@@ -96,7 +96,7 @@ class _Search:
         others = [at for at in self.numbers + self.flags if at != column]
         if len(distinct) < FEWEST_ROWS // 2 or not others:
             return
-        cells = self.rows.cells[skim(distinct, PROBE_ROWS)]
+        cells = skim(self.rows.cells[distinct], PROBE_ROWS)
         logs = np.diff(np.log(np.abs(cells)), axis=0)
         steps, factors = logs[:, column], logs[:, others]
         powers = _in_step(steps, factors[:, :, None] * POWERS)
