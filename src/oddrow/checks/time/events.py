@@ -23,6 +23,8 @@ SPREAD_FACTOR = 2.5
 SHORT_END = 4
 # A move is shared if this share of the entities make it, each by so many standard deviations.
 SHARED, SHARED_SIZE, FEWEST_SHARING = 0.75, 2.0, 3
+# A shift makes this share of its way at once.
+ABRUPT = 0.6
 MOST_EVENTS = 5000
 # Events are looked into from this far below the cut.
 SECOND_LOOK = 1.0
@@ -132,7 +134,8 @@ class Survey:
                         claimed |= np.isin(track.ticks, track.ticks[event.points]) & (
                             kind != "bump" or width > 1
                         )
-                yield event._replace(sharing=int(sharing[peak]))
+                if event.surprise > 0:
+                    yield event._replace(sharing=int(sharing[peak]))
 
     def _handicap(self, test: Test) -> Floats | float:
         """An entity's first and last points are few, and only a jump can show them to be odd."""
@@ -173,6 +176,10 @@ class Survey:
         point = self.turning_point(self.course.adjusted, start, width, old, new)
         if self.track.before[start] == 1 or not self.track.after[start]:
             point = start
+        if width > 3:
+            near = self.scale(width // 3)[0]
+            surprise *= (near.inner[point] - near.early[point]) / (new - old) > ABRUPT
+            old, new = float(near.early[point]), float(near.inner[point])
         before, after = int(self.track.before[point]), int(self.track.after[point]) + 1
         if min(before, after) > min(SHORT_END, max(1, (before + after) // 4)):
             return Event("shift", np.array([point]), surprise, old, new, float(spread[start]))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from oddrow.checks.purposes.vocabulary import vocabulary, words
 from oddrow.checks.time.events import Event
 from oddrow.checks.time.track import Track
 from oddrow.support.arrays import Floats, Ints
@@ -14,6 +15,7 @@ SHORTEST_STUCK, STUCK_FACTOR = 6, 4
 MOST_TIES = 0.3
 # A running total rises this many times for each fall.
 RISES_PER_FALL, MOST_RESETS = 40, 2
+TOTALS = vocabulary("total cumulative cum running odometer meter counter ytd lifetime")
 
 
 def longest_rest(track: Track) -> int:
@@ -38,12 +40,14 @@ def stuck_events(track: Track, longest: int, certain: float) -> Iterator[Event]:
             yield Event("stuck", np.arange(first + 1, first + length), certain, value)
 
 
-def is_running_total(track: Track) -> bool:
-    """A counter that is reset again and again is none."""
+def is_running_total(track: Track, name: str) -> bool:
+    """Prices and populations mostly rise too, and a counter may be reset again and again."""
     changes = track.at(track.values, 1) - track.values
     rises, falls = np.count_nonzero(changes > 0), np.count_nonzero(changes < 0)
     resets = track.total(changes < -0.9 * np.abs(track.values))
-    return bool(rises >= RISES_PER_FALL * max(int(falls), 1) and resets.max() <= MOST_RESETS)
+    is_named = not TOTALS.isdisjoint(words(name))
+    needed = RISES_PER_FALL * max(int(falls), 1) ** (1 if is_named else 2)
+    return bool(rises >= needed and resets.max() <= MOST_RESETS)
 
 
 def fall_events(track: Track, cut: float) -> Iterator[Event]:

@@ -115,7 +115,7 @@ class History(Check):
             if np.count_nonzero(track.before) < FEWEST_POINTS or np.ptp(track.values) == 0:
                 return None
             survey = Survey(Course(track, Form.fit(track, step if clock.has_calendar else None)))
-            watch = _watch(columns[position], survey)
+            watch = _watch(columns[position], rows.names[columns[position]], survey)
             return draft._read(watch, survey, point_rows[points])
 
         found = run_each(study_column, range(len(columns)), _threads(rows))
@@ -235,7 +235,7 @@ def _apart(track: Track, events: list[Event], cut: float) -> list[Event]:
     return kept
 
 
-def _watch(column: int, survey: Survey) -> Watch:
+def _watch(column: int, name: str, survey: Survey) -> Watch:
     track, course = survey.track, survey.course
     ranks = pl.Series(track.values).rank().to_numpy() / len(track) - 0.5
     likeness = np.nanmean(ranks * track.at(ranks, 1)) / np.mean(ranks**2)
@@ -253,7 +253,7 @@ def _watch(column: int, survey: Survey) -> Watch:
         bool(follows and is_moving),
         largest_steps(course),
         longest_rest(track),
-        is_running_total(track),
+        is_running_total(track, name),
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from oddrow.checks.purposes.running_time import names_a_time
 from oddrow.checks.rows import Rows
-from oddrow.checks.time.eras import eras_of
+from oddrow.checks.time.eras import MOST_ERAS, eras_of
 from oddrow.checks.time.timeline import moments_of
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.stored import require, require_indices, require_shape
@@ -29,6 +29,8 @@ STUCK_SHARE = 0.95
 UNIT_FACTOR, WANDERINGS = 4.0, 1.5
 # A move of this share of the interquartile range is worth a note.
 NOTED_MOVE = 0.5
+# It is a break if it leaves the recent range, by this many times the largest move between eras.
+SUDDEN_STEPS = 6
 # With more labels than this, a column names things rather than sorts them.
 MANY_LABELS = 20
 # A category has flooded if it gains this share of all rows, and doubles.
@@ -184,41 +186,58 @@ class NumberNorm(Norm):
         name = rows.names[self.column]
         if names_a_time(name) and (rows.ordered(self.column) % 1 == 0).all() and self.step:
             return
-        if change := self._stuck(rows) or self._moved(rows, is_later):
+        if change := self._stuck(rows) or self._changed(rows, is_later):
             yield change
 
-    def _moved(self, rows: Rows, is_later: bool) -> Change | None:
-        """Judged where the batch begins, since a trend goes on within it."""
-        values = rows.by_column[self.column]
+    def _changed(self, rows: Rows, is_later: bool) -> Change | None:
+        """A break is judged where the batch begins, since a trend goes on within it."""
+        values, ordered = rows.by_column[self.column], rows.ordered(self.column)
         head = values[eras_of(rows, min(self.rows, REMEMBERED_ROWS))[0]]
-        head = (
-            head[~np.isnan(head)]
-            if np.count_nonzero(~np.isnan(head)) >= FEWEST_VALUES
-            else rows.ordered(self.column)
-        )
-        error = STANDARD_ERRORS * math.sqrt(1 / len(head) + 1 / self.rows)
-        now, sizes, old = _quantiles(head), _quantiles(_sizes(head)), self.quantiles
-        growth, move = sizes[MEDIAN] - self.sizes[MEDIAN], abs(now[MEDIAN] - old[MEDIAN])
-        doubt = min(_width(sizes), _width(self.sizes)) * error
-        doubt = max(doubt, WANDERINGS * self.wander, 0 if is_later else 2 * self.swing)
-        cells = np.flatnonzero(~np.isnan(values))
-        is_label = rows.purposes.of.get(rows.names[self.column]) in ("code", "entity")
-        is_label |= _is_next_run(rows.ordered(self.column), old[-1])
-        shown = [show_number(each[MEDIAN]) for each in (now, old)]
-        text = f"has moved as a whole: its median is {shown[0]}, and was {shown[1]}"
-        if abs(growth) > max(math.log(UNIT_FACTOR), doubt) and not is_label:
-            way = "larger" if growth > 0 else "smaller"
-            factor = show_number(float(f"{math.exp(min(abs(growth), 700)):.2g}"))
-            text = f"is about {factor} times {way} than before, as if in another unit"
-            return self._change(rows, "changed_unit", text, "fault", cells)._replace(has_moved=True)
-        width = max(_width(old), _width(now)) or (old[-1] - old[0])
-        if not move > max(max(NOTED_MOVE, error) * width, WANDERINGS * self.step) or (
-            self.swing and not is_later and self.step > width
-        ):
+        head = head[~np.isnan(head)]
+        head = head if len(head) >= FEWEST_VALUES else ordered
+        purpose = rows.purposes.of.get(rows.names[self.column])
+        is_label = purpose == "code" or _is_next_run(ordered, self.quantiles[-1])
+        kind = "moved"
+        severity: Severity = "fault"
+        if not is_label and (text := self._unit(head, is_later)):
+            kind = "changed_unit"
+        elif purpose == "code" and np.mean(ordered % 1 != 0) > 0.5:
+            kind, text = "changed_type", "has fractions, and used to hold codes"
+        elif text := self._move(head, is_later) or self._move(ordered, is_later):
+            now, old = _quantiles(head), self.quantiles
+            is_apart = now[LOW] > old[-1] or now[HIGH] < old[0]
+            is_sudden = abs(now[MEDIAN] - old[MEDIAN]) > SUDDEN_STEPS * self.step
+            severity = "fault" if is_apart and is_sudden and not is_label else "note"
+        else:
             return None
-        is_apart = (now[LOW] > old[-1] or now[HIGH] < old[0]) and move > 6 * self.step
-        severity: Severity = "fault" if is_apart and not is_label else "note"
-        return self._change(rows, "moved", text, severity, cells)._replace(has_moved=True)
+        cells = np.flatnonzero(~np.isnan(values))
+        return self._change(rows, kind, text, severity, cells)._replace(has_moved=True)
+
+    def _unit(self, values: Floats, is_later: bool) -> str | None:
+        sizes = _quantiles(_sizes(values))
+        growth = sizes[MEDIAN] - self.sizes[MEDIAN]
+        doubt = min(_width(sizes), _width(self.sizes)) * self._error(values)
+        usual = WANDERINGS * self.wander if is_later else 2 * self.swing
+        if not abs(growth) > max(math.log(UNIT_FACTOR), doubt, usual):
+            return None
+        factor = show_number(float(f"{math.exp(min(abs(growth), 700)):.2g}"))
+        way = "larger" if growth > 0 else "smaller"
+        return f"is about {factor} times {way} than before, as if in another unit"
+
+    def _move(self, values: Floats, is_later: bool) -> str | None:
+        """A trend may go on at its pace, and earlier rows may be where it was."""
+        now, old = _quantiles(values), self.quantiles
+        width = max(_width(old), _width(now)) or (old[-1] - old[0])
+        eras = max((1 + len(values) / self.rows) / 2, 1) if is_later else MOST_ERAS
+        usual = max(max(NOTED_MOVE, self._error(values)) * width, WANDERINGS * self.step * eras)
+        if not abs(now[MEDIAN] - old[MEDIAN]) > usual:
+            return None
+        shown = [show_number(each[MEDIAN]) for each in (now, old)]
+        return f"has moved as a whole: its median is {shown[0]}, and was {shown[1]}"
+
+    def _error(self, values: Floats) -> float:
+        """Of a difference of medians, in interquartile ranges."""
+        return STANDARD_ERRORS * math.sqrt(1 / len(values) + 1 / self.rows)
 
     def _validate_stored(self, width: int) -> None:
         super()._validate_stored(width)

@@ -59,7 +59,8 @@ def record_events(survey: Survey, cut: float) -> Iterator[Event]:
         _usual(track, np.nan_to_num(np.abs(jumps))), course.least_spread(SHIFT_WIDTH)
     )
     for peak, excess in _records(track, sizes, spread + rounding, 4 * SHIFT_WIDTH, claimed):
-        yield survey.shift(peak, SHIFT_WIDTH, cut + excess)
+        if (event := survey.shift(peak, SHIFT_WIDTH, cut + excess)).surprise:
+            yield event
 
 
 def _records(

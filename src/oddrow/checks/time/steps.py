@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 import polars as pl
 
-from oddrow.checks.time.events import Event, Survey
+from oddrow.checks.time.events import ABRUPT, Event, Survey
 from oddrow.checks.time.track import either
 
 WIDTHS = (8, 24, 72)
@@ -38,11 +38,12 @@ def step_events(survey: Survey, cut: float) -> Iterator[Event]:
         if share > 0.25:
             wandering = track.statistic(np.abs(steps), pl.col("x").quantile(share))
             errors = np.fmax(errors, wandering / NormalDist().inv_cdf((1 + share) / 2))
-        beyond = (1.5 * (third - second) - 0.5 * (fourth - first)) / (errors * np.sqrt(5))
-        sizes, sharing = survey.unshared(steps / errors)
-        peaks = np.flatnonzero(
-            (np.abs(sizes) > LEAST_ERRORS) & (beyond * np.sign(steps) > BEYOND_SLOPE)
+        abrupt = 1.5 * (third - second) - 0.5 * (fourth - first)
+        is_abrupt = abrupt * np.sign(steps) > np.maximum(
+            BEYOND_SLOPE * np.sqrt(5) * errors, ABRUPT * np.abs(steps)
         )
+        sizes, sharing = survey.unshared(steps / errors)
+        peaks = np.flatnonzero((np.abs(sizes) > LEAST_ERRORS) & is_abrupt)
         for peak in peaks[np.argsort(-np.abs(sizes[peaks]), kind="stable")].tolist():
             if claimed[track.around(peak, width, width)].any():
                 continue
