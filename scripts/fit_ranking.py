@@ -1,8 +1,10 @@
 """Fit the weights by which the default scan orders rows, `WEIGHTS` in checks/combiner.py.
 
-Each folder holds tasks as .npz files: rows `X`, and `y`, which is 1 for an outlier. A file is one
-table, and the folders count equally. The weights in the source come from ADBench's classical sets
-and from tables of Rdatasets in which 1 to 6% of the rows were taken from another class.
+Each folder holds tasks as .npz files: rows `X`, and `y`, which is 1 for an outlier. Tasks made
+from one table are named TABLE--ANYTHING.npz. The folders count equally.
+
+The weights in the source come from two folders: tables of Rdatasets in which 1 to 6% of the rows
+were taken from another class, and 23 of ADBench's classical sets.
 """
 
 import argparse
@@ -33,7 +35,10 @@ def leads_of(path: Path) -> Floats:
     detector = Auto().fit(cells)
     signals = detector.scan_.measure(Rows(detector.schema_, cells))[1]
     terms = detector.scan_.combiner.terms
-    standard = np.column_stack([terms[name].standardise(signals[name]) for name in WEIGHTS])
+    absent = np.zeros(len(cells))
+    standard = np.column_stack(
+        [terms[name].standardise(signals[name]) if name in terms else absent for name in WEIGHTS]
+    )
     outliers, others = (rng.choice(standard[each], PAIRS) for each in (is_outlier, ~is_outlier))
     return np.asarray(outliers - others)
 
@@ -49,9 +54,9 @@ def fit(leads: Floats, shares: Floats) -> Floats:
     return np.asarray(weights / weights.sum())
 
 
-def cross_validated(leads: Floats, shares: Floats) -> Floats:
-    """Each task's ROC-AUC, under weights that were fitted without it."""
-    areas, folds = np.empty(len(leads)), np.arange(len(leads)) % FOLDS
+def cross_validated(leads: Floats, shares: Floats, tables: list[str]) -> Floats:
+    """Each task's ROC-AUC, under weights that were fitted without its table."""
+    areas, folds = np.empty(len(leads)), np.unique(tables, return_inverse=True)[1] % FOLDS
     for fold in range(FOLDS):
         weights = fit(leads[folds != fold], shares[folds != fold])
         areas[folds == fold] = np.heaviside(leads[folds == fold] @ weights, 0.5).mean(axis=1)
@@ -66,7 +71,8 @@ def main() -> None:
     sizes = np.array([len(own) for own in paths])
     leads = np.array([leads_of(path) for own in paths for path in own])
     shares = np.repeat(1 / sizes, sizes)
-    areas = np.split(cross_validated(leads, shares), np.cumsum(sizes)[:-1])
+    tables = [path.stem.split("--")[0] for own in paths for path in own]
+    areas = np.split(cross_validated(leads, shares, tables), np.cumsum(sizes)[:-1])
     for folder, own in zip(folders, areas, strict=True):
         print(f"{folder.name}: cross-validated ROC-AUC {own.mean():.3f} over {len(own)} tasks")
     print("WEIGHTS =", dict(zip(WEIGHTS, fit(leads, shares).round(2).tolist(), strict=True)))

@@ -96,3 +96,15 @@ def test_a_new_subject_between_two_known_ones_is_not_judged(rng):
     model = oddrow.scan({"start": start, "arm": arm, "level": rng.normal(size=360)}).detector
     later = {"start": np.arange(1.0, 59), "arm": ["drug"] * 58, "level": np.zeros(58)}
     assert not oddrow.score(later, model).flagged.any()
+
+
+def test_a_wrong_label_does_not_get_its_number_mended(rng):
+    day = rng.integers(0, 7, 700)
+    names = np.array(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])[day]
+    day[6], names[6] = 1, "Sat"
+    (finding,) = oddrow.scan({"weekday": names, "number": day + 1}).explain()
+    assert (finding.row, set(finding.columns), finding.suggestions) == (
+        6,
+        {"weekday", "number"},
+        {},
+    )

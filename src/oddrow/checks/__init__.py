@@ -2,6 +2,7 @@
 
 from oddrow.checks.bands.check import Bands
 from oddrow.checks.base import Check
+from oddrow.checks.copula import Copula
 from oddrow.checks.density import ColumnDensity
 from oddrow.checks.labels.dependency import Dependency, KeyDependency
 from oddrow.checks.labels.pairing import RarePair
@@ -58,5 +59,6 @@ CHECKS: tuple[type[Check], ...] = (
     Groups,
     Relations,
     ColumnDensity,
+    Copula,
     Remoteness,
 )

@@ -10,7 +10,13 @@ from oddrow.checks.numbers.tails import Tail, fit_upper_tail
 from oddrow.support.arrays import Floats, Ints
 
 # Fitted across many tables by scripts/fit_ranking.py.
-WEIGHTS = {"wide distance": 0.3, "near distance": 0.35, "rarest cell": 0.35}
+WEIGHTS = {
+    "wide distance": 0.21,
+    "near distance": 0.24,
+    "rarest cell": 0.14,
+    "rarest number": 0.16,
+    "rank distance": 0.25,
+}
 # A signal that most rows share still has a spread: this share of its standard deviation.
 LEAST_SPREAD = 0.05
 # Rows that fail the same test equally are told apart by so small a share of their standing.

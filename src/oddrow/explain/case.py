@@ -61,6 +61,8 @@ def cases_in(evidence: list[Evidence], cut: float) -> list[Case]:
     if best < min(cut, max(each.surprise for each in evidence)) - SECOND_LOOK or not precise:
         precise, best = evidence, max(each.surprise for each in evidence)
     bar = min(best, cut - SECOND_LOOK)
+    strongest = [each for each in precise if each.surprise >= bar]
+    precise = [_with_doubted_groups(each, strongest) for each in precise]
     cases: list[Case] = []
     while len(cases) < MOST_CELLS and any(each.surprise >= bar for each in precise):
         suspicion = _suspicion(precise)
@@ -79,6 +81,24 @@ def cases_in(evidence: list[Evidence], cut: float) -> list[Case]:
         cases.append(Case(column, strong, weak, tuple(rivals)))
         precise = [each for each in precise if not _rests_on(each, column)]
     return cases
+
+
+def _with_doubted_groups(evidence: Evidence, others: list[Evidence]) -> Evidence:
+    """A value may be odd for its group because the row is in the wrong group, if another check
+    finds that cell at odds with this one.
+    """
+    if evidence.witness:
+        return evidence
+    own = {one.column for one in evidence.suspects}
+    given = {peers.column for peers in evidence.peers} - own
+    doubted = {
+        one.column: one
+        for other in others
+        if other.check != evidence.check and own <= {*other.compared}
+        for one in other.suspects
+        if one.column in given
+    }
+    return evidence._replace(suspects=(*evidence.suspects, *doubted.values()))
 
 
 def _suspicion(evidence: list[Evidence]) -> dict[str, float]:

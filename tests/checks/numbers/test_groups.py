@@ -2,9 +2,12 @@ import numpy as np
 from findings import flagged_rows, only_finding
 
 import oddrow
+from oddrow.checks import scan
+from oddrow.checks.numbers.groups import Groups
 
 
-def test_a_value_wrong_for_its_group(rng):
+def test_a_value_wrong_for_its_group(rng, monkeypatch):
+    monkeypatch.setattr(scan, "CHECKS", (Groups,))
     kind = rng.choice(["child", "adult"], 900)
     height = np.where(kind == "child", rng.normal(110, 6, 900), rng.normal(172, 8, 900)).round()
     kind[5], height[5] = "child", 175
