@@ -11,7 +11,7 @@ from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.support.arrays import Floats, Ints
-from oddrow.table.model import Issue
+from oddrow.table.model import Issue, Severity
 from oddrow.table.schema import Schema
 
 Counts: TypeAlias = dict[str | int, Ints]
@@ -33,6 +33,8 @@ class Check:
     learns_from_a_sample: ClassVar[bool] = False
     # The earlier checks whose word it takes for the cells that they vouch for.
     gives_way_to: ClassVar[tuple[str, ...]] = ()
+    # If many rows of a later batch fail it, they are one issue of this severity.
+    floods_as: ClassVar[Severity | None] = None
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

@@ -13,7 +13,9 @@ from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.purposes.settle import settle_purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
-from oddrow.checks.surprise import jointly
+from oddrow.checks.surprise import jointly, surprise_cut
+from oddrow.checks.time.drift import Drift
+from oddrow.checks.time.floods import Flood, flood_in
 from oddrow.checks.vouching import Vouchings
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue
@@ -59,7 +61,8 @@ class DefaultScan:
         strongest = np.zeros(len(rows))
         signals: dict[str, Floats] = {}
         for check, seen, vouchings in self._views(rows):
-            strongest = jointly(strongest, vouchings.surprise(check, seen), self.combiner.rows)
+            surprise = vouchings.surprise(check, seen) * self._flood(check, seen, vouchings).damping
+            strongest = jointly(strongest, surprise, self.combiner.rows)
             signals |= check.signals(seen)
         return strongest, signals
 
@@ -73,12 +76,18 @@ class DefaultScan:
         return list(dict.fromkeys(filter(None, found)))
 
     def issues(self, rows: Rows) -> list[Issue]:
-        return [issue for check, seen in self.views(rows) for issue in check.issues(seen)]
+        own = [issue for check, seen in self.views(rows) for issue in check.issues(seen)]
+        floods = [issue for view in self._views(rows) if (issue := self._flood(*view).issue)]
+        # Checks that are flooded at once mostly see the same change.
+        return own + sorted(floods, key=lambda each: (each.severity, -each.count))[:1]
 
     def evidence(self, rows: Rows, wanted: Ints, cut: float) -> list[Evidence | Defence]:
         """From each check, about those of the wanted rows that it has something to say on."""
         views = self._views(rows)
-        surprises = [vouchings.surprise(check, seen, wanted) for check, seen, vouchings in views]
+        surprises = [
+            vouchings.surprise(check, seen, wanted) * self._flood(check, seen, vouchings).damping
+            for check, seen, vouchings in views
+        ]
         least = HEARD_SHARE * np.minimum(np.max(surprises, axis=0, initial=0), cut)
         found: list[Evidence | Defence] = []
         for (check, seen, vouchings), surprise in zip(views, surprises, strict=True):
@@ -90,6 +99,10 @@ class DefaultScan:
     def views(self, rows: Rows) -> Iterator[tuple[Check, Rows]]:
         """Each check that can run, with the rows as it sees them."""
         return ((check, seen) for check, seen, _ in self._views(rows))
+
+    def _flood(self, check: Check, rows: Rows, vouchings: Vouchings) -> Flood:
+        drift = next((each for each in self.checks if isinstance(each, Drift)), None)
+        return flood_in(check, rows, vouchings, drift, surprise_cut(self.combiner.rows))
 
     def _views(self, rows: Rows) -> list[tuple[Check, Rows, Vouchings]]:
         def views() -> Iterator[tuple[Check, Rows, Vouchings]]:

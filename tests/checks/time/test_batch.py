@@ -128,3 +128,16 @@ def test_an_update_welcomes_a_new_category_and_refuses_a_broken_batch(model, bat
     assert flagged(oddrow.score(later, moving)) == [5]
     moving.update(with_cell(batch, range(0, 600, 20), "shop", "Online"))
     assert flagged(oddrow.score(later, moving)) == []
+
+
+def test_a_relation_that_many_later_rows_break_is_one_fault():
+    def with_postage(month):
+        rng = np.random.default_rng(month)
+        rows = orders(rng, month)
+        return rows.with_columns(postage=(rows["weight"] / 7 + rng.normal(0, 0.03, 600)).round(3))
+
+    later = with_postage(2)
+    later = with_cell(later, range(200), "postage", later["postage"][200:400])
+    result = oddrow.score(later, oddrow.scan(with_postage(1)).detector)
+    (fault,) = result.faults
+    assert len(fault.rows) > 150 and max(fault.rows) < 200 and len(flagged(result)) < 15

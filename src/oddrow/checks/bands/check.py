@@ -39,6 +39,7 @@ class Bands(Check):
     rows: int
 
     name = "band"
+    gives_way_to = ("batch", "drift")
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

@@ -44,6 +44,7 @@ BORNE_OUT = 2.5
 class Groups(TailCheck):
     name = "group"
     gives_way_to = ("batch", "drift", "history")
+    floods_as = "fault"
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

@@ -34,6 +34,7 @@ class Relations(TailCheck):
 
     name = "relation"
     gives_way_to = ("batch", "drift")
+    floods_as = "fault"
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

@@ -64,6 +64,7 @@ class Remoteness(Check):
 
     name = "remoteness"
     gives_way_to = ("batch", "drift", "history")
+    floods_as = "note"
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:

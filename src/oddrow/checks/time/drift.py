@@ -117,7 +117,8 @@ class Drift(Check):
         movements = (Movement.fit(rows, column) for column in numbers)
         renewing = (column for column in range(len(rows.names)) if _renews(rows, column))
         rising = {
-            rows.names[at]: _rising(rows, at) for at in np.flatnonzero(rows.schema.is_category)
+            rows.names[at]: _rising(rows, at)
+            for at in np.flatnonzero(rows.schema.is_category).tolist()
         }
         welcome = {name: labels for name, labels in rising.items() if labels}
         return cls(tuple(filter(None, movements)), tuple(renewing), first, last, last, welcome)

@@ -357,7 +357,7 @@ def _quantiles(values: Floats) -> Floats:
         return np.full(len(LEVELS), np.nan)
     ordered = np.sort(values).clip(-1e150, 1e150)
     # The outermost values may be the very outliers.
-    return ordered[np.rint(LEVELS.clip(0.005, 0.995) * (len(ordered) - 1)).astype(int)]
+    return np.asarray(ordered[np.rint(LEVELS.clip(0.005, 0.995) * (len(ordered) - 1)).astype(int)])
 
 
 def _width(quantiles: Floats) -> float:

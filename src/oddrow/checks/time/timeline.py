@@ -46,7 +46,7 @@ def ticks_of(moments: Floats, step: float) -> Floats:
     """Steps since the first moment. Those that are nearly whole are made so."""
     ticks = (moments - moments.min(initial=np.inf)) / step
     whole = np.rint(ticks)
-    return np.where(np.abs(ticks - whole) < ON_THE_BEAT, whole, ticks)
+    return np.asarray(np.where(np.abs(ticks - whole) < ON_THE_BEAT, whole, ticks))
 
 
 def entity_name(rows: Rows, row: int) -> str:

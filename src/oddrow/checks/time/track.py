@@ -31,22 +31,22 @@ class Track:
     @cached_property
     def before(self) -> Ints:
         """How many points of its entity precede each point."""
-        return np.arange(len(self)) - self.spread(self.starts)
+        return np.asarray(np.arange(len(self)) - self.spread(self.starts))
 
     @cached_property
     def after(self) -> Ints:
-        return self.spread(self.lengths) - 1 - self.before
+        return np.asarray(self.spread(self.lengths) - 1 - self.before)
 
     @cached_property
     def moments(self) -> Ints:
         """The rank of each point's tick among those of all entities."""
         return pl.Series(self.ticks).rank("dense").to_numpy().astype(np.int64) - 1
 
-    def spread(self, by_entity: np.ndarray) -> np.ndarray:  # type: ignore[type-arg]
+    def spread(self, by_entity: np.ndarray) -> np.ndarray:
         """From a number for each entity to one for each point."""
         return np.repeat(by_entity, self.lengths)
 
-    def total(self, by_point: np.ndarray) -> Floats:  # type: ignore[type-arg]
+    def total(self, by_point: np.ndarray) -> Floats:
         """The sum over each entity."""
         return np.asarray(np.add.reduceat(by_point, self.starts, dtype=float))
 
@@ -82,7 +82,7 @@ class Track:
             point - min(before, self.before[point]), point + min(after, self.after[point]) + 1
         )
 
-    def take(self, points: np.ndarray | slice) -> "Track":  # type: ignore[type-arg]
+    def take(self, points: np.ndarray | slice) -> "Track":
         return Track(self.entities[points], self.ticks[points], self.values[points])
 
     def of(self, values: Floats) -> "Track":
