@@ -70,3 +70,11 @@ def test_zeros_that_agree_are_no_code(rng):
     calls[:2] = minutes[:2] = 0
     result = oddrow.scan({"calls": calls, "minutes": minutes})
     assert not result.faults and not accused_rows(result)
+
+
+def test_clock_times_written_as_numbers_wrap(rng):
+    leaves = rng.integers(6 * 60, 23 * 60 + 30, 3000)
+    arrives = (leaves + rng.integers(20, 45, 3000)) % 1440
+    table = {"leave_time": leaves, "arrive_time": arrives}
+    result = oddrow.scan({name: each // 60 * 100 + each % 60 for name, each in table.items()})
+    assert (arrives < 60).any() and not result.flagged.any()

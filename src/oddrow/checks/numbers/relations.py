@@ -66,7 +66,15 @@ class Relations(TailCheck):
                 )
                 row, surprise = int(wanted[place]), float(surprises[place])
                 oddity, count = "does not fit its row", int(test.summaries[0, COUNT])
-                yield Evidence(row, self.name, surprise, oddity, suspects, peer_count=count)
+                yield Evidence(
+                    row,
+                    self.name,
+                    surprise,
+                    oddity,
+                    suspects,
+                    peer_count=count,
+                    company=test.strays(),
+                )
 
     def _relief(self, rows: Rows, column: int, mended_values: Floats) -> Floats:
         """How much less surprising the rows are, in the other tests too, with one cell mended."""

@@ -109,7 +109,9 @@ def _wild(falling: Floats, above: int, limit: int, prior: float, floor: float) -
     if limit < FEWEST_OUTERMOST or len(inner) < 2 * limit:
         return math.inf
     scale = float(inner[0] - inner[-1]) / math.log(1 + (len(inner) - 1) / limit)
-    return float(inner[0]) + WILD * max(scale, floor, prior * LEAST_SCALE)
+    wild = float(inner[0]) + WILD * max(scale, floor, prior * LEAST_SCALE)
+    # So many that they fill the outermost ranks are a population, of which more may lie within.
+    return math.inf if falling[limit // 2] > wild else wild
 
 
 def _usual_excess(ordered: Floats, median: float, above: int, limit: int) -> float:

@@ -241,18 +241,19 @@ class _Search:
         count, entities = len(codes), int(codes.max()) + 1
         if count < (2 if self._is_label(names) else 5) * entities or not self._is_unique(codes):
             return False
+        order = np.lexsort((self.times, codes))
+        has_beat = _is_even(np.diff(self.distinct[self.times[order]])[np.diff(codes[order]) == 0])
         if is_single:
             # Devices that each keep their own beat.
-            order = np.lexsort((self.times, codes))
-            steps = np.diff(self.distinct[self.times[order]])[np.diff(codes[order]) == 0]
-            return self._is_label(names) and _is_even(steps)
+            return self._is_label(names) and has_beat
         if count >= max(DENSE * entities, 1.5) * len(self.distinct):
             return True
         # Any fine label keeps a few rows apart by chance, unless it is known to be an entity.
         is_named = len(names) == 1 and names_a_label(names[0])
         pairs = [np.square(np.bincount(each)).sum() - count for each in (codes, self.times)]
         by_chance = pairs[0] * float(pairs[1]) / (2 * count**2)
-        is_telling = by_chance > 10 * (self._repeats(codes) + 1)
+        # An aircraft is in one place at a time, but its flights are events and no series.
+        is_telling = by_chance > 10 * (self._repeats(codes) + 1) and (has_beat or is_named)
         return self._is_label(names) and (is_telling or (is_named and count >= 5 * entities))
 
     def _is_label(self, names: tuple[str, ...]) -> bool:

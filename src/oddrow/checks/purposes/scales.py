@@ -5,23 +5,27 @@ import math
 import numpy as np
 
 from oddrow.checks.purposes.model import Circle, Purpose
-from oddrow.checks.purposes.vocabulary import ANGLES, words
+from oddrow.checks.purposes.vocabulary import ANGLES, CLOCKS, words
 from oddrow.checks.rows import Rows
+from oddrow.space.sampling import skim
 
 # Arithmetic in double precision, and writing it out, leaves this many digits intact.
 SOUND_DIGITS = 13
+DEGREES = 360.0
+# So many numbers would not all end below 60 by chance.
+TELLING_TIMES = 20
 
 
 def find_circles(sample: Rows, purposes: dict[str, Purpose]) -> dict[str, Circle]:
     """Clock times and angles that reach both ends of their scale, cut opposite to their mean."""
     circles = {}
     for at, column in enumerate(sample.schema.columns):
-        is_angle = column.kind == "number" and not ANGLES.isdisjoint(words(column.name))
-        is_angle = column.purpose == "angle" if column.purpose else is_angle
-        if purposes[column.name] == "code" or not (is_angle or column.kind == "time"):
+        period = None if purposes[column.name] in ("code", "time") else _period(sample, at)
+        if period is None:
             continue
-        values, period = sample.ordered(at), 360.0 if is_angle else 1.0
-        start = -180.0 if is_angle and (values < 0).sum() > (values > 180).sum() else 0.0
+        values = sample.ordered(at)
+        is_signed = period == DEGREES and (values < 0).sum() > (values > period / 2).sum()
+        start = -period / 2 if is_signed else 0.0
         inside = values[(values >= start) & (values <= start + period)]
         if len(inside) <= 0.95 * len(values) or inside[-1] - inside[0] < period / 2:
             continue
@@ -29,6 +33,21 @@ def find_circles(sample: Rows, purposes: dict[str, Purpose]) -> dict[str, Circle
         seam = start + (float(mean) + period / 2 - start) % period
         circles[column.name] = Circle(start, period, seam)
     return circles
+
+
+def _period(sample: Rows, at: int) -> float | None:
+    """Of degrees, of a time of day, or of one that is written as a number, such as 2359."""
+    column, said = sample.schema.columns[at], words(sample.names[at])
+    if column.kind != "number" or column.purpose not in (None, "angle"):
+        # A duration can pass a day.
+        return 1.0 if column.kind == "time" and not (sample.ordered(at) > 1).any() else None
+    if column.purpose or not CLOCKS.isdisjoint(said):
+        values = skim(sample.by_column[at], 500)
+        minutes = values[values >= 100] % 100
+        is_telling = (values > DEGREES).sum() >= TELLING_TIMES
+        if is_telling and np.isin(minutes, range(60)).mean() > 0.99:
+            return 2400.0
+    return DEGREES if column.purpose or not ANGLES.isdisjoint(said) else None
 
 
 def noisy_decimals(sample: Rows) -> dict[str, int]:

@@ -21,6 +21,7 @@ NUMBERINGS = vocabulary("no nr num number")
 LABEL_ENDINGS = ("zip", "code", "fips", "phone")
 # So is "id", as in "studyid", but for the ordinary words that end in it.
 ORDINARY_IDS = ("aid", "acid", "lid", "uid", "oid", "pid", "bid", "rid", "mid", "kid", "vid")
+CLOCKS = vocabulary("time clock hhmm")
 ANGLES = vocabulary("heading bearing direction dir azimuth angle aspect longitude lon lng long")
 
 
