@@ -17,7 +17,10 @@ from oddrow.checks.purposes.running_time import with_running_time
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.checks.time.deliveries import Deliveries
+from oddrow.checks.time.eras import eras_of
+from oddrow.checks.time.label_norms import LabelNorm
 from oddrow.checks.time.norms import Change, Norm
+from oddrow.checks.time.number_norms import NumberNorm
 from oddrow.checks.time.timeline import Timeline, moments_of
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue
@@ -40,7 +43,7 @@ BATCH_KINDS = frozenset(
 LATER_BATCH = "a later batch as a whole"
 
 
-class Survey(NamedTuple):
+class Outcome(NamedTuple):
     """`within` judges the columns that have moved by the batch's own values."""
 
     changes: list[Change]
@@ -70,7 +73,7 @@ class Batch(Check):
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        norms = tuple(Norm.fit(rows, column) for column in range(len(rows.names)))
+        norms = tuple(_norm(rows, column) for column in range(len(rows.names)))
         return cls(norms, Deliveries.of(rows), _latest(rows, -np.inf))
 
     def updated(self, rows: Rows) -> Self:
@@ -79,30 +82,30 @@ class Batch(Check):
         return replace(self, norms=norms, deliveries=deliveries, last=last)
 
     def surprise(self, rows: Rows) -> Floats:
-        within = self._survey(rows).within
+        within = self._outcome(rows).within
         return np.zeros(len(rows)) if within is None else within.surprise(rows)
 
     def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
-        if within := self._survey(rows).within:
+        if within := self._outcome(rows).within:
             yield from within.evidence(rows, wanted)
 
     def issues(self, rows: Rows) -> Iterator[Issue]:
-        changes, repeat, _ = self._survey(rows)
+        changes, repeat, _ = self._outcome(rows)
         yield from [repeat] if repeat else ()
-        yield from (each.issue for each in changes if each.issue.kind)
+        yield from (each.issue for each in changes if each.issue)
 
     def set_aside(self, rows: Rows) -> Iterator[tuple[Ints, int]]:
-        changes = self._survey(rows).changes
-        return ((each.cells, each.column) for each in changes if each.issue.severity == "fault")
+        changes = self._outcome(rows).changes
+        return ((each.cells, each.column) for each in changes if each.is_fault)
 
     def vouches_for(self, rows: Rows) -> Iterator[tuple[Ints, int]]:
-        changes = self._survey(rows).changes
-        return ((each.cells, each.column) for each in changes if each.issue.severity == "note")
+        changes = self._outcome(rows).changes
+        return ((each.cells, each.column) for each in changes if not each.is_fault)
 
-    def _survey(self, rows: Rows) -> Survey:
-        def survey() -> Survey:
+    def _outcome(self, rows: Rows) -> Outcome:
+        def compare() -> Outcome:
             if not rows.is_whole or self.deliveries.are_fitted(rows):
-                return Survey([])
+                return Outcome([])
             is_later = not (moments_of(rows) < self.last).mean() > 0.5
             changes = [change for each in self.norms for change in each.changes(rows, is_later)]
             # A column that merely drifts is judged by its history, if the rows have one.
@@ -110,13 +113,13 @@ class Batch(Check):
             tests = [
                 test
                 for each in changes
-                if each.has_moved and (each.issue.severity == "fault" or not has_history)
+                if each.has_moved and (each.is_fault or not has_history)
                 for test in column_tests(rows, each.column)
             ]
             within = ColumnRange(sharing_allowance(tests), False) if tests else None
-            return Survey(changes, self.deliveries.repeat(rows), within)
+            return Outcome(changes, self.deliveries.repeat(rows), within)
 
-        return rows.remember((self.name, id(self)), survey)
+        return rows.remember((self.name, id(self)), compare)
 
 
 @dataclass(frozen=True)
@@ -142,6 +145,16 @@ class BatchWatch:
 
     def issues(self, rows: Rows) -> list[Issue]:
         return list(self.batch.issues(rows.under(self.purposes)))
+
+
+def _norm(rows: Rows, column: int) -> Norm:
+    plain, kind = Norm.plain(rows, column), rows.schema.columns[column].kind
+    eras = (rows.by_column[column][era] for era in eras_of(rows))
+    parts = [own for era in eras if len(own := era[~np.isnan(era)])]
+    if parts and kind == "text":
+        return LabelNorm.of(plain, parts, len(rows.schema.levels[column]))
+    is_ordering = rows.purposes.of.get(rows.names[column]) in ("time", "entity")
+    return NumberNorm.of(plain, parts) if parts and kind == "number" and not is_ordering else plain
 
 
 def _latest(rows: Rows, before: float) -> float:
