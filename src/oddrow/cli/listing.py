@@ -28,7 +28,7 @@ def print_result(result: "Result") -> None:
     flagged, cut = len(result.flagged_rows), result.cut
     source = f"{result.table.source.name}: " if result.table.source else ""
     is_blind = result.blind_spots
-    faults = len(result.faults)
+    faults = len(told_once(result.faults))
     outcome = f"{flagged:,} flagged" if flagged or is_blind or faults else "none stands out"
     outcome += f", {faults:,} fault{'s' * (faults > 1)} in the table as a whole" if faults else ""
     say((f"{source}{result.row_count:,} rows, {outcome}", "bold"))

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 import oddrow
-from oddrow.checks.labels.decisions import Decision
+from oddrow.checks.labels.decisions import Determination
 from oddrow.checks.rows import Rows
 from oddrow.table.schema import Schema
 
@@ -25,7 +25,7 @@ def orders(rng, count=3000):
 def test_a_decision_matches_plain_counting(rng):
     cells = rng.integers(0, [40, 3], (200, 2)).astype(float)
     cells[rng.random((200, 2)) < 0.1] = np.nan
-    decision = Decision.fit(Rows(Schema.of_numbers(2), cells), "x0", "x1")
+    decision = Determination.fit(Rows(Schema.of_numbers(2), cells), "x0", "x1")
     for key, value, size, agreeing in zip(
         decision.keys, decision.values, *decision.counts, strict=True
     ):

@@ -167,3 +167,10 @@ def test_a_frame_of_numbers_has_a_time_if_it_is_named(rng):
     frame = pl.DataFrame({"n": np.arange(200.0), "x": np.arange(200) + rng.normal(0, 0.3, 200)})
     frame[80, "x"] += 9
     assert np.flatnonzero(oddrow.Auto(time="n").fit(frame).flagged_).tolist() == [80]
+
+
+def test_dates_that_lie_scattered_past_an_abrupt_end():
+    rng = np.random.default_rng(0)
+    days = np.r_[np.arange(20, 32) * 365, -rng.exponential(3000, 2500).astype(int)]
+    table = {"issued": np.datetime64("2015-01-01") + days, "pages": rng.normal(300, 40, len(days))}
+    assert oddrow.scan(table).flagged[:12].all()

@@ -27,7 +27,7 @@ EXPLAINED, FEWEST_EXPLAINED = 0.7, 3
 
 
 @dataclass(frozen=True)
-class Decision:
+class Determination:
     """Of the `counts[0, g]` rows whose `key` is `keys[g]`, `counts[1, g]` have `values[g]` in
     `column`, and no other value is commoner.
     """
@@ -39,7 +39,7 @@ class Decision:
     counts: Ints
 
     @classmethod
-    def fit(cls, rows: Rows, key: str, column: str) -> "Decision":
+    def fit(cls, rows: Rows, key: str, column: str) -> "Determination":
         keys = rows.remember(("keys", key), lambda: _repeated(cells_of(rows, key)))
         draft = cls(key, column, keys, np.full(len(keys), np.nan), np.empty((2, 0), np.int64))
         groups, cells = draft.groups(rows), cells_of(rows, column)
@@ -124,7 +124,7 @@ def _repeated(cells: Floats) -> Floats:
     return values[counts > 1]
 
 
-def find_decisions(study: Study, keys: list[str], columns: list[str]) -> list[Decision]:
+def find_decisions(study: Study, keys: list[str], columns: list[str]) -> list[Determination]:
     """Pairs of rows that share a key seldom differ in a column that it decides."""
     keys, columns = keys[:MOST_KEYS], columns[:MOST_COLUMNS]
     if not keys or not columns or len(study.rows) < BELIEVED:
@@ -151,12 +151,14 @@ def find_decisions(study: Study, keys: list[str], columns: list[str]) -> list[De
             if columns[at] != key and not {key, columns[at]} <= dates
         ]
     most = int(np.clip(MOST_RULE_CELLS // len(study.rows), 20, MOST_RULES))
-    fitted = (Decision.fit(study.rows, key, column) for _, key, column in sorted(candidates)[:most])
+    fitted = (
+        Determination.fit(study.rows, key, column) for _, key, column in sorted(candidates)[:most]
+    )
     strong = (each for each in fitted if each.strength >= BELIEVED / 2)
     return [each for each in strong if not _has_exceptions(each, study.rows)]
 
 
-def _has_exceptions(decision: Decision, rows: Rows) -> bool:
+def _has_exceptions(decision: Determination, rows: Rows) -> bool:
     """Whether its breaches are too many or too alike to be slips, as those of one branch are."""
     if decision.breaches < FEWEST_EXPLAINED:
         return False

@@ -9,7 +9,7 @@ import numpy as np
 
 from oddrow.checks.base import Check, Counts
 from oddrow.checks.evidence import Evidence, Peers, Suspect, Witness
-from oddrow.checks.labels.decisions import BELIEVED, Decision, cells_of, find_decisions
+from oddrow.checks.labels.decisions import BELIEVED, Determination, cells_of, find_decisions
 from oddrow.checks.labels.levels import Levels, unscored_columns
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
@@ -31,7 +31,7 @@ DECIDED_WEIGHT = 1.2
 
 @dataclass(frozen=True)
 class Dependency(Check):
-    decisions: tuple[Decision, ...]
+    decisions: tuple[Determination, ...]
     cut: float
 
     name = "dependency"
@@ -56,7 +56,7 @@ class Dependency(Check):
         return surprise
 
     def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
-        broken: dict[int, list[Decision]] = defaultdict(list)
+        broken: dict[int, list[Determination]] = defaultdict(list)
         kept: dict[str, Ints] = defaultdict(lambda: np.zeros(len(rows), np.int64))
         for each in self.decisions:
             for row in np.intersect1d(_breaches(each, rows), wanted).tolist():
@@ -71,11 +71,11 @@ class Dependency(Check):
             for each in decisions:
                 yield self._evidence(each, rows, row, conflicts, int(kept[each.key][row]))
 
-    def _level(self, decision: Decision) -> float:
+    def _level(self, decision: Determination) -> float:
         return self.cut + min(float(np.log10(max(decision.strength, 1) / BELIEVED)), CERTAIN - 1)
 
     def _evidence(
-        self, decision: Decision, rows: Rows, row: int, conflicts: Counter[str], kept: int
+        self, decision: Determination, rows: Rows, row: int, conflicts: Counter[str], kept: int
     ) -> Evidence:
         """`conflicts` counts the cells that each one clashes with; `kept` bear the key out."""
         key, column, group = decision.key, decision.column, decision.groups(rows)[row]
@@ -151,12 +151,14 @@ class KeyDependency(Check):
 
     def _among(self, rows: Rows) -> Dependency:
         def fit() -> Dependency:
-            return Dependency(tuple(Decision.fit(rows, *pair) for pair in self.pairs), self.cut)
+            return Dependency(
+                tuple(Determination.fit(rows, *pair) for pair in self.pairs), self.cut
+            )
 
         return rows.remember(self.name, fit)
 
 
-def _breaches(decision: Decision, rows: Rows) -> Ints:
+def _breaches(decision: Determination, rows: Rows) -> Ints:
     is_judged, agrees = decision.compare(rows)
     if not len(found := np.flatnonzero(is_judged & ~agrees)):
         return found
@@ -168,7 +170,7 @@ def _breaches(decision: Decision, rows: Rows) -> Ints:
     return found[is_breach]
 
 
-def _is_slip(decision: Decision, rows: Rows, row: int) -> bool:
+def _is_slip(decision: Determination, rows: Rows, row: int) -> bool:
     """Whether a breach can be no real exception or change."""
     groups, cells = decision.groups(rows), cells_of(rows, decision.column)
     size, agreeing = decision.counts[:, groups[row]]

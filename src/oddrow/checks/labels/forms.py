@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from oddrow.checks.evidence import Witness
+from oddrow.checks.labels.cell_check import SHARED_FROM, Doubt, DoubtfulCells
 from oddrow.checks.labels.edits import near_pairs
 from oddrow.checks.labels.levels import Levels
-from oddrow.checks.labels.marks import SHARED_FROM, Doubt, Marks
 from oddrow.checks.labels.shapes import loose, pattern_of, shape_of, shapes_of
 from oddrow.checks.rows import Rows
 from oddrow.support.arrays import Ints
@@ -52,7 +52,7 @@ class Counting(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Form:
+class ValueForm:
     """What a column's values look like: an `address`, or else one of some `shapes`.
 
     In careless text, `rarer_shapes` are real too: they recur as no typo does.
@@ -67,7 +67,7 @@ class Form:
     rarer_shapes: tuple[str, ...] = ()
 
     @classmethod
-    def fit(cls, rows: Rows, column: Column, sampled: Ints) -> "Form | None":
+    def fit(cls, rows: Rows, column: Column, sampled: Ints) -> "ValueForm | None":
         if column.role == "category" and 0 < len(column.labels) < FEWEST_VALUES:
             return None
         picked = sampled[:: -(-len(sampled) // LEARNED_ROWS)]
@@ -91,7 +91,7 @@ class Form:
     @classmethod
     def _of_shapes(
         cls, name: str, values: pl.Series, counts: list[int], shapes: list[str], is_loose: bool
-    ) -> "Form | None":
+    ) -> "ValueForm | None":
         rows: Counter[str] = Counter()
         for shape, count in zip(shapes, counts, strict=True):
             rows[shape] += count
@@ -137,13 +137,13 @@ class Form:
         ]
         return cls(name, None, tuple(usual), is_loose, is_careless, counters, tuple(sorted(rarer)))
 
-    def marks(self, rows: Rows) -> Marks:
+    def doubtful(self, rows: Rows) -> DoubtfulCells:
         pattern = (
             ADDRESSES[self.address] if self.address else pattern_of(self.shapes, self.is_loose)
         )
         odd = (~_written(rows, self.column).str.contains(pattern)).arg_true().to_numpy()
         if not len(odd):
-            return Marks.of(self.column, Levels(pl.Series(), odd), {})
+            return DoubtfulCells.of(self.column, Levels(pl.Series(), odd), {})
         holders, cells = _filled(rows, self.column, odd.astype(np.int64))
         levels = Levels.of_series(cells.set(cells.str.contains(pattern), None))
         is_read = any(
@@ -153,8 +153,8 @@ class Form:
         if len(holders) > max(SHARED_FROM, CARELESS_SHARE * len(rows)):
             # So many in a later batch are a new format, and no slips.
             doubts = {at: each._replace(witness=None) for at, each in doubts.items()}
-        marks = Marks.of(self.column, levels, doubts)
-        return marks._replace(rows=holders[marks.rows])
+        cells = DoubtfulCells.of(self.column, levels, doubts)
+        return cells._replace(rows=holders[cells.rows])
 
     def _doubts(self, strays: list[str], is_read: bool) -> dict[int, Doubt]:
         """A date that `is_read` in another format is fine. One that lacks a character is not."""

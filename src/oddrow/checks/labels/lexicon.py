@@ -12,7 +12,7 @@ from oddrow.checks.labels.edits import Edit, Kind, edit_between, near_pairs
 from oddrow.support.arrays import Ints
 
 
-class Bar(NamedTuple):
+class Strictness(NamedTuple):
     """The shortest word, and how many times commoner it must be than its variant."""
 
     letters: int
@@ -21,13 +21,13 @@ class Bar(NamedTuple):
 
 # Slips that are plain even alone. Real words seldom differ by a swap or a doubled letter, and often
 # in their first or last letter.
-PLAIN: dict[Kind, Bar] = {
-    "swap": Bar(4, 2),
-    "doubling": Bar(4, 2),
-    "spacing": Bar(6, 2),
-    "inner": Bar(5, 2),
-    "replacement": Bar(5, 8),
-    "edge": Bar(6, 8),
+PLAIN: dict[Kind, Strictness] = {
+    "swap": Strictness(4, 2),
+    "doubling": Strictness(4, 2),
+    "spacing": Strictness(6, 2),
+    "inner": Strictness(5, 2),
+    "replacement": Strictness(5, 8),
+    "edge": Strictness(6, 8),
 }
 FEWEST_OF_MEANT = 4
 # In carelessly typed text, any near variant of a value this many times as common is a slip.

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from oddrow.checks.evidence import Witness
+from oddrow.checks.labels.cell_check import Doubt
 from oddrow.checks.labels.levels import rows_in_words
 from oddrow.checks.labels.lexicon import DWARFED, FEWEST_OF_MEANT, Lexicon, Slip
-from oddrow.checks.labels.marks import Doubt
 from oddrow.checks.labels.vocabulary import Vocabulary, words_in
 from oddrow.support.arrays import Ints
 

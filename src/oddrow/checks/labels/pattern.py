@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from oddrow.checks.labels.forms import Form
-from oddrow.checks.labels.marks import CellCheck, Marks
+from oddrow.checks.labels.cell_check import CellCheck, DoubtfulCells
+from oddrow.checks.labels.forms import ValueForm
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
@@ -15,7 +15,7 @@ from oddrow.table.schema import Schema
 
 @dataclass(frozen=True)
 class Pattern(CellCheck):
-    forms: tuple[Form, ...]
+    forms: tuple[ValueForm, ...]
 
     name = "pattern"
     oddity = "a value of another shape"
@@ -24,12 +24,12 @@ class Pattern(CellCheck):
     @classmethod
     def learn(cls, study: Study) -> Self | None:
         columns = _columns(study.schema, "text") if study.rows.table is not None else []
-        fitted = (Form.fit(study.rows, each, study.sampled) for each in columns)
+        fitted = (ValueForm.fit(study.rows, each, study.sampled) for each in columns)
         forms = tuple(each for each in fitted if each)
         return cls(forms).settled(study) if forms else None
 
-    def _marks(self, rows: Rows) -> Iterator[Marks]:
-        return (each.marks(rows) for each in self.forms)
+    def _doubtful_cells(self, rows: Rows) -> Iterator[DoubtfulCells]:
+        return (each.doubtful(rows) for each in self.forms)
 
 
 @dataclass(frozen=True)
@@ -51,15 +51,15 @@ class DatePattern(CellCheck):
     def missed(cls, schema: Schema, purposes: Purposes) -> str | None:
         return "dates that lack a digit" if _columns(schema, "date") else None
 
-    def _marks(self, rows: Rows) -> list[Marks]:
+    def _doubtful_cells(self, rows: Rows) -> list[DoubtfulCells]:
         return rows.remember_with_table((self.name, *rows.names), lambda: list(self._search(rows)))
 
-    def _search(self, rows: Rows) -> Iterator[Marks]:
+    def _search(self, rows: Rows) -> Iterator[DoubtfulCells]:
         for column in _columns(rows.schema, "date"):
             if column.name in rows.names:
                 days = rows.by_column[rows.names.index(column.name)]
-                if form := Form.fit(rows, column, days.argsort()):
-                    yield form.marks(rows)
+                if form := ValueForm.fit(rows, column, days.argsort()):
+                    yield form.doubtful(rows)
 
 
 def _columns(schema: Schema, kind: Kind) -> list[Column]:

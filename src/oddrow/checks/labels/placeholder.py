@@ -7,8 +7,8 @@ from typing import Literal, Self, TypeAlias
 import polars as pl
 
 from oddrow.checks.evidence import Witness
+from oddrow.checks.labels.cell_check import CellCheck, Doubt, DoubtfulCells
 from oddrow.checks.labels.levels import Levels, categories, free_text
-from oddrow.checks.labels.marks import CellCheck, Doubt, Marks
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 
@@ -60,7 +60,7 @@ class Placeholder(CellCheck):
                 columns[name] = _holding(len(counts), int(counts.sum()))
         return cls(columns).settled(study) if columns else None
 
-    def _marks(self, rows: Rows) -> Iterator[Marks]:
+    def _doubtful_cells(self, rows: Rows) -> Iterator[DoubtfulCells]:
         for name, holding in self.columns.items():
             text = rows.text(name)
             if text is None:
@@ -70,7 +70,7 @@ class Placeholder(CellCheck):
             if len(found := tested.filter(_matches(tested, *_PLACEHOLDERS[holding]))):
                 levels = Levels.of_series(text.set(~text.is_in(found.implode()), None))
                 doubts = map(_doubt, levels.values, _matches(levels.values, _IGNORANCE))
-                yield Marks.of(name, levels, dict(enumerate(doubts)))
+                yield DoubtfulCells.of(name, levels, dict(enumerate(doubts)))
 
 
 def _holding(values: int, rows: int) -> Holding:

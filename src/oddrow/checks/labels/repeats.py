@@ -10,6 +10,7 @@ import polars as pl
 
 from oddrow.checks.base import Check
 from oddrow.checks.evidence import Evidence, Suspect, Witness
+from oddrow.checks.labels.cell_check import SHARED_FROM
 from oddrow.checks.labels.copies import (
     FEWEST_COLUMNS,
     NO_TWINS,
@@ -20,7 +21,6 @@ from oddrow.checks.labels.copies import (
     find_twins,
 )
 from oddrow.checks.labels.levels import unscored_columns
-from oddrow.checks.labels.marks import SHARED_FROM
 from oddrow.checks.purposes.key import names_rows, row_hashes
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from oddrow.checks.base import Counts
+from oddrow.checks.labels.cell_check import SHARED_FROM, CellCheck, Doubt, DoubtfulCells
 from oddrow.checks.labels.levels import Levels, categories, free_text
-from oddrow.checks.labels.marks import SHARED_FROM, CellCheck, Doubt, Marks
 from oddrow.checks.labels.misspellings import Spellings, careless_columns
 from oddrow.checks.labels.support import supported
 from oddrow.checks.purposes.model import Purposes
@@ -45,13 +45,13 @@ class SpeltColumn:
         found = known.doubts(known.values, np.maximum(self.counts, 1), self.is_careless)
         return {at: doubt for at, doubt in found.items() if at not in self.genuine}
 
-    def marks(self, rows: Rows) -> Marks:
+    def doubtful(self, rows: Rows) -> DoubtfulCells:
         levels, known = Levels.of(rows, self.name), len(self.levels)
         doubts = self.doubts
         if len(unseen := levels.values[known:]):
             found = self.spellings.doubts(unseen, np.ones(len(unseen), np.int64), self.is_careless)
             doubts = doubts | {known + at: doubt for at, doubt in found.items()}
-        return Marks.of(self.name, levels, doubts)
+        return DoubtfulCells.of(self.name, levels, doubts)
 
     def _validate_stored(self, width: int) -> None:
         require_shape((len(self.levels),), self.counts)
@@ -78,8 +78,8 @@ class Spelling(CellCheck):
                 columns.append(SpeltColumn(name, levels, known.counts, name in careless, genuine))
         return cls(tuple(columns)).settled(study) if columns else None
 
-    def _marks(self, rows: Rows) -> Iterator[Marks]:
-        return (each.marks(rows) for each in self.columns)
+    def _doubtful_cells(self, rows: Rows) -> Iterator[DoubtfulCells]:
+        return (each.doubtful(rows) for each in self.columns)
 
     def count(self, rows: Rows) -> Counts:
         return {
@@ -119,17 +119,17 @@ class TextSpelling(CellCheck):
     def missed(cls, schema: Schema, purposes: Purposes) -> str | None:
         return "the spelling of free text" if "text" in purposes.of.values() else None
 
-    def _marks(self, rows: Rows) -> list[Marks]:
+    def _doubtful_cells(self, rows: Rows) -> list[DoubtfulCells]:
         key = self.name, self.columns, self.careless, *rows.names
         return rows.remember_with_table(key, lambda: list(self._search(rows)))
 
-    def _search(self, rows: Rows) -> Iterator[Marks]:
+    def _search(self, rows: Rows) -> Iterator[DoubtfulCells]:
         for name in self.columns:
             known, is_careless = _spellings(rows, name), name in self.careless
             doubts = known.doubts(known.values, known.counts, is_careless)
             genuine = _genuine(rows, name, is_careless) if doubts else set()
             kept = {at: doubt for at, doubt in doubts.items() if at not in genuine}
-            yield Marks.of(name, Levels.of(rows, name), kept)
+            yield DoubtfulCells.of(name, Levels.of(rows, name), kept)
 
 
 def _spellings(rows: Rows, name: str) -> Spellings:

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from oddrow.checks.evidence import Witness
+from oddrow.checks.labels.cell_check import CellCheck, Doubt, DoubtfulCells
 from oddrow.checks.labels.levels import Levels
-from oddrow.checks.labels.marks import CellCheck, Doubt, Marks
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.table.model import Issue
@@ -27,7 +27,7 @@ class Unreadable(CellCheck):
     def learn(cls, study: Study) -> Self | None:
         return None if study.rows.table is None else cls().settled(study)
 
-    def _marks(self, rows: Rows) -> Iterator[Marks]:
+    def _doubtful_cells(self, rows: Rows) -> Iterator[DoubtfulCells]:
         if rows.table is None:
             return
         for column in rows.schema.inputs:
@@ -48,7 +48,7 @@ class Unreadable(CellCheck):
                 Doubt(value, text, None if is_meant else Witness.UNREADABLE)
                 for value, is_meant in zip(levels.values, is_deliberate, strict=True)
             ]
-            yield Marks(column.name, holders, levels.codes, doubts)
+            yield DoubtfulCells(column.name, holders, levels.codes, doubts)
 
     def issues(self, rows: Rows) -> Iterator[Issue]:
         """The reader lists these cells, whatever the method."""

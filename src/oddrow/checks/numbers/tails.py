@@ -104,6 +104,11 @@ def fit_upper_tail(
     return tail if math.isinf(wild) else tail.reaching(math.log10(count) + WILD_SURPRISE, wild)
 
 
+def wild_bound(ordered: Floats, floor: float) -> float:
+    """The value beyond which a few lie scattered past an abrupt end; infinity if none can."""
+    return _wild(ordered[::-1], len(ordered) // 2, most_strays(len(ordered)), 0.0, floor)
+
+
 def _wild(falling: Floats, above: int, limit: int, prior: float, floor: float) -> float:
     inner = falling[limit : min(4 * limit, above) + 1]
     if limit < FEWEST_OUTERMOST or len(inner) < 2 * limit:

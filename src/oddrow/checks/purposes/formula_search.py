@@ -41,7 +41,7 @@ def find_formulas(sample: Rows, columns: list[int], flags: list[int]) -> tuple[F
     """Among `columns` of numbers and dates. `flags` hold 0 and 1, and may be factors or parts."""
     if len(columns) < 2 or len(sample) < FEWEST_ROWS:
         return ()
-    search = _Search(sample.skim(SEARCH_ROWS), columns, flags)
+    search = _FormulaSearch(sample.skim(SEARCH_ROWS), columns, flags)
     found: list[Formula] = []
     times = sample.columns_for("time")
     sources: dict[int, set[int]] = {}
@@ -61,7 +61,7 @@ def find_formulas(sample: Rows, columns: list[int], flags: list[int]) -> tuple[F
 
 
 @dataclass(frozen=True)
-class _Search:
+class _FormulaSearch:
     rows: Rows
     columns: list[int]
     flags: list[int]

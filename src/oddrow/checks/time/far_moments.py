@@ -8,6 +8,7 @@ import numpy as np
 
 from oddrow.checks.base import Check
 from oddrow.checks.evidence import Evidence, Expected, Suspect
+from oddrow.checks.numbers.tails import wild_bound
 from oddrow.checks.purposes.clock import YEAR
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
@@ -19,6 +20,8 @@ from oddrow.support.arrays import Floats, Ints
 SPANS, SPANS_WITHOUT_CALENDAR, YEARS = 2, 20, 20
 # A gap sets times apart if it is this share of the others' span, and this many of their gaps.
 APART_SHARE, APART_GAPS = 0.3, 8
+# Times that lie scattered past an abrupt end are measured in at least this share of the span.
+LEAST_SCALE = 0.004
 LARGEST_SHARE, FEWEST_MOMENTS = 0.1, 5
 
 
@@ -47,6 +50,9 @@ class Period:
             edges = edges[np.diff(ordered)[edges] > _reach(rows, inner[0], inner[-1])]
         first = ordered[edges + 1][ordered[edges + 1] <= middle].max(initial=ordered[0])
         last = ordered[edges][ordered[edges] >= middle].min(initial=ordered[-1])
+        floor = LEAST_SCALE * float(np.ptp(inner))
+        first = max(first, ordered[ordered >= -wild_bound(-ordered[::-1], floor)][0])
+        last = min(last, ordered[ordered <= wild_bound(ordered, floor)][-1])
         cells = rows.text(rows.purposes.time[0])
         assert cells is not None
         ends = [cells[int(np.argmax(moments == end))] for end in (first, last)]

@@ -17,7 +17,7 @@ MOST_POINTS = 400
 BAND_COLOUR = "rgba(0,114,178,0.16)"
 
 
-class Series(Protocol):
+class Plottable(Protocol):
     """What a picture asks of `Result.history`."""
 
     @property
@@ -40,12 +40,12 @@ class Series(Protocol):
 class Episode:
     """The part of a series around an event. `places` are those of the event's rows in it."""
 
-    series: Series
+    series: Plottable
     column: Column
     places: dict[int, int]
 
     @classmethod
-    def of(cls, series: Series, column: Column, rows: list[int]) -> "Episode":
+    def of(cls, series: Plottable, column: Column, rows: list[int]) -> "Episode":
         places = np.flatnonzero(np.isin(series.rows, rows))
         own = zip(series.rows[places].tolist(), places.tolist(), strict=True)
         return cls(series, column, dict(own))

@@ -29,7 +29,7 @@ class Doubt(NamedTuple):
     dictated: str | None = None
 
 
-class Marks(NamedTuple):
+class DoubtfulCells(NamedTuple):
     """The doubtful cells of one column: `rows[i]` holds the value of `doubts[which[i]]`."""
 
     column: str
@@ -38,7 +38,7 @@ class Marks(NamedTuple):
     doubts: list[Doubt]
 
     @classmethod
-    def of(cls, column: str, levels: Levels, doubts: Mapping[int, Doubt]) -> "Marks":
+    def of(cls, column: str, levels: Levels, doubts: Mapping[int, Doubt]) -> "DoubtfulCells":
         places = np.full(len(levels) + 1, GAP)
         places[list(doubts)] = np.arange(len(doubts))
         which = places[levels.codes] if doubts else places[:0]
@@ -48,8 +48,8 @@ class Marks(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class CellCheck(Check):
-    """A subclass gives `_marks`. Each scores `level`, except in the `shared` columns, where the
-    table that was learned from had so many that they are reported together.
+    """A subclass gives `_doubtful_cells`. Each scores `level`, except in the `shared` columns,
+    where the table that was learned from had so many that they are reported together.
     """
 
     level: float = 0.0
@@ -59,7 +59,7 @@ class CellCheck(Check):
     # Completes "the cell in 12 rows ...".
     predicate: ClassVar[str]
 
-    def _marks(self, rows: Rows) -> Iterable[Marks]:
+    def _doubtful_cells(self, rows: Rows) -> Iterable[DoubtfulCells]:
         raise NotImplementedError
 
     def settled(self, study: Study) -> Self:
@@ -67,29 +67,30 @@ class CellCheck(Check):
         return replace(self, level=level, shared=_shared(CellCheck.count(self, study.rows)))
 
     def count(self, rows: Rows) -> Counts:
-        return {each.column: np.array([len(each.rows)]) for each in self.marks(rows)}
+        return {each.column: np.array([len(each.rows)]) for each in self.doubtful(rows)}
 
     def recounted(self, counts: Counts) -> Self:
         return replace(self, shared=_shared(counts))
 
-    def marks(self, rows: Rows) -> list[Marks]:
+    def doubtful(self, rows: Rows) -> list[DoubtfulCells]:
         return rows.remember(
-            ("marks", self.name), lambda: [each for each in self._marks(rows) if len(each.rows)]
+            ("doubtful", self.name),
+            lambda: [each for each in self._doubtful_cells(rows) if len(each.rows)],
         )
 
     def surprise(self, rows: Rows) -> Floats:
         surprise = np.zeros(len(rows))
-        for marks in self.marks(rows):
-            if marks.column not in self.shared:
-                surprise[marks.rows] = self.level
+        for cells in self.doubtful(rows):
+            if cells.column not in self.shared:
+                surprise[cells.rows] = self.level
         return surprise
 
     def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
-        for marks in self.marks(rows):
-            is_wanted = np.isin(marks.rows, wanted) & (marks.column not in self.shared)
-            for row, at in zip(marks.rows[is_wanted].tolist(), marks.which[is_wanted], strict=True):
-                doubt = marks.doubts[at]
-                suspect = Suspect(marks.column, doubt.expectation, dictated=doubt.dictated)
+        for cells in self.doubtful(rows):
+            is_wanted = np.isin(cells.rows, wanted) & (cells.column not in self.shared)
+            for row, at in zip(cells.rows[is_wanted].tolist(), cells.which[is_wanted], strict=True):
+                doubt = cells.doubts[at]
+                suspect = Suspect(cells.column, doubt.expectation, dictated=doubt.dictated)
                 yield Evidence(row, self.name, self.level, self.oddity, (suspect,), doubt.witness)
 
     def issues(self, rows: Rows) -> Iterator[Issue]:
@@ -97,37 +98,37 @@ class CellCheck(Check):
 
         In a later batch, many are a fault even where their rows are flagged too.
         """
-        for marks in self.marks(rows):
-            if marks.column in self.shared or (rows.is_whole and len(marks.rows) >= SHARED_FROM):
-                is_certain = np.array([each.dictated is not None for each in marks.doubts])
-                for part in (is_certain[marks.which], ~is_certain[marks.which]):
+        for cells in self.doubtful(rows):
+            if cells.column in self.shared or (rows.is_whole and len(cells.rows) >= SHARED_FROM):
+                is_certain = np.array([each.dictated is not None for each in cells.doubts])
+                for part in (is_certain[cells.which], ~is_certain[cells.which]):
                     if part.any():
                         yield self._issue(
-                            marks._replace(rows=marks.rows[part], which=marks.which[part])
+                            cells._replace(rows=cells.rows[part], which=cells.which[part])
                         )
 
     def set_aside(self, rows: Rows) -> Iterator[tuple[Ints, int | str]]:
-        return ((marks.rows, marks.column) for marks in self.marks(rows))
+        return ((cells.rows, cells.column) for cells in self.doubtful(rows))
 
-    def _issue(self, marks: Marks) -> Issue:
-        counts = np.bincount(marks.which)
+    def _issue(self, cells: DoubtfulCells) -> Issue:
+        counts = np.bincount(cells.which)
         distinct = np.count_nonzero(counts)
         commonest = np.argsort(-counts, kind="stable")[: min(EXAMPLES, distinct)]
-        first = marks.doubts[commonest[0]]
-        examples = ", ".join(_example(marks.doubts[at]) for at in commonest)
+        first = cells.doubts[commonest[0]]
+        examples = ", ".join(_example(cells.doubts[at]) for at in commonest)
         more = f" and {distinct - EXAMPLES:,} more" if distinct > EXAMPLES else ""
-        where = rows_in_words(len(marks.rows))
-        message = f"{marks.column}: in {where}, the cell {self.predicate}: {examples}{more}."
+        where = rows_in_words(len(cells.rows))
+        message = f"{cells.column}: in {where}, the cell {self.predicate}: {examples}{more}."
         remedy = None
         if first.dictated is not None:
-            values = np.array([each.dictated for each in marks.doubts], object)[marks.which]
+            values = np.array([each.dictated for each in cells.doubts], object)[cells.which]
             action = (
                 "spell these cells as the other rows do" if first.dictated else "empty these cells"
             )
             remedy = Remedy(action, tuple(values))
         value = first.value if distinct == 1 else None
-        rows = tuple(marks.rows.tolist())
-        return Issue(self.name, message, marks.column, value, len(rows), rows, "fault", remedy)
+        rows = tuple(cells.rows.tolist())
+        return Issue(self.name, message, cells.column, value, len(rows), rows, "fault", remedy)
 
 
 def _shared(counts: Counts) -> tuple[str, ...]:
