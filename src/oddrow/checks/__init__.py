@@ -14,9 +14,10 @@ from oddrow.checks.labels.spelling import Spelling, TextSpelling
 from oddrow.checks.labels.unreadable import Unreadable
 from oddrow.checks.numbers.codes import Codes
 from oddrow.checks.numbers.column_range import ColumnRange
+from oddrow.checks.numbers.far_crowds import FarCrowds, JunkValues
 from oddrow.checks.numbers.formulas import Formulas
 from oddrow.checks.numbers.groups import Groups
-from oddrow.checks.numbers.junk import JunkValues
+from oddrow.checks.numbers.key_groups import KeyGroups
 from oddrow.checks.numbers.orders import Orders
 from oddrow.checks.numbers.relations import Relations
 from oddrow.checks.numbers.signs import Signs
@@ -44,6 +45,7 @@ CHECKS: tuple[type[Check], ...] = (
     Batch,
     Drift,
     MixedUnits,
+    FarCrowds,
     KeyDependency,
     Dependency,
     RareCategory,
@@ -57,6 +59,7 @@ CHECKS: tuple[type[Check], ...] = (
     History,
     ColumnRange,
     Groups,
+    KeyGroups,
     Relations,
     ColumnDensity,
     Copula,

@@ -71,7 +71,8 @@ def cases_in(evidence: list[Evidence], cut: float) -> list[Case]:
         charges = [
             Charge(each, one) for each in precise for one in each.suspects if one.column == column
         ]
-        strong = sorted((each for each in charges if each.evidence.surprise >= bar), key=_plainness)
+        strong = [each for each in charges if each.evidence.surprise >= bar]
+        strong.sort(key=lambda each: _plainness(each, cut))
         rivals = [
             other.column
             for other in strong[0].evidence.suspects
@@ -119,7 +120,8 @@ def _rests_on(evidence: Evidence, column: str) -> bool:
     return is_given or any(one.column == column for one in evidence.suspects)
 
 
-def _plainness(charge: Charge) -> tuple[bool, ...]:
+def _plainness(charge: Charge, cut: float) -> tuple[bool, ...]:
     evidence = charge.evidence
     is_stated = evidence.witness in (Witness.DECLARED, Witness.CODE)
-    return not is_stated, evidence.is_vague, len(evidence.suspects) > 1, evidence.witness is None
+    is_weak, is_shared = evidence.surprise < cut, len(evidence.suspects) > 1
+    return not is_stated, evidence.is_vague, is_weak, is_shared, evidence.witness is None

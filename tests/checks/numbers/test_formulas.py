@@ -85,3 +85,13 @@ def test_columns_that_are_nearly_always_equal_may_truly_differ(rng):
     paid[4] = 85
     result = oddrow.scan({"due": due, "paid": paid})
     assert result.flagged[4] and not accused_rows(result)
+
+
+@pytest.mark.parametrize("exception", ["one factor", "beyond a limit"])
+def test_breaches_that_follow_a_rule_of_their_own_accuse_no_one(exception, rng):
+    hours, rate = rng.integers(20, 41, 900), rng.uniform(15, 40, 900).round(2)
+    hours[:8] = 42 + np.arange(8) if exception == "beyond a limit" else hours[:8]
+    extra = 0.5 * (hours - 40).clip(0) if exception == "beyond a limit" else 0.1 * hours
+    pay = (rate * (hours + extra * (np.arange(900) < 8))).round(2)
+    pay[500] *= 100
+    assert accused_rows(oddrow.scan({"hours": hours, "rate": rate, "pay": pay})) == [500]

@@ -53,3 +53,13 @@ def test_a_value_that_is_absurd_for_its_group_is_an_error(rng):
     rent[8] = 2
     finding = only_finding({"period": period, "rent": rent})
     assert (finding.row, finding.verdict, finding.suggestions) == (8, "likely_error", {})
+
+
+def test_a_value_wrong_for_a_subject_that_a_number_names(rng):
+    own = rng.normal(70, 12, 60)
+    own[10] = 60
+    weights = np.repeat(own, 5) + rng.normal(0, 0.5, 300)
+    weights[52] = 81
+    table = {"patient_id": np.repeat(np.arange(501, 561), 5), "weight": weights.round(1)}
+    finding = oddrow.scan(table).explain()[0]
+    assert finding.row == 52 and "4 of the 5 rows with patient_id = 511" in finding.reason

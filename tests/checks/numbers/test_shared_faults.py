@@ -81,3 +81,10 @@ def test_days_just_after_an_epoch_are_placeholders(rng):
     joined[:8], joined[8:10] = np.datetime64("1900-01-01"), np.datetime64("1900-01-05")
     result = oddrow.scan({"joined": joined, "fee": rng.normal(30, 3, 500)})
     assert {row for fault in result.faults for row in fault.rows} == set(range(10))
+
+
+def test_a_second_population_that_no_factor_fits_is_a_fault_without_a_remedy(rng):
+    fevers = rng.normal(37, 0.4, 400)
+    fevers[:45] = fevers[:45] * 1.8 + 32
+    (fault,) = oddrow.scan({"fever": fevers.round(1)}).faults
+    assert (fault.kind, fault.rows, fault.remedy) == ("second_population", (*range(45),), None)

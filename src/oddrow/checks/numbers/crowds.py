@@ -6,7 +6,7 @@ from oddrow.checks.groupings import Grouping, Groups
 from oddrow.checks.rows import Rows
 from oddrow.support.arrays import Bools
 
-MOST_COLUMNS = 100
+MOST_COLUMNS, FEWEST_MEMBERS = 100, 3
 # Random crowds show how far one can gather by chance, in so many draws and standard deviations.
 DRAWS, DEVIATIONS = 20, 4.0
 # Beyond that, a column must tell this share of all that there is to know about who is in the crowd.
@@ -23,6 +23,8 @@ def is_explained(
     """
     filled = np.flatnonzero(~np.isnan(rows.by_column[column]))
     crowd = np.flatnonzero(members[filled])
+    if len(crowd) < FEWEST_MEMBERS:
+        return False
     draws = [crowd, *(rng.choice(len(filled), len(crowd), replace=False) for _ in range(DRAWS))]
     others = rows.columns_for("category", "entity", "code", "count", "measurement")
     for other in others[:MOST_COLUMNS]:

@@ -9,6 +9,7 @@ import numpy as np
 from oddrow.checks.base import Check
 from oddrow.checks.evidence import Defence, Evidence, Expected, Suspect, Witness
 from oddrow.checks.numbers.blame import spans_of, strangeness, weights_from
+from oddrow.checks.numbers.crowds import FEWEST_MEMBERS, is_explained
 from oddrow.checks.purposes.formula import BREACH, Formula
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
@@ -24,17 +25,23 @@ SINGLED_OUT = 0.03
 
 @dataclass(frozen=True)
 class Formulas(Check):
+    """`lawful` are the results of the formulas whose breaches follow a rule of their own."""
+
     level: float
     spans: dict[int, tuple[float, float]]
     is_sampled: bool
+    lawful: tuple[int, ...]
 
     name = "formula"
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:
-        columns = {at for each in study.rows.purposes.formulas for at in each.columns}
+        formulas = study.rows.purposes.formulas
+        columns = {at for each in formulas for at in each.columns}
         level = float(np.log10(study.population)) + CERTAIN
-        return cls(level, spans_of(study.sample, columns), study.is_sampled) if columns else None
+        lawful = tuple(each.columns[0] for each in formulas if _has_exceptions(each, study))
+        spans = spans_of(study.sample, columns)
+        return cls(level, spans, study.is_sampled, lawful) if formulas else None
 
     def surprise(self, rows: Rows) -> Floats:
         surprise = np.zeros(len(rows))
@@ -49,9 +56,14 @@ class Formulas(Check):
             misfit = _misfit(formula, rows.cells[wanted])
             broken, surprises = wanted[misfit > BREACH], self._surprise(misfit[misfit > BREACH])
             suspects = self._suspects(formula, rows.cells_of(broken))
-            for row, surprise, own in zip(broken.tolist(), surprises, suspects, strict=True):
+            is_lawful = (formula.columns[0] in self.lawful) & ~_has_slip(
+                formula, rows.cells[broken]
+            )
+            for row, surprise, own, is_open in zip(
+                broken.tolist(), surprises, suspects, is_lawful.tolist(), strict=True
+            ):
                 # Two columns that are nearly always equal, such as due and paid, may truly differ.
-                is_open = _is_copy(formula) and all(each.dictated is None for each in own)
+                is_open |= _is_copy(formula) and all(each.dictated is None for each in own)
                 witness = None if is_open else Witness.RULE
                 yield Evidence(row, self.name, float(surprise), "breaks a formula", own, witness)
 
@@ -119,6 +131,32 @@ class Formulas(Check):
 
 def _misfit(formula: Formula, cells: Floats) -> Floats:
     return formula.misfit(cells[:, list(formula.columns)].T)
+
+
+def _has_exceptions(formula: Formula, study: Study) -> bool:
+    """Whether its breaches are off by one factor, as with a discount, or some column explains them,
+    as hours do overtime.
+    """
+    sample = study.sample
+    is_broken = _misfit(formula, sample.cells) > BREACH
+    is_broken[is_broken] = ~_has_slip(formula, sample.cells[is_broken])
+    values = sample.by_column[list(formula.columns)][:, is_broken]
+    with np.errstate(all="ignore"):
+        _, counts = np.unique((values[0] / formula.solve(values)).round(2), return_counts=True)
+    is_one_factor = counts.max(initial=0) >= max(FEWEST_MEMBERS, is_broken.sum() / 2)
+    return is_one_factor or is_explained(sample, formula.columns[0], is_broken, study.rng())
+
+
+@np.errstate(all="ignore")
+def _has_slip(formula: Formula, cells: Floats) -> Bools:
+    values = cells[:, list(formula.columns)].T
+    slips = (
+        _is_slip(
+            own, formula.solve(values, term), formula.doubt(values, term) + precision.error(own)
+        )
+        for term, (own, precision) in enumerate(zip(values, formula.precisions, strict=True))
+    )
+    return np.asarray(np.any(list(slips), axis=0))
 
 
 def _is_copy(formula: Formula) -> bool:

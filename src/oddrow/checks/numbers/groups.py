@@ -48,14 +48,20 @@ class Groups(TailCheck):
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:
-        sample = study.sample
+        sources = study.sample.columns_for("category", "entity")
+        sources += study.sample.columns_for("code", "count", "measurement", "time")
+        return cls.within(study.sample, sources, study.is_sampled)
+
+    @classmethod
+    def within(cls, sample: Rows, sources: list[int], is_sampled: bool = False) -> Self | None:
+        """With groups from the columns `sources`, of which the first are preferred."""
         columns = sample.columns_for("measurement", "count", "angle")
         if not 0 < len(columns) <= MOST_COLUMNS:
             return None
-        plans = list(_Screen(sample, columns).plans())
+        plans = list(_Screen(sample, columns).plans(sources))
         found = run_each(lambda plan: column_tests(sample, *plan), plans, threads_for(sample))
         tests = sharing_allowance([test for each in found for test in each])
-        return cls(tests, study.is_sampled) if tests else None
+        return cls(tests, is_sampled) if tests else None
 
     def describe(self, test: TailTest, failure: Failure, rows: Rows) -> Iterator[Evidence]:
         parts = np.unravel_index(failure.group, [len(each) for each in test.groupings])
@@ -102,9 +108,7 @@ class _Screen:
     sample: Rows
     columns: list[int]
 
-    def plans(self) -> Iterator[tuple[int, tuple[Grouping, ...]]]:
-        sources = self.sample.columns_for("category", "entity")
-        sources += self.sample.columns_for("code", "count", "measurement", "time")
+    def plans(self, sources: list[int]) -> Iterator[tuple[int, tuple[Grouping, ...]]]:
         fitted = (Grouping.fit(self.sample, at) for at in sources[:MOST_GROUPINGS])
         groupings = [each for each in fitted if each]
         gains = np.array([self._gains(each) for each in groupings])

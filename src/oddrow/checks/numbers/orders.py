@@ -8,6 +8,7 @@ import numpy as np
 
 from oddrow.checks.base import Check
 from oddrow.checks.evidence import Evidence, Suspect, Witness
+from oddrow.checks.numbers.crowds import is_explained
 from oddrow.checks.purposes.vocabulary import names_an_order
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
@@ -27,14 +28,17 @@ NOISE = 1e-10
 
 @dataclass(frozen=True)
 class Order:
-    """Column `lower` is at most `upper` in all of the `rows` but the `breaches`."""
+    """Column `lower` is at most `upper` in all of the `rows` but the `breaches`.
+
+    It `is_rule` if the kinds or names of the columns speak for it, and none explains the breaches.
+    """
 
     lower: int
     upper: int
     rows: int
     breaches: int
     surprise: float
-    is_natural: bool
+    is_rule: bool
 
     def broken(self, rows: Rows) -> Ints:
         return np.flatnonzero(_margins(rows, self.lower, self.upper) < 0)
@@ -69,7 +73,7 @@ class Orders(Check):
             below, above = ("at most", "at least") if is_number else ("no later than", "not before")
             sides = (order.upper, above, order.lower), (order.lower, below, order.upper)
             held = f"in {order.rows - order.breaches:,} of {order.rows:,} {counted} it is"
-            witness = Witness.RULE if order.is_natural else None
+            witness = Witness.RULE if order.is_rule else None
             for row in wanted[order.broken(few)].tolist():
                 suspects = tuple(
                     Suspect(
@@ -114,7 +118,7 @@ def _margins(rows: Rows, lower: int, upper: int) -> Floats:
 def _order(study: Study, lower: int, upper: int, chance: float) -> Order | None:
     sample = study.sample
     margins = _margins(sample, lower, upper)
-    margins = margins[~np.isnan(margins)]
+    is_broken, margins = margins < 0, margins[~np.isnan(margins)]
     breaches, ahead = int((margins < 0).sum()), margins[margins > 0]
     # Columns that differ one way about as often as the other are in no order.
     if breaches > most_breaches(len(margins)) or len(ahead) < 2 * breaches + TIMES_IF_NATURAL:
@@ -132,4 +136,5 @@ def _order(study: Study, lower: int, upper: int, chance: float) -> Order | None:
     if strength < 1:
         return None
     surprise = surprise_cut(study.population) + 0.1 + float(np.log10(strength))
-    return Order(lower, upper, len(margins), breaches, surprise, is_natural)
+    is_rule = is_natural and not (breaches and is_explained(sample, upper, is_broken, study.rng()))
+    return Order(lower, upper, len(margins), breaches, surprise, is_rule)

@@ -190,7 +190,9 @@ def range_suspect(test: TailTest, failure: Failure, rows: Rows, peers: str) -> S
     slack = 1e-9 * (expected.high - expected.low)
     if expected.low - slack <= failure.cells[column] <= expected.high + slack:
         side = "highest" if failure.cells[column] > expected.typical else "lowest"
-        text = f"that is among the {side} of the {summary[COUNT]:,.0f} {peers}, with median {usual}"
+        is_end = np.isclose(failure.cells[column], (expected.low, expected.high), 1e-9, 0).any()
+        side = f"the {side}" if is_end and not test.strays(failure.group) else f"among the {side}"
+        text = f"that is {side} of the {summary[COUNT]:,.0f} {peers}, with median {usual}"
     else:
         is_alone = peers == "rows" and summary[ORDINARY] == summary[COUNT] - 1
         subject = "the other rows" if is_alone else f"{test.most(failure.group)} {peers}"

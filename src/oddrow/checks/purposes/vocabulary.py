@@ -71,7 +71,7 @@ _ORDERED_WORDS = (
 def names_an_order(lower: str, upper: str) -> bool:
     """Whether the names say that one column is at most the other, as in min_temp and max_temp."""
     below, above = set(words(lower)), set(words(upper))
-    if above - below == {"total"} or (above == {"total"} and "total" not in below):
+    if above - below == {"total"} and above & below:
         return True
     return len(below ^ above) == 2 and any(
         below - above <= vocabulary(small) and above - below <= vocabulary(large)
