@@ -50,6 +50,10 @@ class DefaultScan:
                 signals |= check.signals(study.rows)
                 vouchings = vouchings.after(check, study.rows)
                 study = study.of(study.rows.without(check.set_aside(study.rows)))
+        # In a table of series, what is remote is mostly the end of a trend or the peak of a cycle.
+        described = study.rows.columns_for("measurement", "count", "category")
+        if 2 * len(vouchings.cells.get("history", ())) > len(described):
+            signals = {}
         combiner = Combiner.fit(signals, study.sampled, study.population)
         return cls(purposes, tuple(checks), combiner), combiner.combine(strongest, signals)
 

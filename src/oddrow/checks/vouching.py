@@ -39,5 +39,5 @@ class Vouchings:
             return surprise
         surprise = surprise.copy()
         again = check.surprise(shown.take(doubted if of is None else of[doubted]))
-        surprise[doubted] = np.clip(again, LEAST_SURPRISE, surprise[doubted])
+        surprise[doubted] = np.minimum(again, surprise[doubted])
         return surprise

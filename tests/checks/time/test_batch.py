@@ -141,3 +141,8 @@ def test_a_relation_that_many_later_rows_break_is_one_fault():
     result = oddrow.score(later, oddrow.scan(with_postage(1)).detector)
     (fault,) = result.faults
     assert len(fault.rows) > 150 and max(fault.rows) < 200 and len(flagged(result)) < 15
+
+
+def test_a_model_of_normal_rows_expects_later_ones(batch):
+    model = oddrow.Conformal(oddrow.Auto()).fit(orders(np.random.default_rng(0), 1))
+    assert np.mean(model.predict(batch) == -1) < 0.04

@@ -174,3 +174,8 @@ def test_dates_that_lie_scattered_past_an_abrupt_end():
     days = np.r_[np.arange(20, 32) * 365, -rng.exponential(3000, 2500).astype(int)]
     table = {"issued": np.datetime64("2015-01-01") + days, "pages": rng.normal(300, 40, len(days))}
     assert oddrow.scan(table).flagged[:12].all()
+
+
+def test_the_top_rows_of_a_trend_are_not_its_ends(rng):
+    findings = oddrow.scan(hourly(np.exp(np.arange(400) / 50 + rng.normal(0, 0.02, 400))), top=3)
+    assert {each.cells[0].check for each in findings.explain()} == {"history"}

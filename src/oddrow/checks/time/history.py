@@ -27,7 +27,7 @@ from oddrow.checks.time.steps import step_events
 from oddrow.checks.time.timeline import Timeline, usual_step
 from oddrow.checks.time.track import Track
 from oddrow.checks.time.wording import describe
-from oddrow.support.arrays import Floats, Ints
+from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.pool import run_each
 from oddrow.support.stored import require, require_indices
 from oddrow.table.schema import Schema
@@ -68,6 +68,13 @@ class Reading(NamedTuple):
     rows: Ints
     surprises: Floats
     events: list[Event]
+
+    def ripples(self, is_wanted: Bools) -> Iterator[Event]:
+        """Wanted points that are part of no event, as the small spikes that they are."""
+        points = np.flatnonzero(is_wanted & (self.surprises > 0))
+        points = np.setdiff1d(points, [point for each in self.events for point in each.points])
+        survey = Survey(self.course)
+        return (survey.bump(point, 1, float(self.surprises[point])) for point in points.tolist())
 
     def band(self) -> Floats:
         """The least, expected and greatest value at each point, unswayed by the odd ones."""
@@ -144,8 +151,10 @@ class History(Check):
     def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
         is_wanted = np.zeros(len(rows) + 1, bool)
         is_wanted[wanted] = True
+        strongest = np.append(self.surprise(rows), 0)
         for each in self.readings(rows):
-            for event in each.events:
+            is_lead = is_wanted[each.rows] & (each.surprises == strongest[each.rows])
+            for event in (*each.events, *each.ripples(is_lead)):
                 if is_wanted[each.rows[event.points]].any():
                     found = describe(event, each.course, each.rows, rows, each.watch.column)
                     yield from (one for one in found if is_wanted[one.row])

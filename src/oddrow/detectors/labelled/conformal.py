@@ -1,6 +1,7 @@
 """Conformal p-values for new rows, from training rows that are all normal."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,7 @@ class Conformal(Detector):
     far_rows = "seen"
     fewest_rows = 4
 
-    def _fit(self, X: Floats) -> Floats:
+    def _fit_rows(self, rows: Rows) -> Floats:
         if not isinstance(self.detector, Detector):
             raise InputError(f"detector is {self.detector!r}; give an oddrow detector.")
         if self.is_series:
@@ -88,12 +89,14 @@ class Conformal(Detector):
         if self.fdr is not None:
             number("fdr", self.fdr, 0, 1)
         share = number("calibration_share", self.calibration_share, 0, 1)
+        usable = _one_by_one(rows).take(np.flatnonzero(self.scored_))
+        X = usable.cells
         shuffled = _shuffle(X, self._rng())
         fitted = np.sort(shuffled[math.ceil(share * len(X)) :])
         self.detector_ = clone(self.detector).set_params(top=None, contamination=None)
-        self.detector_.fit_rows(Rows(self.schema_, X[fitted]), is_scan=self.is_scan_)
-        raw = self.detector_.score_cells(X)
-        held_out = np.delete(raw, fitted)
+        self.detector_.fit_rows(usable.take(fitted), is_scan=self.is_scan_)
+        raw = self.detector_.score_rows(_one_by_one(rows))
+        held_out = np.delete(raw[self.scored_], fitted)
         self.calibration_ = np.sort(held_out[~np.isnan(held_out)])
         if not len(self.calibration_):
             raise InputError("None of the held-out rows could be scored; give more normal rows.")
@@ -104,8 +107,8 @@ class Conformal(Detector):
         ]
         return self._surprise(raw)
 
-    def _score(self, X: Floats) -> Floats:
-        return self._surprise(self.detector_.score_cells(X))
+    def _score_rows(self, rows: Rows, scored: Bools) -> Floats:
+        return self._surprise(self.detector_.score_rows(_one_by_one(rows)))
 
     def _surprise(self, raw: Floats) -> Floats:
         held, highest = self.calibration_, self.calibration_[-1]
@@ -166,7 +169,7 @@ class Conformal(Detector):
         return self.detector_.purposes
 
     def evidence(self, rows: Rows, wanted: Ints) -> list[Evidence | Defence]:
-        return self.detector_.evidence(Rows(rows.schema, rows.cells), wanted)
+        return self.detector_.evidence(_one_by_one(rows), wanted)
 
     def compare_cells(self, cells: Floats, rows: Ints) -> Attribution | None:
         return self.detector_.compare_cells(cells, rows)
@@ -175,6 +178,11 @@ class Conformal(Detector):
         super()._validate_stored(width)
         require(self.detector_.schema_.has_codes_of(self.schema_))
         require(self.calibration_.ndim == 1 and len(self.calibration_))
+
+
+def _one_by_one(rows: Rows) -> Rows:
+    """A p-value is of one row, so no check may look at the others."""
+    return replace(rows, table=None if rows.table is None else replace(rows.table, is_part=True))
 
 
 def _shuffle(cells: Floats, rng: np.random.Generator) -> Ints:
