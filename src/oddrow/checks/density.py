@@ -31,7 +31,7 @@ class ColumnDensity(Check):
     def learn(cls, study: Study) -> Self | None:
         sample = study.sample
         columns = sample.filled_columns_for(*DESCRIPTIVE, "formula")
-        histograms = tuple(Histogram.fit(sample, at) for at in columns)
+        histograms = tuple(sample.for_each(lambda at: Histogram.fit(sample, at), columns))
         return cls(histograms, len(sample), study.is_sampled) if histograms else None
 
     def surprise(self, rows: Rows) -> Floats:
@@ -42,6 +42,7 @@ class ColumnDensity(Check):
 
     def signals(self, rows: Rows) -> dict[str, Floats]:
         def rarest() -> dict[str, Floats]:
+            rows.for_each(lambda each: each.bins(rows), self.histograms)
             numbers = _rarest((each for each in self.histograms if each.levels is None), rows)
             labels = _rarest((each for each in self.histograms if each.levels is not None), rows)
             return {"rarest cell": np.maximum(numbers, labels), "rarest number": numbers}

@@ -1,7 +1,7 @@
 """The rows that a check is shown."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -11,10 +11,15 @@ import polars as pl
 
 from oddrow.checks.purposes.model import Purpose, Purposes
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.pool import run_blocks, run_each
 from oddrow.table.model import Table
 from oddrow.table.schema import Schema
 
+Item = TypeVar("Item")
 Value = TypeVar("Value")
+
+# From this many cells on, work is worth sharing among threads. A block of as many stays in cache.
+MANY_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,17 @@ class Rows:
     @cached_property
     def by_column(self) -> Floats:
         """The cells as (columns, rows)."""
-        return np.ascontiguousarray(self.cells.T)
+        columns = np.empty(self.cells.shape[::-1])
+
+        def transpose(start: int, stop: int) -> None:
+            columns[:, start:stop] = self.cells[start:stop].T
+
+        run_blocks(transpose, len(self), max(MANY_CELLS // max(len(columns), 1), 256), self.n_jobs)
+        return columns
+
+    def for_each(self, work: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+        """The outcomes in order, from several threads if there are many cells."""
+        return run_each(work, items, self.n_jobs if self.cells.size > MANY_CELLS else 1)
 
     def logs(self, column: int) -> Floats:
         """A column's logarithms, with NaN where there is none."""
@@ -88,19 +103,25 @@ class Rows:
     def under(self, purposes: Purposes) -> "Rows":
         """With circles cut open, and without noise in the last bits."""
         cells = self.cells.copy() if purposes.circles or purposes.decimals else self.cells
-        for column, name in enumerate(self.names):
-            values = cells[:, column]
+
+        def settle(column: int) -> None:
+            name, values = self.names[column], self.cells[:, column].copy()
             if name in purposes.decimals:
                 np.round(values, purposes.decimals[name], out=values)
             if name in purposes.circles:
                 start, period, seam = purposes.circles[name]
                 values[(values >= seam) & (values <= start + period)] -= period
+            cells[:, column] = values
+
+        changed = {*purposes.decimals, *purposes.circles}
+        self.for_each(settle, [at for at, name in enumerate(self.names) if name in changed])
         return replace(self, cells=cells, purposes=purposes)
 
     def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Compute something about these rows only once."""
         if key not in self._memory:
-            self._memory[key] = compute()
+            # Threads that race for a key must end up with the same object.
+            self._memory.setdefault(key, compute())
         value: Value = self._memory[key]
         return value
 

@@ -252,7 +252,9 @@ class Detector(Estimator):
         """A description of the rows that are not flagged, or of all if most are."""
         is_ordinary = scores <= self.threshold_
         return Profile.of(
-            _select(cells, is_ordinary) if is_ordinary.mean() >= 0.5 else cells, self.schema_
+            _select(cells, is_ordinary) if is_ordinary.mean() >= 0.5 else cells,
+            self.schema_,
+            self.n_jobs,
         )
 
     def _start(self, rows: Rows, is_scan: bool = False, population: int | None = None) -> Floats:

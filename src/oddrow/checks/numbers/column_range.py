@@ -11,11 +11,9 @@ from oddrow.checks.numbers.tail_test import (
     TailCheck,
     TailTest,
     sharing_allowance,
-    threads_for,
 )
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
-from oddrow.support.pool import run_each
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class ColumnRange(TailCheck):
     def learn(cls, study: Study) -> Self | None:
         sample = study.sample
         columns = sample.columns_for("measurement", "count", "angle")
-        found = run_each(lambda column: column_tests(sample, column), columns, threads_for(sample))
+        found = sample.for_each(lambda column: column_tests(sample, column), columns)
         tests = sharing_allowance([test for each in found for test in each])
         return cls(tests, study.is_sampled) if tests else None
 

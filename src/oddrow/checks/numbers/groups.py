@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -18,12 +18,10 @@ from oddrow.checks.numbers.tail_test import (
     TailTest,
     joint_groups,
     sharing_allowance,
-    threads_for,
 )
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.support.arrays import Floats, Ints
-from oddrow.support.pool import run_each
 
 SCREENED_ROWS, MOST_COLUMNS, MOST_GROUPINGS = 4000, 200, 60
 # Each column is tested in its best groupings: so many by levels, one by ranges, and one by a pair.
@@ -59,7 +57,7 @@ class Groups(TailCheck):
         if not 0 < len(columns) <= MOST_COLUMNS:
             return None
         plans = list(_Screen(sample, columns).plans(sources))
-        found = run_each(lambda plan: column_tests(sample, *plan), plans, threads_for(sample))
+        found = sample.for_each(lambda plan: column_tests(sample, *plan), plans)
         tests = sharing_allowance([test for each in found for test in each])
         return cls(tests, is_sampled) if tests else None
 
@@ -109,7 +107,7 @@ class _Screen:
     columns: list[int]
 
     def plans(self, sources: list[int]) -> Iterator[tuple[int, tuple[Grouping, ...]]]:
-        fitted = (Grouping.fit(self.sample, at) for at in sources[:MOST_GROUPINGS])
+        fitted = self.sample.for_each(partial(Grouping.fit, self.sample), sources[:MOST_GROUPINGS])
         groupings = [each for each in fitted if each]
         gains = np.array([self._gains(each) for each in groupings])
         for at, column in enumerate(self.columns if groupings else ()):

@@ -41,7 +41,7 @@ class Relations(TailCheck):
         sample = study.sample
         columns = sample.columns_for("measurement", "count")
         relations = fit_relations(sample.skim(SEARCH_ROWS), columns, LOOSEST)
-        tests = sharing_allowance([_test(relation, sample) for relation in relations])
+        tests = sharing_allowance(sample.for_each(lambda each: _test(each, sample), relations))
         used = {at for test in tests for at in test.columns}
         limits = {at: (float(sample.ordered(at)[0]), float(sample.ordered(at)[-1])) for at in used}
         return cls(tests, study.is_sampled, spans_of(sample, used), limits) if tests else None

@@ -12,13 +12,10 @@ from oddrow.checks.groupings import NO_GROUP, Grouping, Groups
 from oddrow.checks.rows import Rows
 from oddrow.kernels.tails import BASE, START, damped_sums, raise_to_surprise
 from oddrow.support.arrays import Floats, Ints
-from oddrow.support.pool import run_each
 from oddrow.support.stored import require_indices, require_shape
 
 # A group's rows, how many of them are ordinary, the range of those, and their median.
 COUNT, ORDINARY, LOW, HIGH, MEDIAN = range(5)
-# From this many cells on, tests are worth sharing among threads.
-MANY_CELLS = 100_000
 _ONE_GROUP = np.empty(0, np.int32)
 
 
@@ -108,10 +105,6 @@ def sharing_allowance(tests: Sequence[TailTest]) -> tuple[TailTest, ...]:
     return tuple(replace(test, tails=test.tails - lowering) for test in tests)
 
 
-def threads_for(rows: Rows) -> int | None:
-    return rows.n_jobs if rows.cells.size > MANY_CELLS else 1
-
-
 @dataclass(frozen=True)
 class TailCheck(Check):
     """A check that is a set of such tests. `is_sampled` says that they saw only some rows."""
@@ -127,7 +120,7 @@ class TailCheck(Check):
             return surprise
 
         shares = [self.tests[start::4] for start in range(4)]
-        return np.asarray(np.max(run_each(largest, shares, threads_for(rows)), axis=0))
+        return np.asarray(np.max(rows.for_each(largest, shares), axis=0))
 
     def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
         few = rows.cells_of(wanted)

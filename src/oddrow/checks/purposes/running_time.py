@@ -1,11 +1,12 @@
 """Find the running time, and the entity that it runs within."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations, islice
 
 import numpy as np
-import polars as pl
+from numpy.typing import NDArray
 
 from oddrow.checks.purposes.clock import Clock, Hand, read_hand
 from oddrow.checks.purposes.model import Purpose, Purposes
@@ -36,6 +37,7 @@ EVEN = 0.7
 FEWEST_MOMENTS = 3
 MOST_CLOCKS, MOST_ENTITIES, MOST_PAIRED = 4, 30, 5
 STUDIED_ROWS = 40_000
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def with_running_time(purposes: Purposes, table: Table | None, named: Named) -> Purposes:
@@ -189,6 +191,8 @@ class _Search:
                 last = np.min(known, where=known > last, initial=known.max())
             self.rows = self.rows[known <= last]
         self.distinct, self.times = np.unique(moments[self.rows], return_inverse=True)
+        self._hashed: dict[str, NDArray[np.uint64]] = {}
+        self._sizes: dict[str, int] = {}
 
     def entity(self, named: tuple[str, ...] | None, is_sure: bool) -> tuple[str, ...] | None:
         """() for a single series, and None if the rows form no series."""
@@ -196,14 +200,14 @@ class _Search:
         if len(self.distinct) < FEWEST_MOMENTS:
             return None
         if named:
-            return named if self._is_unique(self._codes(named)) else None
+            return named if self._is_unique(named) else None
         is_single = len(self.distinct) >= UNIQUE * count
         is_even = _is_even(np.diff(self.distinct))
         if named is None and not (is_single and is_even):
             fitting = [
-                (not self._is_label(names), len(names), int(codes.max()), names)
-                for names, codes in self._candidates()
-                if self._is_panel(names, codes, is_single)
+                (not self._is_label(names), len(names), int(self._codes(names).max()), names)
+                for names in self._candidates()
+                if self._is_panel(names, is_single)
             ]
             if fitting:
                 return min(fitting)[-1]
@@ -214,7 +218,7 @@ class _Search:
             else None
         )
 
-    def _candidates(self) -> Iterator[tuple[tuple[str, ...], Ints]]:
+    def _candidates(self) -> Iterator[tuple[str, ...]]:
         """Single columns, and then twos and threes of those that are too coarse alone."""
         names = [
             name
@@ -227,21 +231,22 @@ class _Search:
         names.sort(key=lambda name: (not self._is_label((name,)), name))
         coarse = []
         for name in names[:MOST_ENTITIES]:
-            codes = self._codes((name,))
-            if 0 < codes.max() < len(codes) / 2:
-                yield (name,), codes
-                if self._is_label((name,)) and not self._is_unique(codes):
-                    coarse.append((-int(codes.max()), name))
+            if 1 < self._size(name) < len(self.rows) / 2 + 1:
+                yield (name,)
+                if self._is_label((name,)) and not self._is_unique((name,)):
+                    coarse.append((-self._size(name), name))
         finest = {name for _, name in sorted(coarse)[:MOST_PAIRED]}
         parts = [name for name in self.table.values.columns if name in finest]
-        for joined in (*combinations(parts, 2), *combinations(parts, 3)):
-            yield joined, self._codes(joined)
+        yield from (*combinations(parts, 2), *combinations(parts, 3))
 
-    def _is_panel(self, names: tuple[str, ...], codes: Ints, is_single: bool) -> bool:
-        count, entities = len(codes), int(codes.max()) + 1
-        if count < (2 if self._is_label(names) else 5) * entities or not self._is_unique(codes):
+    def _is_panel(self, names: tuple[str, ...], is_single: bool) -> bool:
+        if not self._is_unique(names):
             return False
-        order = np.lexsort((self.times, codes))
+        codes = self._codes(names)
+        count, entities = len(codes), int(codes.max()) + 1
+        if count < (2 if self._is_label(names) else 5) * entities:
+            return False
+        order = np.argsort(codes * len(self.distinct) + self.times)
         has_beat = _is_even(np.diff(self.distinct[self.times[order]])[np.diff(codes[order]) == 0])
         if is_single:
             # Devices that each keep their own beat.
@@ -253,22 +258,43 @@ class _Search:
         pairs = [np.square(np.bincount(each)).sum() - count for each in (codes, self.times)]
         by_chance = pairs[0] * float(pairs[1]) / (2 * count**2)
         # An aircraft is in one place at a time, but its flights are events and no series.
-        is_telling = by_chance > 10 * (self._repeats(codes) + 1) and (has_beat or is_named)
+        is_telling = by_chance > 10 * (self._repeats(names) + 1) and (has_beat or is_named)
         return self._is_label(names) and (is_telling or (is_named and count >= 5 * entities))
 
     def _is_label(self, names: tuple[str, ...]) -> bool:
         return all(self.purposes[name] != "count" for name in names)
 
-    def _is_unique(self, codes: Ints) -> bool:
-        return self._repeats(codes) <= max((1 - UNIQUE) * len(codes), len(codes) > 20)
+    def _is_unique(self, names: tuple[str, ...]) -> bool:
+        count = len(self.rows)
+        allowed = max((1 - UNIQUE) * count, count > 20)
+        # Most candidates have too few combinations to hold the rows, and need no counting.
+        places = math.prod(map(self._size, names)) * len(self.distinct)
+        return count - places <= allowed and self._repeats(names) <= allowed
 
-    def _repeats(self, codes: Ints) -> int:
-        return len(codes) - pl.Series(codes * len(self.distinct) + self.times).n_unique()
+    def _repeats(self, names: tuple[str, ...]) -> int:
+        hashes = self.times.astype(np.uint64)
+        for name in names:
+            hashes = hashes * _MIXER + self._hashes(name)
+        return len(hashes) - _count_distinct(hashes)
 
     def _codes(self, names: tuple[str, ...]) -> Ints:
         cells = self.table.values[list(names)][self.rows]
-        ranks = cells.select(pl.struct(pl.all()).rank("dense")).to_series()
-        return ranks.to_numpy().astype(np.int64) - 1
+        return np.unique(cells.hash_rows().to_numpy(), return_inverse=True)[1]
+
+    def _size(self, name: str) -> int:
+        if name not in self._sizes:
+            self._sizes[name] = _count_distinct(self._hashes(name))
+        return self._sizes[name]
+
+    def _hashes(self, name: str) -> NDArray[np.uint64]:
+        if name not in self._hashed:
+            self._hashed[name] = self.table.values[name].gather(self.rows).hash().to_numpy()
+        return self._hashed[name]
+
+
+def _count_distinct(hashes: NDArray[np.uint64]) -> int:
+    ordered = np.sort(hashes)
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1
 
 
 def _is_even(steps: Floats) -> bool:

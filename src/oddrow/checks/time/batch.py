@@ -73,8 +73,9 @@ class Batch(Check):
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        norms = tuple(_norm(rows, column) for column in range(len(rows.names)))
-        return cls(norms, Deliveries.of(rows), _latest(rows, -np.inf))
+        deliveries = Deliveries.of(rows)
+        norms = rows.for_each(lambda column: _norm(rows, column), range(len(rows.names)))
+        return cls(tuple(norms), deliveries, _latest(rows, -np.inf))
 
     def updated(self, rows: Rows) -> Self:
         norms = tuple(each.updated(rows) for each in self.norms)

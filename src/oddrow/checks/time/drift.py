@@ -52,11 +52,13 @@ class Movement:
         spread, eras = float(np.nanstd(values)), eras_of(rows)
         if len(eras) == 1:
             return replace(draft, spread=spread)
-        values = _within_entities(rows, values)
-        filled = [own for era in eras if len(own := values[era][~np.isnan(values[era])])]
+        if rows.purposes.entity:
+            values = _within_entities(rows, values)
+        parts = (values[era] for era in eras)
+        filled = [own for part in parts if len(own := part[~np.isnan(part)])]
         moved = float(np.ptp([each.mean() for each in filled] or [0]))
         needed = MOVING + BY_CHANCE * np.sqrt(len(filled) / len(ordered)) / 2
-        is_moving = moved > needed * np.nanstd(values) > 0
+        is_moving = moved > needed * (np.nanstd(values) if rows.purposes.entity else spread) > 0
         return replace(draft, spread=spread, moved=moved * is_moving)
 
     def values(self, rows: Rows) -> Floats:
@@ -114,7 +116,7 @@ class Drift(Check):
         known = moments_of(rows)[~np.isnan(moments_of(rows))]
         first, last = (float(known.min()), float(known.max())) if len(known) else (-np.inf, -np.inf)
         numbers = np.flatnonzero(~rows.schema.is_category).tolist()
-        movements = (Movement.fit(rows, column) for column in numbers)
+        movements = rows.for_each(lambda column: Movement.fit(rows, column), numbers)
         renewing = (column for column in range(len(rows.names)) if _renews(rows, column))
         rising = {
             rows.names[at]: _rising(rows, at)
@@ -199,8 +201,6 @@ def _renews(rows: Rows, column: int) -> bool:
 
 
 def _within_entities(rows: Rows, values: Floats) -> Floats:
-    if not rows.purposes.entity:
-        return values
     timeline, centred = Timeline.of(rows), np.full(len(values), np.nan)
     own = values[timeline.rows]
     sums, counts = (
