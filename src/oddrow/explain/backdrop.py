@@ -1,15 +1,10 @@
 """One row against the ordinary rows of its table: is a cell absurd, and do others agree with it?"""
 
 import math
-from dataclasses import dataclass
-
-import numpy as np
 
 from oddrow.checks.evidence import Expected
-from oddrow.checks.purposes.model import Purposes
-from oddrow.space.profile import Profile
+from oddrow.explain.ordinary import CORRELATED, Ordinary, Standing
 from oddrow.support.arrays import Floats
-from oddrow.table.schema import Schema
 
 # An amount is absurd from so many times the largest ordinary one, or that share of the smallest, if
 # that is also such a power of the factor between the median and that end: (times, power).
@@ -23,32 +18,25 @@ ABSURD_WIDTHS = 10.0
 ABSURD_YEARS = 25
 # Among this many rows it takes twice as much, and among fewer still more.
 FEW_ROWS = 40
-# Columns go together from this correlation, and closely from the second.
-CORRELATED, CLOSELY = 0.3, 0.8
+# Columns go closely together from this correlation.
+CLOSELY = 0.8
 
 
-@dataclass(frozen=True)
 class Backdrop:
-    schema: Schema
-    profile: Profile
-    purposes: Purposes
-    positions: dict[str, int]
-    cells: Floats
+    def __init__(self, ordinary: Ordinary, cells: Floats, standing: Standing) -> None:
+        self._ordinary, self.cells, self._standing = ordinary, cells, standing
+        self.schema, self.profile = ordinary.schema, ordinary.profile
+        self.purposes = ordinary.purposes
 
     def measured(self, name: str) -> int | None:
         """The position of a cell that holds a measurement, count or date, and not a label."""
-        column = self.positions.get(name)
-        if column is None or self.schema.columns[column].kind == "text":
+        column = self._ordinary.measured.get(name)
+        if column is None or math.isnan(self.cells.item(column) + self.ordinary(column).low):
             return None
-        is_label = self.purposes.of.get(name) in ("code", "key", "entity", "angle")
-        is_known = not math.isnan(self.cells[column] + self.profile.quantiles[column, 0])
-        return column if is_known and not is_label else None
+        return column
 
     def ordinary(self, column: int) -> Expected:
-        """The least, usual and greatest value of a column's ordinary rows. Zero is never usual."""
-        (low, high), usual = self.profile.span(column), self.profile.quantile(column, 0.5)
-        positive = self.profile.quantiles[column][self.profile.quantiles[column] > 0]
-        return Expected(low, usual or float(positive[0] if len(positive) > 3 else 0), high)
+        return self._ordinary.ranges[column]
 
     def is_absurd(self, column: int, expected: Expected, rows: int, doubt: float = 1.0) -> bool:
         """Beyond the range of so many rows by more than even a heavy tail explains.
@@ -75,33 +63,23 @@ class Backdrop:
 
         To bear out an absurd value, they must lie beyond all the ordinary rows.
         """
-        associations = self.profile.associations
-        if associations.precision is None:
-            return []
-        numbers = np.flatnonzero(~self.schema.is_category)
-        quantiles, values = self.profile.quantiles[numbers], self.cells[numbers]
-        end = 0 if is_absurd else 3
-        sides = (values > quantiles[:, -1 - end]).astype(int) - (values < quantiles[:, end])
-        own = int(np.searchsorted(numbers, column))
-        standard = np.abs(associations.scaling.apply(values))
-        correlation = associations.correlation[own]
-        in_step = (correlation * sides * sides[own] > CORRELATED) & (
-            standard > CORRELATED * np.abs(correlation) * standard[own]
+        partners, (distances, beyond_most, beyond_all) = (
+            self._ordinary.partners(column),
+            self._standing,
         )
-        # A formula's result merely repeats the cells that it is made from.
-        strongest = [
+        sides = beyond_all if is_absurd else beyond_most
+        in_step = [
             at
-            for at in np.argsort(-np.abs(correlation)).tolist()
-            if at != own
-            and self.purposes.of.get(self.schema.columns[numbers[at]].name) != "formula"
+            for at, correlation in partners
+            if correlation * sides[at] * sides[column] > 0
+            and distances[at] > CORRELATED * abs(correlation) * distances[column]
         ]
-        if not strongest:
-            return []
         # The column that follows it most closely must not contradict it.
-        closest = strongest[0]
-        if abs(correlation[closest]) > CLOSELY and not (in_step | np.isnan(values))[closest]:
-            return []
-        return [self.schema.columns[numbers[at]].name for at in strongest if in_step[at]]
+        for closest, correlation in partners[:1]:
+            agrees = closest in in_step or math.isnan(distances[closest])
+            if abs(correlation) > CLOSELY and not agrees:
+                return []
+        return [self.schema.columns[at].name for at in in_step]
 
 
 def _exceeds(factor: float, usual: float, doubt: float) -> bool:

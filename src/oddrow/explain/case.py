@@ -37,8 +37,8 @@ class Case:
 
     @property
     def witness(self) -> Witness | None:
-        present = {charge.evidence.witness for charge in self.strong}
-        return next((witness for witness in Witness if witness in present), None)
+        present = [each.witness for each, _ in self.strong if each.witness]
+        return min(present, key=list(Witness).index) if present else None
 
     @property
     def expected(self) -> Expected | None:
@@ -88,7 +88,7 @@ def _with_doubted_groups(evidence: Evidence, others: list[Evidence]) -> Evidence
     """A value may be odd for its group because the row is in the wrong group, if another check
     finds that cell at odds with this one.
     """
-    if evidence.witness:
+    if evidence.witness or not evidence.peers:
         return evidence
     own = {one.column for one in evidence.suspects}
     given = {peers.column for peers in evidence.peers} - own

@@ -1,5 +1,6 @@
 """Evidence from a detector that has no checks: which cells make a row odd, and beside what."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -32,40 +33,47 @@ def compared_evidence(
             yield Evidence(row, method_of(detector).name, 0.0, "nothing odd", (plain,))
         return
     comparison, name = _compare(detector, profile, rows.cells, wanted), method_of(detector).name
-    for at, row in enumerate(wanted.tolist()):
-        cells = rows.cells[row]
-        first, *others = _blamed_columns(comparison.blame[at], cells)
+    own = rows.cells[wanted]
+    parts = (
+        each.tolist() for each in (wanted, own, comparison.low, comparison.typical, comparison.high)
+    )
+    blamed = _blamed_columns(comparison.blame, own)
+    for at, (row, cells, low, typical, high) in enumerate(zip(*parts, strict=True)):
+        first, *others = blamed[at]
         remark = comparison.remarks[at] if comparison.remarks else None
-        low, high = comparison.low[at], comparison.high[at]
         suspects = [first] + [
             each for each in others[:1] if not (remark or low[each] <= cells[each] <= high[each])
         ]
         compared = tuple(rows.names[each] for each in others if each not in suspects)
         for column in suspects:
             if rows.schema.columns[column].kind == "text":
-                oddity, usual = "an unusual category", comparison.typical[at, column]
+                oddity, usual = "an unusual category", typical[column]
                 suspect = _category(rows.schema, profile, column, cells[column], usual)
             else:
                 is_extreme = profile.beyond(column, cells[column]) > 0
                 oddity = "an extreme value" if is_extreme else "odd beside the rest of its row"
-                suspect = _number(rows.schema, profile, column, cells[column], comparison, at)
+                like = Expected(low[column], typical[column], high[column])
+                suspect = _number(rows.schema, profile, column, cells[column], like, comparison)
             if remark:
                 oddity, suspect = remark.oddity, Suspect(suspect.column, remark.text)
             yield Evidence(row, name, 1.0, oddity, (suspect,), compared=compared)
 
 
 def _number(
-    schema: Schema, profile: Profile, column: int, value: float, comparison: Attribution, at: int
+    schema: Schema,
+    profile: Profile,
+    column: int,
+    value: float,
+    like: Expected,
+    comparison: Attribution,
 ) -> Suspect:
-    low, typical, high = (
-        float(each[at, column]) for each in (comparison.low, comparison.typical, comparison.high)
-    )
-    basis = comparison.basis
+    (low, typical, high), basis = like, comparison.basis
+    codes = schema.columns[column].rare_codes
     # The rows nearest to a wild value are merely the column's extremes, and say nothing.
     is_wild = profile.beyond(column, value) > 0.5 or bool(
-        np.isclose([[low], [high]], schema.columns[column].rare_codes).any()
+        codes and np.isclose([[low], [high]], codes).any()
     )
-    if not np.isfinite([low, high]).all() or (is_wild and not comparison.are_limits):
+    if not (math.isfinite(low) and math.isfinite(high)) or (is_wild and not comparison.are_limits):
         (low, high), typical = profile.span(column), profile.quantile(column, 0.5)
         basis = "ordinary rows"
     is_limit = comparison.are_limits and basis == comparison.basis
@@ -80,7 +88,7 @@ def _number(
         text = f"{basis} run from {first} to {last}"
     if not is_limit and low <= value <= high:
         text = "no cell is odd by itself, but this one adds most to the row's score"
-    typical = typical if np.isfinite(typical) else low / 2 + high / 2
+    typical = typical if math.isfinite(typical) else low / 2 + high / 2
     return Suspect(schema.columns[column].name, text, Expected(low, typical, high))
 
 
@@ -89,7 +97,7 @@ def _category(schema: Schema, profile: Profile, column: int, level: float, usual
     count = int(counts[int(level)]) if level < len(counts) else 0
     rows = f"{profile.rows:,} ordinary rows"
     text = f"{count:,} of the {rows} have it" if count else f"none of the {rows} has it"
-    if not np.isnan(usual) and usual != level:
+    if not math.isnan(usual) and usual != level:
         text = f"{schema.show(column, usual)} is usual for rows like it, and {text}"
     elif count > COMMON_SHARE * profile.rows:
         text = "that is common, but not together with the row's other cells"
@@ -117,12 +125,14 @@ def _compare(detector: Detector, profile: Profile, cells: Floats, rows: Ints) ->
     return Attribution(blame, typical, low, high, "most rows like it")
 
 
-def _blamed_columns(blame: Floats, cells: Floats) -> list[int]:
-    """One row's columns to name, most to blame first. A gap is never to blame."""
+def _blamed_columns(blame: Floats, cells: Floats) -> list[list[int]]:
+    """Each row's columns to name, most to blame first. A gap is never to blame."""
     blame = np.where(np.isnan(cells), -1, np.nan_to_num(blame, posinf=1e300))
-    order: list[int] = np.argsort(-blame, kind="stable")[:MOST_BLAMED].tolist()
-    floor = NAMED_SHARE * blame[order[0]]
-    return order[:1] + [column for column in order[1:] if blame[column] >= floor > 0]
+    order = np.argsort(-blame, axis=1, kind="stable")[:, :MOST_BLAMED]
+    blame = np.take_along_axis(blame, order, axis=1)
+    floors = NAMED_SHARE * blame[:, :1]
+    sizes = 1 + ((blame[:, 1:] >= floors) & (floors > 0)).sum(axis=1)
+    return [own[:size] for own, size in zip(order.tolist(), sizes.tolist(), strict=True)]
 
 
 def _expectations(

@@ -1,5 +1,6 @@
 """How a person knows a row and its cells."""
 
+import numpy as np
 import polars as pl
 
 from oddrow.checks.purposes.model import Purposes
@@ -38,13 +39,31 @@ def row_name(place: str, label: str | None) -> str:
     return f"{place} ({label[:40]})" if label else place
 
 
-def cell_text(rows: Rows, positions: dict[str, int], row: int, name: str) -> str:
+class CellTexts:
     """A number or date as it was understood; text, or a cell that could not be read, as written."""
-    column = positions.get(name)
-    if column is not None and rows.schema.columns[column].kind != "text":
-        if (value := rows.cells[row, column]) == value:
-            return rows.show(column, value)
-    elif (text := rows.text(name)) is not None and isinstance(text[row], str):
-        return str(text[row])
-    assert rows.table is not None
-    return str(as_text(rows.table.raw[name][row : row + 1]).item() or "").strip() or "empty"
+
+    def __init__(self, rows: Rows, wanted: Ints) -> None:
+        self._rows, self._wanted = rows, wanted
+        self._places = {row: at for at, row in enumerate(wanted.tolist())}
+        self._columns: dict[str, list[str]] = {}
+
+    def of(self, row: int, name: str) -> str:
+        """For one of the wanted rows."""
+        if name not in self._columns:
+            self._columns[name] = self._written(name)
+        return self._columns[name][self._places[row]]
+
+    def _written(self, name: str) -> list[str]:
+        rows, wanted = self._rows, self._wanted
+        texts: list[str | None] = [None] * len(wanted)
+        column = rows.names.index(name) if name in rows.names else None
+        if column is not None and rows.schema.columns[column].kind != "text":
+            values, places = np.unique(rows.cells[wanted, column], return_inverse=True)
+            shown = [rows.show(column, each) if each == each else None for each in values.tolist()]
+            texts = [shown[at] for at in places.tolist()]
+        elif (text := rows.text(name)) is not None and text.dtype == pl.String:
+            texts = text.gather(wanted).to_list()
+        assert rows.table is not None
+        gaps = [at for at, text in enumerate(texts) if text is None]
+        raw = iter(as_text(rows.table.raw[name].gather(wanted[gaps])) if gaps else ())
+        return [(next(raw) or "").strip() or "empty" if text is None else text for text in texts]

@@ -1,9 +1,10 @@
 """From scored rows to findings, for any detector."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from oddrow.explain.backdrop import Backdrop
 from oddrow.explain.case import Case, cases_in
 from oddrow.explain.comparisons import compared_evidence
 from oddrow.explain.finding import CellFinding, Finding
-from oddrow.explain.labels import cell_text, row_labels
+from oddrow.explain.labels import CellTexts, row_labels
+from oddrow.explain.ordinary import Ordinary
 from oddrow.explain.verdicts import Judgement, judge
 from oddrow.space.profile import Profile
 from oddrow.support.arrays import Floats, Ints
@@ -65,13 +67,13 @@ class _Explainer:
         return self.detector.profile_ or self.detector.profile_of(self.rows.cells, self.scores)
 
     @cached_property
-    def positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.rows.names)}
+    def ordinary(self) -> Ordinary:
+        return Ordinary(self.rows.schema, self.profile, self.detector.purposes)
 
     # Differences of values near the largest float overflow, and compare correctly as infinities.
     @np.errstate(over="ignore", invalid="ignore")
     def explain(self, wanted: Ints) -> list[Finding]:
-        step = max(1, CELLS_AT_ONCE // max(len(self.positions), 1))
+        step = max(1, CELLS_AT_ONCE // max(len(self.rows.names), 1))
         findings: list[Finding] = []
         pace = Pace("Finding reasons", len(wanted))
         for start in range(0, len(wanted), step):
@@ -97,29 +99,27 @@ class _Explainer:
         assert self.rows.table is not None
         cut = surprise_cut(self.detector.population_)
         labels = row_labels(self.rows.table, self.detector.purposes, wanted)
-        for row, label in zip(wanted.tolist(), labels, strict=True):
-            backdrop = Backdrop(
-                self.rows.schema,
-                self.profile,
-                self.detector.purposes,
-                self.positions,
-                self.rows.cells[row],
-            )
+        texts, cells = CellTexts(self.rows, wanted), self.rows.cells[wanted]
+        backdrops = map(partial(Backdrop, self.ordinary), cells, self.ordinary.standings(cells))
+        for row, label, backdrop in zip(wanted.tolist(), labels, backdrops, strict=True):
             cases = cases_in(evidence[row], cut)
-            is_alone = sum(backdrop.measured(case.column) is not None for case in cases) < 2
+            is_alone = (
+                len(cases) < 2
+                or sum(backdrop.measured(case.column) is not None for case in cases) < 2
+            )
             judged = [
                 (case, judge(case, backdrop, defence[row, case.column], is_alone)) for case in cases
             ]
             judged.sort(key=lambda pair: pair[1].verdict != "likely_error")
-            yield self._finding(row, label, judged)
+            yield self._finding(row, label, judged, texts)
 
     def _compared(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
         return compared_evidence(self.detector, self.profile, rows, wanted)
 
     def _finding(
-        self, row: int, label: str | None, judged: list[tuple[Case, Judgement]]
+        self, row: int, label: str | None, judged: list[tuple[Case, Judgement]], texts: CellTexts
     ) -> Finding:
-        cells = self._cells(row, judged)
+        cells = self._cells(row, judged, texts)
         case, judgement = judged[0]
         evidence, suspect = case.lead
         partners = [other.column for other in evidence.suspects]
@@ -142,7 +142,7 @@ class _Explainer:
             label=label,
             score=float(self.scores[row]),
             columns=columns,
-            values=tuple(cell_text(self.rows, self.positions, row, name) for name in columns),
+            values=tuple(texts.of(row, name) for name in columns),
             reason=" ".join(dict.fromkeys(quoted)),
             verdict=judgement.verdict,
             evidence=judgement.evidence,
@@ -153,22 +153,24 @@ class _Explainer:
             cells=cells,
             twin=evidence.twin,
             event=evidence.event,
-            expected=expected if expected and np.isfinite(expected).all() else None,
+            expected=expected if expected and all(map(math.isfinite, expected)) else None,
             peers=evidence.peers,
         )
 
-    def _cells(self, row: int, judged: list[tuple[Case, Judgement]]) -> tuple[CellFinding, ...]:
+    def _cells(
+        self, row: int, judged: list[tuple[Case, Judgement]], texts: CellTexts
+    ) -> tuple[CellFinding, ...]:
         """A repair of two cells speaks for both."""
         cells: dict[str, CellFinding] = {}
         for case, judgement in judged:
             evidence, suspect = case.lead
-            written = cell_text(self.rows, self.positions, row, case.column)
+            written = texts.of(row, case.column)
             reason = (
                 f"{case.column} is {written}; {suspect.expectation}. {judgement.advice}".strip()
             )
             for name in dict.fromkeys([case.column, *judgement.suggestions]):
                 if name not in cells:
-                    value = cell_text(self.rows, self.positions, row, name)
+                    value = texts.of(row, name)
                     suggestion = judgement.suggestions.get(name)
                     cells[name] = CellFinding(
                         name, value, evidence.check, judgement.verdict, reason, suggestion

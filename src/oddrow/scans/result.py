@@ -231,12 +231,13 @@ class Result:
     @_kept_until_recut
     def findings(self) -> pl.DataFrame:
         """The flagged rows, strangest first, each with its reason and verdict."""
-        records = [
-            each.to_dict() | {"suggestion": _suggestion_text(each)} for each in self.explain()
-        ]
-        return pl.DataFrame(
-            {name: [each[name] for each in records] for name in FINDING_SCHEMA}, FINDING_SCHEMA
-        )
+        findings = self.explain()
+        columns = {"suggestion": pl.Series([*map(_suggestion_text, findings)], dtype=pl.String)}
+        for name in FINDING_SCHEMA.keys() - columns.keys():
+            columns[name] = _series(
+                [getattr(each, name) for each in findings], FINDING_SCHEMA[name]
+            )
+        return pl.DataFrame(columns).select(*FINDING_SCHEMA)
 
     def history(self, row: int, column: str | None = None) -> History | None:
         """A row's entity over time, with the expected band, by default in the column at fault.
@@ -372,6 +373,16 @@ class Result:
 
     def _inputs(self) -> list[Path | None]:
         return [*self._rows.files(), None if self.decisions is None else self.decisions.path]
+
+
+def _series(values: list[Any], dtype: pl.DataType) -> pl.Series:
+    """Polars takes lists one at a time, which is slow, so they are cut from one flat column."""
+    if not isinstance(dtype, pl.List):
+        return pl.Series(values, dtype=dtype)
+    flat = pl.Series([item for each in values for item in each], dtype=dtype.inner)
+    owners = np.repeat(np.arange(len(values)), [len(each) for each in values])
+    frame = pl.DataFrame({"owner": owners, "items": flat})
+    return frame.group_by("owner", maintain_order=True).agg("items")["items"]
 
 
 def _suggestion_text(finding: Finding) -> str | None:

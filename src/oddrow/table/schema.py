@@ -1,5 +1,6 @@
 """The columns that a model was fitted on, and the step from a table to a matrix of cells."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -96,7 +97,7 @@ class Schema:
     def show(self, position: int, value: float, digits: int = 10) -> str:
         """Write one cell as a person would."""
         column, levels = self.columns[position], self.levels[position]
-        if np.isnan(value):
+        if math.isnan(value):
             return "empty"
         if column.kind != "text":
             return column.show(value, digits)

@@ -1,7 +1,9 @@
 """Which cells make a row remote, said as a count that anyone can check against the table."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,12 +13,16 @@ from oddrow.checks.remoteness.reference import Reference
 from oddrow.checks.rows import Rows
 from oddrow.checks.wording import RARE_SHARE, few_have, listed, within
 from oddrow.support.arrays import Bools, Floats, Ints, Singles
+from oddrow.support.pool import run_blocks
 
-ROWS_AT_ONCE = 512
+ROWS_AT_ONCE = 256
 # Up to so many cells are named, each with at least this share of the blame of the first.
 MOST_NAMED, NAMED_SHARE = 4, 0.2
 # Rows are counted within this share of the way from a cell to where its neighbours would put it.
 REACH = 0.45
+
+# A column, the least and the greatest value counted in it, and its blame.
+Bound: TypeAlias = tuple[int, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -28,25 +34,35 @@ class Reasons:
 
     def suspects(self, rows: Rows, is_local: Bools) -> Iterator[tuple[Suspect, ...]]:
         """For each row. One that `is_local` is compared with its near neighbours alone."""
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            part = slice(start, start + ROWS_AT_ONCE)
-            cells = rows.cells[part, self.coordinates.columns]
-            standard = self.coordinates.standardise(cells)
-            gains, shifts = self._gains(self.coordinates.whiten(standard), is_local[part])
-            blame = np.where(np.isnan(cells), 0, self.coordinates.embedding.by_column(gains))
-            named = np.argsort(-blame, axis=1, kind="stable")[:, :MOST_NAMED]
-            blame, lows, highs = (
-                np.take_along_axis(each, named, axis=1)
-                for each in (blame, *self._box(cells, standard - shifts, standard + shifts))
+
+        def measure(start: int, stop: int) -> list[tuple[list[Bound], int]]:
+            return self._boxes(
+                rows.cells[start:stop, self.coordinates.columns], is_local[start:stop]
             )
-            counts = self._counts(named, lows, highs)
-            # A further cell is named only if it helps to set the row apart.
-            sizes = (blame > NAMED_SHARE * blame[:, :1]).sum(axis=1)
-            fewest = np.take_along_axis(counts, sizes[:, None] - 1, axis=1)
-            sizes = np.minimum(sizes, (counts > 2 * np.maximum(fewest, 0.5)).sum(axis=1) + 1)
-            for at, size in enumerate(sizes.tolist()):
-                box = zip(named[at, :size], lows[at], highs[at], blame[at], strict=False)
-                yield self._worded(rows, list(box), int(counts[at, size - 1]))
+
+        for part in run_blocks(measure, len(rows), ROWS_AT_ONCE, rows.n_jobs):
+            yield from (self._worded(rows, box, count) for box, count in part)
+
+    def _boxes(self, cells: Floats, is_local: Bools) -> list[tuple[list[Bound], int]]:
+        """For each row, bounds around the cells to name, and the reference rows within them."""
+        standard = self.coordinates.standardise(cells)
+        gains, shifts = self._gains(self.coordinates.whiten(standard), is_local)
+        blame = np.where(np.isnan(cells), 0, self.coordinates.embedding.by_column(gains))
+        named = np.argsort(-blame, axis=1, kind="stable")[:, :MOST_NAMED]
+        blame, lows, highs = (
+            np.take_along_axis(each, named, axis=1)
+            for each in (blame, *self._box(cells, standard - shifts, standard + shifts))
+        )
+        counts = self._counts(named, lows, highs)
+        # A further cell is named only if it helps to set the row apart.
+        sizes = (blame > NAMED_SHARE * blame[:, :1]).sum(axis=1)
+        fewest = np.take_along_axis(counts, sizes[:, None] - 1, axis=1)
+        sizes = np.minimum(sizes, (counts > 2 * np.maximum(fewest, 0.5)).sum(axis=1) + 1)
+        fields = (each.tolist() for each in (self.coordinates.columns[named], lows, highs, blame))
+        return [
+            (list(zip(*own, strict=True))[:size], count[size - 1])
+            for size, count, *own in zip(sizes.tolist(), counts.tolist(), *fields, strict=True)
+        ]
 
     def _gains(self, points: Singles, is_local: Bools) -> tuple[Floats, Floats]:
         """For each axis, how much of the mean squared distance to the neighbours a change of that
@@ -55,7 +71,8 @@ class Reasons:
         others, whitening = self.reference.points.astype(float), self.coordinates.whitening
         distances = np.square(others).sum(axis=1) - 2 * points @ others.T
         ranks = self.reference.near_count, self.reference.wide_count
-        near, wide = np.partition(distances, ranks, axis=1)[:, ranks].T
+        # A sort is vectorised, and a partition at two ranks is not.
+        near, wide = np.sort(distances, axis=1)[:, ranks].T
         radii = np.asarray(np.where(is_local, near, wide))
         weights = (distances <= radii[:, None]).astype(float)
         weights /= weights.sum(axis=1, keepdims=True)
@@ -85,28 +102,26 @@ class Reasons:
 
     def _counts(self, named: Ints, lows: Floats, highs: Floats) -> Ints:
         """The reference rows within the bounds of the first named cell, the first two and so on."""
-        values = self.reference_cells.T[named]
-        is_inside = (values >= lows[:, :, None]) & (values <= highs[:, :, None])
-        return np.asarray(np.logical_and.accumulate(is_inside, axis=1).sum(axis=2))
+        by_column, counts = self.reference_cells.T.copy(), np.empty(named.shape, np.int64)
+        is_inside = np.ones((len(named), len(self.reference_cells)), bool)
+        for at in range(named.shape[1]):
+            values = by_column[named[:, at]]
+            is_inside &= (values >= lows[:, at, None]) & (values <= highs[:, at, None])
+            counts[:, at] = np.bitwise_count(np.packbits(is_inside, axis=1)).sum(axis=1)
+        return counts
 
-    def _worded(
-        self, rows: Rows, box: list[tuple[int, float, float, float]], count: int
-    ) -> tuple[Suspect, ...]:
-        columns = [int(self.coordinates.columns[at]) for at, *_ in box]
+    def _worded(self, rows: Rows, box: list[Bound], count: int) -> tuple[Suspect, ...]:
         total = len(self.reference_cells)
         if count > max(RARE_SHARE * total, 1):
-            names = listed([rows.names[column] for column in columns])
+            names = listed([rows.names[column] for column, *_ in box])
             verb = "add" if len(box) > 1 else "adds"
             text = f"of the row's cells, {names} {verb} most to its distance from the others"
         else:
             bounds = [
                 within(rows, column, low, high)
-                for column, (_, low, high, _) in zip(columns, box, strict=True)
-                if np.isfinite([low, high]).any()
+                for column, low, high, _ in box
+                if math.isfinite(low) or math.isfinite(high)
             ]
             text = few_have(count, total, self.is_sampled, " together with ".join(bounds[:2]))
             text += "".join(f" and {each}" for each in bounds[2:])
-        return tuple(
-            Suspect(rows.names[column], text, weight=float(blame))
-            for column, (*_, blame) in zip(columns, box, strict=True)
-        )
+        return tuple(Suspect(rows.names[column], text, weight=blame) for column, _, _, blame in box)
