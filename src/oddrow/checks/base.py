@@ -79,8 +79,8 @@ class Check:
         return self
 
     def vouches_for(self, rows: Rows) -> Iterable[tuple[Ints, int]]:
-        """Cells that are ordinary for their time. Later checks still learn from them, so that they
-        can judge rows that come without a history.
+        """Cells that are ordinary for their time or formula. Later checks still learn from them,
+        and can judge rows that come without a history.
         """
         return ()
 

@@ -12,6 +12,8 @@ SECOND_LOOK = 1.0
 # A cell is singled out if it is this many times as suspect as any other that the test involves.
 CLEAR_LEAD = 3.0
 MOST_CELLS = 20
+# The range of fewer rows than this is too often missed by a true value.
+TELLING_PEERS = 15
 
 
 class Charge(NamedTuple):
@@ -40,13 +42,16 @@ class Case:
         present = [each.witness for each, _ in self.strong if each.witness]
         return min(present, key=list(Witness).index) if present else None
 
-    @property
-    def expected(self) -> Expected | None:
-        """The tightest expectation of any charge."""
+    def expected(self, trusts_row: bool) -> Expected | None:
+        """The tightest expectation of any charge that rests on enough rows, and on the row's other
+        cells only if it `trusts_row`.
+        """
         ranges = [
             expected
             for evidence, (_, _, expected, *_) in self.strong + self.weak
             if expected and math.isfinite(expected.high - expected.low) and not evidence.is_vague
+            if not 0 < evidence.peer_count < TELLING_PEERS
+            if trusts_row or (len(evidence.suspects) == 1 and not evidence.compared)
         ]
         return min(ranges, key=lambda each: each.high - each.low, default=None)
 

@@ -29,11 +29,15 @@ CENTURY_SHIFTS = (-100, 100, 1900, 2000)
 
 @dataclass(frozen=True)
 class Repair:
-    """`changes` maps columns to new cells; `slip` says in words what had happened."""
+    """`changes` maps columns to new cells; `slip` says in words what had happened.
+
+    If two fit of which each `is_power` of ten, the digits cannot decide: a value may end in 0.
+    """
 
     slip: str
     changes: dict[int, float]
     luck: float
+    is_power: bool = False
 
 
 def only_repair(row: Backdrop, column: int, expected: Expected) -> Repair | None:
@@ -52,7 +56,7 @@ def only_repair(row: Backdrop, column: int, expected: Expected) -> Repair | None
     if best is None:
         return None
     is_rivalled = any(
-        other.luck < RIVAL_LUCK * best.luck
+        (other.luck < RIVAL_LUCK * best.luck or (other.is_power and best.is_power))
         and not math.isclose(other.changes[column], best.changes[column], rel_tol=1e-3)
         for other in near
     )
@@ -92,7 +96,7 @@ def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repa
                 f"a factor of {10 ** abs(power):,}" if abs(power) > 2 else "a slipped decimal point"
             )
             telling = _telling_digits(value, power, places)
-            yield Repair(slip, {column: moved}, len(POWERS) * chance / 10**telling)
+            yield Repair(slip, {column: moved}, len(POWERS) * chance / 10**telling, True)
     digits = f"{value:.15g}"
     for at in range(1, len(digits)):
         if digits[at] == digits[at - 1] and "." not in digits[:at] and digits.count(digits[at]) < 4:
@@ -144,6 +148,8 @@ def _swaps(row: Backdrop, column: int) -> Iterator[Repair]:
             described.kind == row.schema.columns[column].kind
             and row.measured(described.name) is not None
             and profile.beyond(other, cells[other]) > MARGIN
+            and profile.rounded(other, cells[column]) == cells[column]
+            and profile.rounded(column, cells[other]) == cells[other]
         ):
             changes = {column: float(cells[other]), other: float(cells[column])}
             yield Repair("swapped columns", changes, takes_it.sum() / profile.rows / 10)

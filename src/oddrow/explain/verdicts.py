@@ -42,7 +42,8 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
         is_open, is_absurd = witness in _OPEN_TO_DEFENCE, witness is Witness.ABSURD
         if is_open and (agreeing := defence or row.companions(column, is_absurd)):
             return _consistent(case.column, list(agreeing))
-        repair = None if case.rivals else only_repair(row, column, _expected(case, row, column))
+        expected = _expected(case, row, column, is_alone)
+        repair = None if case.rivals else only_repair(row, column, expected)
     proving = PROVING_LUCK / (1 + FEW_ROWS / row.profile.rows)
     if repair and repair.luck <= (SUGGESTING_LUCK if witness else proving):
         return _slip(repair, row)
@@ -75,10 +76,10 @@ def _absurdity(case: Case, row: Backdrop, column: int, doubt: float) -> Witness 
     return Witness.ROW if is_contradicted else None
 
 
-def _expected(case: Case, row: Backdrop, column: int) -> Expected:
+def _expected(case: Case, row: Backdrop, column: int, is_alone: bool) -> Expected:
     """What the checks expected, within what the column holds at all, unless that moves on."""
     least, _, most = ordinary = row.ordinary(column)
-    low, typical, high = case.expected or ordinary
+    low, typical, high = case.expected(trusts_row=is_alone) or ordinary
     moves_on = case.lead.evidence.event or case.column in row.purposes.time
     if moves_on or max(low, least) > min(high, most):
         return Expected(low, typical, high)

@@ -95,3 +95,9 @@ def test_breaches_that_follow_a_rule_of_their_own_accuse_no_one(exception, rng):
     pay = (rate * (hours + extra * (np.arange(900) < 8))).round(2)
     pay[500] *= 100
     assert accused_rows(oddrow.scan({"hours": hours, "rate": rate, "pay": pay})) == [500]
+
+
+def test_a_wrong_input_does_not_hide_a_wrong_result(inputs):
+    table = inputs | {"total": (inputs["a"] + inputs["b"]).round(1)}
+    table["a"][3], table["total"][3] = 4730, 0.1002
+    assert {cell.column for cell in only_finding(table).cells} == {"a", "total"}

@@ -19,12 +19,12 @@ from oddrow.checks.study import Study
 @dataclass(frozen=True)
 class ColumnRange(TailCheck):
     name = "range"
-    gives_way_to = ("batch", "drift", "history")
+    gives_way_to = ("formula", "batch", "drift", "history")
 
     @classmethod
     def learn(cls, study: Study) -> Self | None:
         sample = study.sample
-        columns = sample.columns_for("measurement", "count", "angle")
+        columns = sample.columns_for("measurement", "count", "angle", "formula")
         found = sample.for_each(lambda column: column_tests(sample, column), columns)
         tests = sharing_allowance([test for each in found for test in each])
         return cls(tests, study.is_sampled) if tests else None

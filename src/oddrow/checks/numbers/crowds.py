@@ -1,5 +1,7 @@
 """Whether a crowd of odd rows is a population of its own, and so no fault."""
 
+import math
+
 import numpy as np
 
 from oddrow.checks.groupings import Grouping, Groups
@@ -14,12 +16,17 @@ IN_PART, IN_FULL = 0.15, 0.85
 
 
 def is_explained(
-    rows: Rows, column: int, members: Bools, rng: np.random.Generator, in_full: bool = False
+    rows: Rows,
+    column: int,
+    members: Bools,
+    rng: np.random.Generator,
+    in_full: bool = False,
+    most_groups: float = math.inf,
 ) -> bool:
     """Whether another column tells the `members` from the other rows that have a value.
 
-    With `in_full`, it must be a label that all but decides them. Dates never count: a feed that
-    changes its unit one day is at fault all the same.
+    With `in_full`, it must be a label that all but decides them. They may fill `most_groups` of its
+    groups. Dates never count: a feed that changes its unit one day is at fault all the same.
     """
     filled = np.flatnonzero(~np.isnan(rows.by_column[column]))
     crowd = np.flatnonzero(members[filled])
@@ -34,6 +41,8 @@ def is_explained(
         if in_full and not grouping.is_discrete:
             continue
         groups = grouping.groups(rows)[filled] + 1
+        if len(np.unique(groups[crowd])) > most_groups:
+            continue
         own, *chance = (_gathering(groups, each) for each in draws)
         excess = own - np.mean(chance)
         needed = -np.mean(chance) * (IN_FULL if in_full else IN_PART)

@@ -76,6 +76,12 @@ class Formulas(Check):
             for row in wanted[is_intact].tolist() if len(inputs) > 1 else ():
                 yield from (Defence(row, name, (result,)) for name in inputs)
 
+    def vouches_for(self, rows: Rows) -> Iterator[tuple[Ints, int]]:
+        """A result is judged as a number only where its formula does not hold."""
+        for formula in rows.purposes.formulas:
+            if rows.purposes.of.get(rows.names[formula.columns[0]]) == "formula":
+                yield np.flatnonzero(_misfit(formula, rows.cells) <= BREACH), formula.columns[0]
+
     def _surprise(self, misfit: Floats) -> Floats:
         return np.asarray(self.level + np.log10(misfit.clip(max=1e9)) / 3)
 

@@ -15,8 +15,8 @@ from oddrow.support.arrays import Floats, Ints
 from oddrow.support.stored import require_indices, require_shape
 
 # Where a tail merely runs on past zero, about as many values lie just above zero as just below.
-# A lone negative is flagged if this many values, or a third of all, are nearer to zero than it is.
-TELLING_VALUES = 12
+# A lone negative is flagged if this many values are nearer to zero; in a count, one will do.
+TELLING_VALUES = 4
 # More negatives than this are a practice, such as refunds.
 MOST_SLIPS = 2
 # A value that only has the wrong sign is larger than this share of the others.
@@ -39,7 +39,8 @@ class Floor:
     def strength(self, values: Floats) -> Floats:
         """For negative values, in powers of ten above what a flag takes."""
         nearer = np.interp(-values, self.ladder, self.ranks, left=0.5)
-        needed = min(TELLING_VALUES, max(self.rows / 3, 4)) * max(self.negatives, 1) ** 2
+        alone = 0.9 if self.step >= 1 else TELLING_VALUES
+        needed = alone if self.negatives <= 1 else 3 * TELLING_VALUES * self.negatives**2
         return np.asarray(np.log10(nearer / needed))
 
     def is_slip(self, value: float) -> bool:
@@ -47,7 +48,8 @@ class Floor:
         is_usual = np.interp(-value, self.ladder, self.ranks, left=0) > USUAL_SHARE * self.rows
         is_count = self.step >= 1 and value.is_integer()
         if is_count:
-            return self.negatives <= MOST_SLIPS and -value > self.step
+            is_clear = is_usual or np.interp(-value, self.ladder, self.ranks) > 3 * TELLING_VALUES
+            return self.negatives <= MOST_SLIPS and -value > self.step and bool(is_clear)
         return self.negatives <= 1 and bool(is_usual)
 
     def _validate_stored(self, width: int) -> None:

@@ -92,8 +92,11 @@ def fit_upper_tail(
     anchor = max(length // 8, min(length, 1))
     growth = (ranks / max(anchor, 1)) ** SHAPES[:, None]
     weight = length + PRIOR_ROWS
-    scales = np.maximum((growth @ spacings + PRIOR_ROWS * prior) / weight, floor)
-    fit = np.log(growth).sum(axis=1) - weight * np.log(scales) - (SHAPES / SHAPE_PRIOR) ** 2 / 2
+    means = (growth @ spacings + PRIOR_ROWS * prior) / weight
+    scales = np.maximum(means, floor)
+    # The floor lifts the scale; it is no evidence for a shape.
+    fit = np.log(growth).sum(axis=1) - weight * np.log(np.maximum(means, floor * 1e-6))
+    fit -= (SHAPES / SHAPE_PRIOR) ** 2 / 2
     belief = np.exp(fit - fit.max())
     belief /= belief.sum()
     shape = math.sqrt(belief @ np.maximum(SHAPES, 0) ** 2) + 1 / weight

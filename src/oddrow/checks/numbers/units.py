@@ -21,6 +21,8 @@ from oddrow.table.model import Issue, Remedy, show_number
 POWERS_OF_TEN = (10.0, 100.0, 1e3, 1e6)
 # Populations this many times apart are seldom natural, so that less evidence will do.
 GROSS = 99.0
+# A population of its own has a name or two. A copy of the bulk in more groups is their other unit.
+MOST_KINDS = 2
 # Where more values than this are negative, sizes near zero are nothing special.
 NEGATIVE_SHARE = 0.1
 # Fewer rows than this are flagged one by one.
@@ -67,10 +69,11 @@ class MixedUnits(Check):
     def learn(cls, study: Study) -> Self | None:
         sample, found = study.sample, []
         for column in sample.columns_for("measurement", "count"):
-            for unit in _other_units(sample, column):
+            for unit, is_copy in _other_units(sample, column):
                 members = np.isin(np.arange(len(sample)), unit.holders(sample))
                 is_gross = not 1 / GROSS < unit.factor < GROSS
-                if not is_explained(sample, column, members, study.rng(), in_full=is_gross):
+                kinds = MOST_KINDS if is_gross and is_copy else math.inf
+                if not is_explained(sample, column, members, study.rng(), is_gross, kinds):
                     found.append(unit)
         return cls(tuple(found)) if found else None
 
@@ -95,7 +98,8 @@ class _Match(NamedTuple):
     units: str | None
 
 
-def _other_units(sample: Rows, column: int) -> Iterator[OtherUnit]:
+def _other_units(sample: Rows, column: int) -> Iterator[tuple[OtherUnit, bool]]:
+    """Each with whether its values have the very shape of the bulk."""
     described, ordered = sample.schema.columns[column], sample.ordered(column)
     logs = np.log(np.abs(ordered[ordered != 0]))
     if described.kind != "number" or len(logs) < 3 * FEWEST_ROWS:
@@ -114,7 +118,8 @@ def _other_units(sample: Rows, column: int) -> Iterator[OtherUnit]:
         others = ordered[(np.abs(ordered) < low) | (np.abs(ordered) > high)]
         factor, decimals = float(f"{math.exp(best.shift):.12g}"), decimals_of(skim(others, 200))
         is_certain = sum(each.has_other_shape == best.has_other_shape for each in rivals) == 1
-        yield OtherUnit(column, low, high, factor, best.units, decimals, is_certain)
+        unit = OtherUnit(column, low, high, factor, best.units, decimals, is_certain)
+        yield unit, not best.has_other_shape
 
 
 def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[_Match]:

@@ -60,7 +60,9 @@ def with_running_time(purposes: Purposes, table: Table | None, named: Named) -> 
             clock = each
             break
     entity, time = entity or named.entity or (), clock.columns if clock else ()
-    settled: dict[str, Purpose] = dict.fromkeys(entity, "entity")
+    # A count that happens to tell series apart can still be too large.
+    labels = [name for name in entity if named.entity or purposes.of.get(name) != "count"]
+    settled: dict[str, Purpose] = dict.fromkeys(labels, "entity")
     settled |= dict.fromkeys(time, "time")
     return replace(purposes, of=purposes.of | settled, time=time, entity=entity, clock=clock)
 

@@ -188,7 +188,7 @@ def _renews(rows: Rows, column: int) -> bool:
     """Times and entities do, and so does a label or a code whose latest values are mostly new."""
     name, described, eras = rows.names[column], rows.schema.columns[column], eras_of(rows)
     purpose = rows.purposes.of.get(name)
-    if purpose in ("time", "entity"):
+    if purpose == "time" or name in rows.purposes.entity:
         return True
     if described.role == "constant":
         is_named = names_a_time(name) or not DELIVERIES.isdisjoint(words(name))

@@ -112,6 +112,7 @@ class History(Check):
             column
             for column in rows.columns_for("measurement", "count")
             if rows.schema.columns[column].kind == "number" and not names_a_time(rows.names[column])
+            if rows.names[column] not in rows.purposes.entity
         ][:MOST_COLUMNS]
         step = usual_step(Timeline.of(rows).gaps, clock.has_calendar)
         memory, point_rows = Memory.empty(len(columns)).joined(rows, columns)
