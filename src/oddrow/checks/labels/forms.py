@@ -153,8 +153,8 @@ class ValueForm:
         if len(holders) > max(SHARED_FROM, CARELESS_SHARE * len(rows)):
             # So many in a later batch are a new format, and no slips.
             doubts = {at: each._replace(witness=None) for at, each in doubts.items()}
-        cells = DoubtfulCells.of(self.column, levels, doubts)
-        return cells._replace(rows=holders[cells.rows])
+        found = DoubtfulCells.of(self.column, levels, doubts)
+        return found._replace(rows=holders[found.rows])
 
     def _doubts(self, strays: list[str], is_read: bool) -> dict[int, Doubt]:
         """A date that `is_read` in another format is fine. One that lacks a character is not."""

@@ -9,7 +9,7 @@ import numpy as np
 from oddrow.checks.base import Check
 from oddrow.checks.evidence import Evidence
 from oddrow.checks.numbers.groups import Groups
-from oddrow.checks.purposes.model import Purposes
+from oddrow.checks.purposes.model import Purpose, Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.support.arrays import Floats, Ints
@@ -64,7 +64,8 @@ class KeyGroups(Check):
                 columns=rows.schema.columns + added,
                 levels=rows.schema.levels + ((),) * len(keys),
             )
-            purposes = rows.purposes.of | {each.name: "code" for each in keys}
+            codes: dict[str, Purpose] = {each.name: "code" for each in keys}
+            purposes = rows.purposes.of | codes
             cells = np.column_stack([rows.cells, *(each.to_numpy() for each in keys)])
             keyed = Rows(schema, cells, None, replace(rows.purposes, of=purposes), rows.n_jobs)
             return Groups.within(keyed, list(range(len(rows.names), cells.shape[1]))), keyed

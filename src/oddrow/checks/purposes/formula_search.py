@@ -51,6 +51,9 @@ def find_formulas(sample: Rows, columns: list[int], flags: list[int]) -> tuple[F
         used = {source for at in proposal.columns for source in sources.get(at, ())}
         free = [at for at in proposal.columns if at not in (*sources, *used, *flags, *times)]
         formula = search.best_reading(proposal, free)
+        # A time may be added or taken away. Anything else that follows it closely is a trend.
+        if formula and {*times} & {*formula.columns} and not _is_plain_sum(formula):
+            continue
         if formula and (formula := _verified(formula, sample)):
             found.append(formula)
             result, *inputs = formula.columns
@@ -186,6 +189,10 @@ class _FormulaSearch:
                     )
                     return self._completed(longer)
         return formula
+
+
+def _is_plain_sum(formula: Formula) -> bool:
+    return formula.form == "sum" and {*formula.weights} <= {1, -1}
 
 
 def _verified(formula: Formula, rows: Rows) -> Formula | None:
