@@ -8,6 +8,7 @@ import numpy as np
 
 from oddrow.checks.numbers.tails import Tail, fit_upper_tail
 from oddrow.support.arrays import Floats, Ints
+from oddrow.support.pool import run_blocks
 
 # Fitted across many tables by scripts/fit_ranking.py.
 WEIGHTS = {
@@ -21,6 +22,7 @@ WEIGHTS = {
 LEAST_SPREAD = 0.05
 # Rows that fail the same test equally are told apart by so small a share of their standing.
 TIE_BREAK = 1e-3
+ROWS_AT_ONCE = 16_384
 
 
 class Term(NamedTuple):
@@ -62,7 +64,18 @@ class Combiner:
             return draft
         return replace(draft, tail=fit_upper_tail(np.sort(draft._sum(sample)), LEAST_SPREAD))
 
-    def combine(self, strongest: Floats, signals: Mapping[str, Floats]) -> Floats:
+    def combine(
+        self, strongest: Floats, signals: Mapping[str, Floats], n_jobs: int | None = 1
+    ) -> Floats:
+        def part(start: int, stop: int) -> Floats:
+            own = {name: values[start:stop] for name, values in signals.items()}
+            return self._combine(strongest[start:stop], own)
+
+        return np.concatenate(
+            [np.empty(0), *run_blocks(part, len(strongest), ROWS_AT_ONCE, n_jobs)]
+        )
+
+    def _combine(self, strongest: Floats, signals: Mapping[str, Floats]) -> Floats:
         if self.tail is None:
             return strongest
         rarity = 10.0 ** -self.tail.surprise(self._sum(signals))

@@ -11,14 +11,14 @@ import polars as pl
 
 from oddrow.checks.purposes.model import Purpose, Purposes
 from oddrow.support.arrays import Floats, Ints
-from oddrow.support.pool import run_blocks, run_each
+from oddrow.support.pool import run_each
 from oddrow.table.model import Table
 from oddrow.table.schema import Schema
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-# From this many cells on, work is worth sharing among threads. A block of as many stays in cache.
+# From this many cells on, work is worth sharing among threads.
 MANY_CELLS = 100_000
 
 
@@ -52,12 +52,13 @@ class Rows:
     def by_column(self) -> Floats:
         """The cells as (columns, rows)."""
         columns = np.empty(self.cells.shape[::-1])
-
-        def transpose(start: int, stop: int) -> None:
-            columns[:, start:stop] = self.cells[start:stop].T
-
-        run_blocks(transpose, len(self), max(MANY_CELLS // max(len(columns), 1), 256), self.n_jobs)
+        self.for_blocks(lambda block: np.copyto(columns[:, block], self.cells[block].T))
         return columns
+
+    def for_blocks(self, work: Callable[[slice], Value]) -> list[Value]:
+        """As `for_each`, for runs of rows that fit in the processor's cache."""
+        size = max(MANY_CELLS // max(self.cells.shape[1], 1), 256)
+        return self.for_each(work, [slice(at, at + size) for at in range(0, len(self), size)])
 
     def for_each(self, work: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
         """The outcomes in order, from several threads if there are many cells."""
@@ -102,19 +103,22 @@ class Rows:
 
     def under(self, purposes: Purposes) -> "Rows":
         """With circles cut open, and without noise in the last bits."""
-        cells = self.cells.copy() if purposes.circles or purposes.decimals else self.cells
+        if not purposes.circles and not purposes.decimals:
+            return replace(self, purposes=purposes)
+        cells, changed = np.empty_like(self.cells), {*purposes.circles, *purposes.decimals}
+        columns = [(column, name) for column, name in enumerate(self.names) if name in changed]
 
-        def settle(column: int) -> None:
-            name, values = self.names[column], self.cells[:, column].copy()
-            if name in purposes.decimals:
-                np.round(values, purposes.decimals[name], out=values)
-            if name in purposes.circles:
-                start, period, seam = purposes.circles[name]
-                values[(values >= seam) & (values <= start + period)] -= period
-            cells[:, column] = values
+        def settle(block: slice) -> None:
+            cells[block] = self.cells[block]
+            for column, name in columns:
+                values = cells[block, column]
+                if name in purposes.decimals:
+                    np.round(values, purposes.decimals[name], out=values)
+                if name in purposes.circles:
+                    start, period, seam = purposes.circles[name]
+                    values[(values >= seam) & (values <= start + period)] -= period
 
-        changed = {*purposes.decimals, *purposes.circles}
-        self.for_each(settle, [at for at, name in enumerate(self.names) if name in changed])
+        self.for_blocks(settle)
         return replace(self, cells=cells, purposes=purposes)
 
     def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:

@@ -55,10 +55,12 @@ class DefaultScan:
         if 2 * len(vouchings.cells.get("history", ())) > len(described):
             signals = {}
         combiner = Combiner.fit(signals, study.sampled, study.population)
-        return cls(purposes, tuple(checks), combiner), combiner.combine(strongest, signals)
+        return cls(purposes, tuple(checks), combiner), combiner.combine(
+            strongest, signals, study.rows.n_jobs
+        )
 
     def score(self, rows: Rows) -> Floats:
-        return self.combiner.combine(*self.measure(rows))
+        return self.combiner.combine(*self.measure(rows), rows.n_jobs)
 
     def measure(self, rows: Rows) -> tuple[Floats, dict[str, Floats]]:
         """Each row's surprise in all the checks together, and their signals."""

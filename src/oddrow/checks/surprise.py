@@ -17,6 +17,8 @@ def surprise_cut(rows: int, false_flags: float = FALSE_FLAGS) -> float:
 
 def jointly(first: Floats, second: Floats, rows: int) -> Floats:
     """The larger surprise. The other adds what it has beyond the cut, so that it flags no row."""
+    if not second.any():
+        return first
     lesser = np.minimum(first, second)
     return np.asarray(np.maximum(first, second) + np.maximum(lesser - surprise_cut(rows), 0))
 

@@ -61,6 +61,9 @@ def cases_in(evidence: list[Evidence], cut: float) -> list[Case]:
 
     A wrong cell upsets every test that it takes part in, and its partners only some.
     """
+    if len(evidence) == 1 and len(evidence[0].suspects) == 1:
+        (only,) = evidence[0].suspects
+        return [Case(only.column, [Charge(evidence[0], only)], [], ())]
     precise = [each for each in evidence if not each.is_vague]
     best = max((each.surprise for each in precise), default=0)
     if best < min(cut, max(each.surprise for each in evidence)) - SECOND_LOOK or not precise:
@@ -121,8 +124,7 @@ def _suspicion(evidence: list[Evidence]) -> dict[str, float]:
 
 
 def _rests_on(evidence: Evidence, column: str) -> bool:
-    is_given = any(peers.column == column for peers in evidence.peers)
-    return is_given or any(one.column == column for one in evidence.suspects)
+    return column in [each.column for each in evidence.suspects + evidence.peers]
 
 
 def _plainness(charge: Charge, cut: float) -> tuple[bool, ...]:

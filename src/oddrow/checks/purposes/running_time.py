@@ -290,7 +290,7 @@ class _Search:
 
     def _hashes(self, name: str) -> NDArray[np.uint64]:
         if name not in self._hashed:
-            self._hashed[name] = self.table.values[name].gather(self.rows).hash().to_numpy()
+            self._hashed[name] = self.table.values[name].hash().to_numpy()[self.rows]
         return self._hashed[name]
 
 

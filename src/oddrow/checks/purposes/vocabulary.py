@@ -1,10 +1,12 @@
 """General words in a column's name. They only settle what its values leave open."""
 
 import re
+from functools import cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 
 
+@cache
 def vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 

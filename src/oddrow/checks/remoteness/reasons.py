@@ -69,18 +69,22 @@ class Reasons:
         coordinate alone would remove, and `REACH` of that change.
         """
         others, whitening = self.reference.points.astype(float), self.coordinates.whitening
-        distances = np.square(others).sum(axis=1) - 2 * points @ others.T
-        ranks = self.reference.near_count, self.reference.wide_count
-        # A sort is vectorised, and a partition at two ranks is not.
-        near, wide = np.sort(distances, axis=1)[:, ranks].T
-        radii = np.asarray(np.where(is_local, near, wide))
-        weights = (distances <= radii[:, None]).astype(float)
-        weights /= weights.sum(axis=1, keepdims=True)
+        distances = (-2 * points) @ others.T
+        distances += np.square(others).sum(axis=1)
+        radii = np.empty(len(points))
+        for own, rank in (
+            (is_local, self.reference.near_count),
+            (~is_local, self.reference.wide_count),
+        ):
+            radii[own] = np.partition(distances[own], rank, axis=1)[:, rank]
+        is_near = np.less_equal(distances, radii[:, None], out=distances)
         precision = np.ones(points.shape[1])
         if whitening is not None:
             points, others = points @ whitening, others @ whitening
             precision = np.square(whitening).sum(axis=0)
-        squares = points * (points - 2 * weights @ others) + weights @ np.square(others)
+        moments = is_near @ np.hstack([others, np.square(others)]) / is_near.sum(axis=1)[:, None]
+        means, mean_squares = np.hsplit(moments, 2)
+        squares = points * (points - 2 * means) + mean_squares
         gains = np.maximum(squares, 0) / precision
         return gains, REACH * np.sqrt(gains / precision)
 
@@ -105,8 +109,9 @@ class Reasons:
         by_column, counts = self.reference_cells.T.copy(), np.empty(named.shape, np.int64)
         is_inside = np.ones((len(named), len(self.reference_cells)), bool)
         for at in range(named.shape[1]):
-            values = by_column[named[:, at]]
-            is_inside &= (values >= lows[:, at, None]) & (values <= highs[:, at, None])
+            for column in np.unique(named[:, at]).tolist():
+                own, values = named[:, at] == column, by_column[column]
+                is_inside[own] &= (values >= lows[own, at, None]) & (values <= highs[own, at, None])
             counts[:, at] = np.bitwise_count(np.packbits(is_inside, axis=1)).sum(axis=1)
         return counts
 

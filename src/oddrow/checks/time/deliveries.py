@@ -6,15 +6,17 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from oddrow.checks.purposes.key import row_hashes
 from oddrow.checks.rows import Rows
 from oddrow.checks.time.eras import eras_of
 from oddrow.checks.time.timeline import moments_of
+from oddrow.support.pool import run_blocks
 from oddrow.table.model import Issue
 
 Prints: TypeAlias = NDArray[np.uint64]
 
 REMEMBERED_ROWS, REMEMBERED_BATCHES = 5000, 100
-FEWEST_ROWS = 10
+FEWEST_ROWS, ROWS_AT_ONCE = 10, 32_768
 # A batch is old if the first share of its rows are known, and doubled if the second are copies.
 KNOWN, DOUBLED = 0.9, 0.3
 # Where rows are copies more often than this, equal rows prove nothing.
@@ -68,17 +70,25 @@ class Deliveries:
 def _prints(rows: Rows) -> Prints:
     """Polars' own hashes may change with its version, and these are stored."""
 
-    def mix() -> Prints:
-        prints = np.zeros(len(rows), np.uint64)
-        for values in (*rows.by_column, moments_of(rows)):
-            prints = (prints ^ (np.nan_to_num(values, nan=-1e-300) + 0.0).view(np.uint64)) * _MIXER
+    def mix(start: int, stop: int) -> Prints:
+        prints = np.zeros(stop - start, np.uint64)
+        for column in (*rows.by_column, moments):
+            values = column[start:stop] + 0.0
+            if not np.isfinite(values).all():
+                np.nan_to_num(values, copy=False, nan=-1e-300)
+            prints = (prints ^ values.view(np.uint64)) * _MIXER
             prints ^= prints >> np.uint64(31)
         return prints
 
-    return rows.remember("prints", mix)
+    def mix_all() -> Prints:
+        parts = run_blocks(mix, len(rows), ROWS_AT_ONCE, rows.n_jobs)
+        return np.concatenate([np.empty(0, np.uint64), *parts])
+
+    moments = moments_of(rows)
+    return rows.remember("prints", mix_all)
 
 
 def _copies(rows: Rows) -> int:
     assert rows.table is not None
-    copies = len(rows) - rows.table.values.hash_rows().n_unique()
+    copies = len(rows) - row_hashes(rows).n_unique()
     return copies - max(len(rows.table.void_rows) - 1, 0)
