@@ -50,6 +50,9 @@ class Levels:
         if cells.dtype.is_float():
             return cls.of_numbers(cells.to_numpy())
         values = cells.drop_nulls().unique().sort().alias("")
+        # An Enum is slow to build from very many values.
+        if 2 * len(values) > len(cells):
+            return cls(values, (cells.rank("dense").cast(pl.Int64) - 1).fill_null(GAP).to_numpy())
         codes = cells.cast(pl.Enum(values)).to_physical().cast(pl.Int64).fill_null(GAP)
         return cls(values, codes.to_numpy())
 

@@ -94,7 +94,10 @@ class Spellings:
         """The misspelt ones among some values of the column, which may be new."""
         if not is_careless and not self.has_words:
             return {}
-        slips = self.wholes.slips(values.str.to_lowercase().to_list(), counts, is_careless)
+        texts = (
+            self.wholes.spellings if values is self.values else values.str.to_lowercase().to_list()
+        )
+        slips = self.wholes.slips(texts, counts, is_careless)
         slips = {at: slip for at, slip in slips.items() if not self._is_other(values[at], slip)}
         changed = pl.Series([slip.edit.word for slip in slips.values()], dtype=pl.String)
         usage = self.words.usage(changed) if slips else ()
@@ -152,15 +155,18 @@ class Spellings:
         known = self.words_and_pairs if is_careless else self.words
         found = known.found if values is self.values else words_in(values, has_pairs=False)
         most, shortest = (2, 3) if is_careless else (1, LONG_WORD - 1)
-        words = found["word"].unique().sort()
-        words = words.filter(
-            (words.str.len_chars() >= shortest) & ~words.str.contains(" ", literal=True)
+        words = known.totals["word"] if values is self.values else found["word"].unique().sort()
+        usage = known.totals["count"].to_numpy() if values is self.values else known.usage(words)
+        is_word = (words.str.len_chars() >= shortest) & ~words.str.contains(" ", literal=True)
+        is_rare = is_word.to_numpy() & (usage <= most)
+        rare, usage, lexicon = (
+            words.filter(is_rare).to_list(),
+            usage[is_rare].clip(1),
+            known.lexicon,
         )
-        usage = np.maximum(known.usage(words), 1)
-        rare, lexicon = words.filter(usage <= most).to_list(), known.lexicon
         meant = {
             rare[at]: slip.meant
-            for at, slip in lexicon.slips(rare, usage[usage <= most], is_careless).items()
+            for at, slip in lexicon.slips(rare, usage, is_careless).items()
             if self._is_slip_of_a_word(slip, int(lexicon.counts[slip.meant]), is_careless)
         }
         doubts = self._stray_marks(values) if is_careless else {}

@@ -24,17 +24,17 @@ class Vocabulary:
         return words_in(self.values, self.has_pairs)
 
     @cached_property
-    def _totals(self) -> pl.DataFrame:
+    def totals(self) -> pl.DataFrame:
         counted = self.found.with_columns(count=pl.lit(self.counts).gather("value"))
         return counted.group_by("word").agg(pl.col("count").sum()).sort("word")
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        return Lexicon(self._totals["word"].to_list(), self._totals["count"].to_numpy())
+        return Lexicon(self.totals["word"].to_list(), self.totals["count"].to_numpy())
 
     def usage(self, words: pl.Series) -> Ints:
         asked = words.alias("word").to_frame()
-        found = asked.join(self._totals, "word", "left", maintain_order="left")
+        found = asked.join(self.totals, "word", "left", maintain_order="left")
         return found["count"].fill_null(0).to_numpy()
 
 
@@ -47,6 +47,5 @@ def words_in(values: pl.Series, has_pairs: bool) -> pl.DataFrame:
         later = text.str.replace(r"^\P{L}*\p{L}+", "")
         words = pl.concat_list(words, text.str.extract_all(_PAIR), later.str.extract_all(_PAIR))
     frame = pl.DataFrame({"text": values}).with_row_index("value")
-    return (
-        frame.select("value", word=words).explode("word").drop_nulls().unique(maintain_order=True)
-    )
+    found = frame.lazy().select("value", word=words).explode("word").drop_nulls()
+    return found.unique(maintain_order=True).collect()
