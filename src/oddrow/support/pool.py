@@ -72,6 +72,9 @@ def run_each(
     The calling thread takes items too, so nested calls cannot deadlock and Ctrl-C is felt between
     items: keep each under a second. Naming the `task` reports its progress.
     """
+    extra_threads = min(thread_count(n_jobs), len(items)) - 1 if len(items) > 1 else 0
+    if not extra_threads and not task:
+        return [work(item) for item in items]
     outcomes: list[Any] = [None] * len(items)
     queue = iter(range(len(items)))
     taking, stop = threading.Lock(), threading.Event()
@@ -90,7 +93,6 @@ def run_each(
             stop.set()
             raise
 
-    extra_threads = min(thread_count(n_jobs), len(items)) - 1
     futures = [_executor().submit(drain, None) for _ in range(extra_threads)]
     try:
         drain(Pace(task, len(items)) if task else None)

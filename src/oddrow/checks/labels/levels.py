@@ -49,10 +49,14 @@ class Levels:
     def of_series(cls, cells: pl.Series) -> "Levels":
         if cells.dtype.is_float():
             return cls.of_numbers(cells.to_numpy())
-        values = cells.drop_nulls().unique().sort().alias("")
+        values = cells.drop_nulls().unique()
         # An Enum is slow to build from very many values.
         if 2 * len(values) > len(cells):
-            return cls(values, (cells.rank("dense").cast(pl.Int64) - 1).fill_null(GAP).to_numpy())
+            ranks = (cells.rank("dense").cast(pl.Int64) - 1).fill_null(GAP).to_numpy()
+            holders = np.zeros(len(values) + 1, np.int64)
+            holders[ranks] = np.arange(len(cells))
+            return cls(cells.gather(holders[:GAP]).alias(""), ranks)
+        values = values.sort().alias("")
         codes = cells.cast(pl.Enum(values)).to_physical().cast(pl.Int64).fill_null(GAP)
         return cls(values, codes.to_numpy())
 

@@ -76,6 +76,9 @@ class Spelling(CellCheck):
                 genuine = tuple(sorted(_genuine(rows, name, name in careless)))
                 levels = rows.schema.levels[at]
                 columns.append(SpeltColumn(name, levels, known.counts, name in careless, genuine))
+                if len(known.values) == len(levels):
+                    # Its near misses have been sought already, which is slow among many levels.
+                    vars(columns[-1])["spellings"] = known
         return cls(tuple(columns)).settled(study) if columns else None
 
     def _doubtful_cells(self, rows: Rows) -> Iterator[DoubtfulCells]:

@@ -109,7 +109,7 @@ class _Screen:
     def plans(self, sources: list[int]) -> Iterator[tuple[int, tuple[Grouping, ...]]]:
         fitted = self.sample.for_each(partial(Grouping.fit, self.sample), sources[:MOST_GROUPINGS])
         groupings = [each for each in fitted if each]
-        gains = np.array([self._gains(each) for each in groupings])
+        gains = np.array(self.sample.for_each(self._gains, groupings))
         for at, column in enumerate(self.columns if groupings else ()):
             ranked = [
                 (gains[place, at], groupings[place])
@@ -155,6 +155,10 @@ class _Screen:
         is_filled = ~np.isnan(self._rows.cells[:, self.columns])
         return np.hstack([is_filled, ranks * is_filled, ranks**2 * is_filled])
 
+    @cached_property
+    def _totals(self) -> list[Floats]:
+        return np.hsplit(self._moments.sum(axis=0) + 1e-9, 3)
+
     def _gains(self, *groupings: Grouping) -> Floats:
         return self._remembered(groupings)[0]
 
@@ -172,8 +176,8 @@ class _Screen:
         if not len(order):
             return np.zeros(len(self.columns)), np.zeros(len(self.columns))
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
-        counts, sums, squares = np.hsplit(np.add.reduceat(self._moments[order], starts), 3)
-        filled, _, whole = np.hsplit(self._moments.sum(axis=0) + 1e-9, 3)
+        counts, sums, squares = np.hsplit(_sums_of_runs(self._moments, order, starts), 3)
+        filled, _, whole = self._totals
         freedom, scatter = (counts - 1).clip(0), squares - sums**2 / counts.clip(1)
         pooled = (scatter.sum(axis=0) + whole / filled) / (freedom.sum(axis=0) + 1)
         within = (scatter + PRIOR_ROWS * pooled) / (freedom + PRIOR_ROWS)
@@ -181,3 +185,10 @@ class _Screen:
         surely = gains - 1 / np.sqrt(counts.clip(1))
         best = (surely * (counts >= TELLING_ROWS) * (scatter > 1e-9)).max(axis=0)
         return (gains * counts * (counts > 2)).sum(axis=0) / filled, best
+
+
+def _sums_of_runs(values: Floats, order: Ints, starts: Ints) -> Floats:
+    """As `np.add.reduceat(values[order], starts)`, which is slow for long runs of wide rows."""
+    if len(starts) > values.shape[1]:
+        return np.add.reduceat(values[order], starts)
+    return np.array([values[run].sum(axis=0) for run in np.split(order, starts[1:])])

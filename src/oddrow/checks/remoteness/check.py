@@ -81,7 +81,10 @@ class Remoteness(Check):
         spacing = SPACING * max(float(np.median(distances.wide)), 0.1)
         pairs = zip(Isolation.of(distances, spacing), LEAST_SCALES, strict=True)
         tails = (fit_upper_tail(np.sort(own), least, gap_growth=GAP_GROWTH) for own, least in pairs)
-        return replace(draft, spacing=spacing, tails=tuple(tails))
+        learned = replace(draft, spacing=spacing, tails=tuple(tails))
+        # Measuring the reference against itself is much of the work on a small or wide table.
+        vars(learned)["_reference"] = draft._reference
+        return learned
 
     def surprise(self, rows: Rows) -> Floats:
         return np.asarray(np.maximum(*self._surprises(rows)))
