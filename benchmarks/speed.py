@@ -316,6 +316,32 @@ def whole_scans(data: Path) -> None:
     print_table(PAIR, table)
 
 
+def many_flags(data: Path) -> None:
+    """What reasons and verdicts cost, in Python and with `--output`."""
+    diamonds = pl.read_csv(data / "tables" / "diamonds.csv")
+    frame = diamonds.sample(60_000, with_replacement=True, seed=0)
+    # Rows that were drawn twice must not be copies.
+    frame = frame.with_columns(
+        pl.col("price") + np.random.default_rng(0).integers(100, size=60_000)
+    )
+    table = []
+    with tempfile.TemporaryDirectory() as folder:
+        frame.write_csv(f"{folder}/in.csv")
+
+        def findings(method: str, top: int):
+            return oddrow.scan(frame, method, top=top).findings
+
+        def output(method: str, top: int):
+            options = "--method", method, "--top", str(top), "--output", f"{folder}/out.csv"
+            return run_process(COMMAND, "scan", f"{folder}/in.csv", *options)
+
+        for method in ("auto", "lof", "isolationforest"):
+            for name, work in (("`.findings`", findings), ("`--output`", output)):
+                few, many = (timed(partial(work, method, top))[0] for top in (10, 6000))
+                table.append([f"{method}, {name}", few, many, f"{many / few:.1f}"])
+    print_table(["60,000 rows", "10 flags s", "6,000 flags s", "ratio"], table)
+
+
 def small_tables(data: Path) -> None:
     from pyod.models import ecod, hbos, knn, mad, pca
 
@@ -436,6 +462,7 @@ if __name__ == "__main__":
         corners,
         detectors,
         whole_scans,
+        many_flags,
         small_tables,
         growth,
         commands,
