@@ -9,6 +9,8 @@ from oddrow.support.arrays import Floats
 # An amount is absurd from so many times the largest ordinary one, or that share of the smallest, if
 # that is also such a power of the factor between the median and that end: (times, power).
 ABSURD_STEPS = ((2.0, 4.0), (4.0, 2.5), (16.0, 2.0), (64.0, 1.5))
+# A count that goes down to this many can go down to 1.
+FEW_UNITS = 10
 # Even a constant column is given this much room.
 NARROWEST = 1.15
 # A column keeps away from zero if its least value is this share of its median.
@@ -55,6 +57,13 @@ class Backdrop:
             return high >= usual > 0 and _exceeds(value / high, high / usual, doubt)
         # Many amounts can truly be tiny or negative, unless they keep well away from zero.
         if value >= low or value == 0 or low < usual * AWAY_FROM_ZERO:
+            return False
+        if (
+            value > 0
+            and value.is_integer()
+            and low < FEW_UNITS
+            and not self.profile.decimals[column]
+        ):
             return False
         return value < -low / 2 or (value > 0 and _exceeds(low / value, usual / low, doubt))
 

@@ -303,7 +303,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, fit for strict JSON."""
-        cut, purposes = self.cut, self.detector.purposes.of
+        cut = self.cut
         return {
             "rows": self.row_count,
             "flagged": len(self.flagged_rows),
@@ -317,10 +317,8 @@ class Result:
                 "notes": self.notes,
                 "blind": bool(self.blind_spots),
             },
-            "columns": [
-                {"name": each.name, "role": each.role, "purpose": purposes.get(each.name)}
-                for each in self.table.columns
-            ],
+            "columns": [{"name": each.name, "role": each.role} for each in self.table.columns],
+            "purposes": dict(self.detector.purposes.of),
             "issues": [issue.to_dict() for issue in self.issues],
             "findings": [finding.to_dict() for finding in self.explain()],
         }

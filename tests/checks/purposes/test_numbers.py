@@ -6,8 +6,7 @@ import oddrow
 
 
 def purposes(table, **options):
-    columns = oddrow.scan(table, **options).to_dict()["columns"]
-    return {each["name"]: each["purpose"] for each in columns}
+    return oddrow.scan(table, **options).to_dict()["purposes"]
 
 
 @pytest.fixture

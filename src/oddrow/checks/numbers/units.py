@@ -140,8 +140,8 @@ def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[
             low, high = least + shift - margin, most + shift + margin
             low, high = (max(low, edge), high) if shift > 0 else (low, min(high, edge))
             crowd = _between(logs, low, high)
-            # One value that many rows hold is a code or a level, and tells nothing of a unit.
-            if len(crowd) < FEWEST_ROWS or crowd[0] == crowd[-1]:
+            # A value or two that many rows hold are codes or levels, and tell nothing of a unit.
+            if len(crowd) < FEWEST_ROWS or np.count_nonzero(np.diff(crowd)) < 2:
                 continue
             # A run that goes on past the bulk's copy is a long tail, or errors of many sizes.
             beyond = (high, high + margin) if shift > 0 else (low - margin, low)
