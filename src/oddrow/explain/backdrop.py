@@ -65,7 +65,9 @@ class Backdrop:
             and not self.profile.decimals[column]
         ):
             return False
-        return value < -low / 2 or (value > 0 and _exceeds(low / value, usual / low, doubt))
+        if value < 0:
+            return low > usual / 2 and value < -low / 2
+        return _exceeds(low / value, usual / low, doubt)
 
     def companions(self, column: int, is_absurd: bool) -> list[str]:
         """The columns that go with this one, and are extreme in step with it.

@@ -68,15 +68,10 @@ def _absurdity(case: Case, row: Backdrop, column: int, doubt: float) -> Witness 
         return None
     if row.is_absurd(column, row.ordinary(column), row.profile.rows, doubt):
         return Witness.ABSURD
-    # A negative value has a check of its own, which knows whether the column has others.
-    is_contradicted = (
-        not case.rivals
-        and row.cells[column] > 0
-        and any(
-            row.is_absurd(column, suspect.expected, evidence.peer_count, doubt * DOUBT_IN_PEERS)
-            for evidence, suspect in case.strong
-            if suspect.expected and evidence.peer_count >= TELLING_PEERS
-        )
+    is_contradicted = not case.rivals and any(
+        row.is_absurd(column, suspect.expected, evidence.peer_count, doubt * DOUBT_IN_PEERS)
+        for evidence, suspect in case.strong
+        if suspect.expected and evidence.peer_count >= TELLING_PEERS
     )
     return Witness.ROW if is_contradicted else None
 

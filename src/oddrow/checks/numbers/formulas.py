@@ -56,15 +56,13 @@ class Formulas(Check):
             misfit = _misfit(formula, rows.cells[wanted])
             broken, surprises = wanted[misfit > BREACH], self._surprise(misfit[misfit > BREACH])
             suspects = self._suspects(formula, rows.cells_of(broken))
-            is_lawful = (formula.columns[0] in self.lawful) & ~_has_slip(
-                formula, rows.cells[broken]
-            )
-            for row, surprise, own, is_open in zip(
-                broken.tolist(), surprises, suspects, is_lawful.tolist(), strict=True
+            slips = _has_slip(formula, rows.cells[broken])
+            for row, surprise, own, has_slip in zip(
+                broken.tolist(), surprises, suspects, slips.tolist(), strict=True
             ):
                 # Two columns that are nearly always equal, such as due and paid, may truly differ.
-                is_open |= _is_copy(formula) and all(each.dictated is None for each in own)
-                witness = None if is_open else Witness.RULE
+                is_open = _is_copy(formula) or formula.columns[0] in self.lawful
+                witness = None if is_open and not has_slip else Witness.RULE
                 yield Evidence(row, self.name, float(surprise), "breaks a formula", own, witness)
 
     def defence(self, rows: Rows, wanted: Ints) -> Iterator[Defence]:
@@ -162,7 +160,9 @@ def _has_slip(formula: Formula, cells: Floats) -> Bools:
         )
         for term, (own, precision) in enumerate(zip(values, formula.precisions, strict=True))
     )
-    return np.asarray(np.any(list(slips), axis=0))
+    factors = np.abs(np.log10(np.abs(values[0] / formula.solve(values))))
+    # No discount or surcharge is tenfold, though an exemption may leave nothing.
+    return np.asarray(np.any([*slips, np.isfinite(factors) & (factors > 1)], axis=0))
 
 
 def _is_copy(formula: Formula) -> bool:

@@ -144,4 +144,6 @@ def _count_strays(
     excess = sums[strays] - sums[ends] - lengths * heights[ends]
     scales = np.maximum((excess + PRIOR_ROWS * prior) / (lengths + PRIOR_ROWS), floor)
     gaps = (falling[strays - 1] - falling[strays]) / scales
-    return int(strays[gaps > LONE_GAP * strays**gap_growth].max(initial=0))
+    # Among few values, two that lie together say as much of the tail as the rest do.
+    needed = LONE_GAP * strays**gap_growth * (1 + 2 * PRIOR_ROWS * (strays > 1) / len(falling))
+    return int(strays[gaps > needed].max(initial=0))

@@ -39,6 +39,8 @@ MOST_COLUMNS = 200
 SAME_SHIFT = 12
 # A column follows its history if it has a cycle, or this rank correlation with its last value.
 LEAST_LIKENESS = 0.15
+# A history speaks for a value that is less surprising than this beside it.
+AT_HOME = 2.0
 
 
 @dataclass(frozen=True)
@@ -162,11 +164,12 @@ class History(Check):
 
     def vouches_for(self, rows: Rows) -> Iterator[tuple[Ints, int]]:
         """A cell with neighbours in time is judged by those, and not by its column as a whole."""
-        for watch, course, point_rows, _, events in self.readings(rows):
+        for watch, course, point_rows, surprises, events in self.readings(rows):
             if watch.follows_history:
                 is_ordinary = (course.track.before + course.track.after >= 2) & (
                     point_rows != NO_ROW
                 )
+                is_ordinary &= surprises < AT_HOME
                 for event in events:
                     is_ordinary[event.points] &= event.kind not in ("spike", "run", "record")
                 yield point_rows[is_ordinary], watch.column

@@ -13,8 +13,8 @@ from oddrow.checks.time.timeline import entity_name, time_of
 from oddrow.support.arrays import Ints
 
 # A history contradicts a value that is so many times too large or small, if nine in ten of its
-# other steps are within this share.
-WRONG_FACTOR, STEADY = 20.0, 0.25
+# other steps are within this share. A steadier one needs less for a lone value, down to the last.
+WRONG_FACTOR, STEADY, LEAST_FACTOR = 20.0, 0.25, 3.0
 LONGEST_WRONG_RUN = 5
 
 
@@ -92,9 +92,13 @@ def _witness(event: Event, course: Course, point: int, expected: Expected) -> Wi
     track = course.track
     value, usual = float(track.values[point]), expected.typical
     is_short = len(event.points) <= LONGEST_WRONG_RUN and not event.sharing
-    if not is_short or usual <= 0 or value <= 0 or 1 / WRONG_FACTOR < value / usual < WRONG_FACTOR:
+    if not is_short or usual <= 0 or value <= 0:
         return None
+    factor = max(value / usual, usual / value)
+    if factor < (LEAST_FACTOR if len(event.points) == 1 else WRONG_FACTOR):
+        return None
+    step = STEADY * min(np.log(factor) / np.log(WRONG_FACTOR), 1)
     near = track.around(point, 100, 100)
     others = track.values[np.setdiff1d(np.arange(near.start, near.stop), event.points)]
-    is_steady = len(others) > 4 and np.mean(np.abs(np.diff(others)) < STEADY * others[1:]) >= 0.9
+    is_steady = len(others) > 4 and np.mean(np.abs(np.diff(others)) < step * others[1:]) >= 0.9
     return Witness.HISTORY if is_steady else None
