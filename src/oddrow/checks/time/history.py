@@ -20,7 +20,7 @@ from oddrow.checks.time.course import Course, Form
 from oddrow.checks.time.cycles import COMPARED_CYCLES
 from oddrow.checks.time.events import SECOND_LOOK, WIDTHS, Event, Survey, Test
 from oddrow.checks.time.habits import fall_events, is_running_total, longest_rest, stuck_events
-from oddrow.checks.time.leaps import largest_steps, leap_events
+from oddrow.checks.time.leaps import LEAP_FACTOR, largest_steps, leap_events
 from oddrow.checks.time.memory import NO_ROW, Memory
 from oddrow.checks.time.records import record_events
 from oddrow.checks.time.steps import step_events
@@ -169,7 +169,7 @@ class History(Check):
                 is_ordinary = (course.track.before + course.track.after >= 2) & (
                     point_rows != NO_ROW
                 )
-                is_ordinary &= surprises < AT_HOME
+                is_ordinary &= (surprises < AT_HOME) & ~_is_cut_off(course)
                 for event in events:
                     is_ordinary[event.points] &= event.kind not in ("spike", "run", "record")
                 yield point_rows[is_ordinary], watch.column
@@ -235,6 +235,13 @@ class History(Check):
 
     def _validate_stored(self, width: int) -> None:
         require(self.step > 0 < self.population and len(self.memory.values) == len(self.watches))
+
+
+def _is_cut_off(course: Course) -> Bools:
+    """Far from both neighbours, as an end may be although no test can judge it there."""
+    values, at = course.scaled, course.track.at
+    steps = np.nan_to_num(np.fmin(np.abs(values - at(values, -1)), np.abs(values - at(values, 1))))
+    return np.asarray(steps > LEAP_FACTOR * np.quantile(steps, 0.99))
 
 
 def _apart(track: Track, events: list[Event], cut: float) -> list[Event]:
