@@ -32,7 +32,7 @@ class Study:
     @cached_property
     def sample(self) -> Rows:
         """Cells alone: `rows.take(sampled)` has the text too."""
-        return replace(self.rows, cells=self.rows.cells[self.sampled], table=None)
+        return replace(self.rows, cells=self.rows.cells.take(self.sampled, axis=0), table=None)
 
     @property
     def is_sampled(self) -> bool:

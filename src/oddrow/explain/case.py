@@ -61,9 +61,12 @@ def cases_in(evidence: list[Evidence], cut: float) -> list[Case]:
 
     A wrong cell upsets every test that it takes part in, and its partners only some.
     """
-    if len(evidence) == 1 and len(evidence[0].suspects) == 1:
-        (only,) = evidence[0].suspects
-        return [Case(only.column, [Charge(evidence[0], only)], [], ())]
+    if _are_unrelated(evidence):
+        return [
+            Case(one.column, [Charge(each, one)], [], ())
+            for each in evidence
+            for one in each.suspects
+        ]
     precise = [each for each in evidence if not each.is_vague]
     best = max((each.surprise for each in precise), default=0)
     if best < min(cut, max(each.surprise for each in evidence)) - SECOND_LOOK or not precise:
@@ -90,6 +93,18 @@ def cases_in(evidence: list[Evidence], cut: float) -> list[Case]:
         cases.append(Case(column, strong, weak, tuple(rivals)))
         precise = [each for each in precise if not _rests_on(each, column)]
     return cases
+
+
+def _are_unrelated(evidence: list[Evidence]) -> bool:
+    """Whether equal tests each accuse a cell of their own, which leaves nothing to weigh."""
+    first = evidence[0]
+    columns = {one.column for each in evidence for one in each.suspects}
+    return len(columns) == len(evidence) <= MOST_CELLS and all(
+        len(each.suspects) == 1
+        and not each.peers
+        and (each.surprise, each.is_vague) == (first.surprise, first.is_vague)
+        for each in evidence
+    )
 
 
 def _with_doubted_groups(evidence: Evidence, others: list[Evidence]) -> Evidence:

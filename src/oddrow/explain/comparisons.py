@@ -12,7 +12,7 @@ from oddrow.detectors.attribution import Attribution
 from oddrow.detectors.base import Detector
 from oddrow.detectors.registry import method_of
 from oddrow.space.profile import Profile
-from oddrow.support.arrays import Floats, Ints
+from oddrow.support.arrays import Floats, Ints, row_lists
 from oddrow.table.schema import Schema
 
 MOST_TRIED = 8
@@ -34,9 +34,7 @@ def compared_evidence(
         return
     comparison, name = _compare(detector, profile, rows.cells, wanted), method_of(detector).name
     own = rows.cells[wanted]
-    parts = (
-        each.tolist() for each in (wanted, own, comparison.low, comparison.typical, comparison.high)
-    )
+    parts = map(row_lists, (wanted, own, comparison.low, comparison.typical, comparison.high))
     blamed = _blamed_columns(comparison.blame, own)
     for at, (row, cells, low, typical, high) in enumerate(zip(*parts, strict=True)):
         first, *others = blamed[at]

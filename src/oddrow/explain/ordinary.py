@@ -1,5 +1,6 @@
 """What a table's ordinary rows say of each column, worked out once for all the rows explained."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from oddrow.checks.evidence import Expected
 from oddrow.checks.purposes.model import Purposes
 from oddrow.space.profile import Profile
-from oddrow.support.arrays import Floats
+from oddrow.support.arrays import Floats, row_lists
 from oddrow.table.schema import Schema
 
 # Columns go together from this correlation.
@@ -64,7 +65,7 @@ class Ordinary:
             self._partners[column] = self._find_partners(column)
         return self._partners[column]
 
-    def standings(self, cells: Floats) -> list[Standing]:
+    def standings(self, cells: Floats) -> Iterator[Standing]:
         is_number, quantiles = ~self.schema.is_category, self.profile.quantiles
         distances = np.zeros_like(cells)
         distances[:, is_number] = self.profile.associations.scaling.apply(cells[:, is_number])
@@ -72,7 +73,7 @@ class Ordinary:
             (cells > quantiles[:, -1 - end]).astype(int) - (cells < quantiles[:, end])
             for end in (3, 0)
         )
-        return list(map(Standing, np.abs(distances).tolist(), *(each.tolist() for each in sides)))
+        return map(Standing, *map(row_lists, (np.abs(distances), *sides)))
 
     def _find_partners(self, column: int) -> list[Partner]:
         if self.profile.associations.precision is None:

@@ -102,13 +102,14 @@ class _Explainer:
         texts, cells = CellTexts(self.rows, wanted), self.rows.cells[wanted]
         backdrops = map(partial(Backdrop, self.ordinary), cells, self.ordinary.standings(cells))
         for row, label, backdrop in zip(wanted.tolist(), labels, backdrops, strict=True):
-            cases = cases_in(evidence[row], cut)
+            cases = cases_in(evidence.pop(row), cut)
             is_alone = (
                 len(cases) < 2
                 or sum(backdrop.measured(case.column) is not None for case in cases) < 2
             )
             judged = [
-                (case, judge(case, backdrop, defence[row, case.column], is_alone)) for case in cases
+                (case, judge(case, backdrop, defence.get((row, case.column), ()), is_alone))
+                for case in cases
             ]
             judged.sort(key=lambda pair: pair[1].verdict != "likely_error")
             yield self._finding(row, label, judged, texts)

@@ -1,5 +1,6 @@
 """The arrays that pass between layers."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,3 +29,8 @@ def runs(starts: NDArray[Any], sizes: NDArray[Any]) -> Ints:
     ends = np.cumsum(sizes, dtype=np.int64)
     positions: Ints = np.arange(sizes.sum()) + np.repeat(starts - (ends - sizes), sizes)
     return positions
+
+
+def row_lists(array: NDArray[Any]) -> Iterator[Any]:
+    """Each row as a list. Making them all at once would keep the garbage collector busy."""
+    return (row.tolist() for row in array)

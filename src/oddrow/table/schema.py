@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from oddrow.support.arrays import Bools, Floats, Ints
-from oddrow.support.pool import run_blocks
+from oddrow.support.pool import run_blocks, run_each
 from oddrow.support.stored import require
 from oddrow.table.model import Column, Table
 
-CELLS_AT_ONCE = 200_000
+CELLS_AT_ONCE, MANY_ROWS = 200_000, 20_000
 
 
 @dataclass(frozen=True)
@@ -80,10 +80,12 @@ class Schema:
 
     def cells(self, table: Table) -> Floats:
         series = {each.name: each for each in table.values.get_columns()}
-        coded = [
-            _codes(series[column.name], levels) if column.kind == "text" else series[column.name]
-            for column, levels in zip(self.columns, self.levels, strict=True)
-        ]
+
+        def code(at: int) -> pl.Series:
+            cells = series[self.columns[at].name]
+            return _codes(cells, self.levels[at]) if self.columns[at].kind == "text" else cells
+
+        coded = run_each(code, range(len(self.columns)), None if len(table) > MANY_ROWS else 1)
         if not coded:
             return np.empty((len(table), 0))
         frame, cells = pl.DataFrame(coded), np.empty((len(table), len(coded)))

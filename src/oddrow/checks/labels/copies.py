@@ -68,10 +68,10 @@ def beyond_chance(values: pl.DataFrame, twins: Twins, copies: Twins, rows: Rows)
     names = [name for name in values.columns if rows.purposes.of.get(name) != "formula"]
     hashes = [values[name].hash(seed).to_numpy() for seed, name in enumerate(names)]
     chances, varieties, seen = [], [], set()
-    for column in hashes:
-        kinds, firsts, counts = np.unique(
-            column[is_distinct], return_index=True, return_counts=True
-        )
+    tallies = rows.for_each(
+        lambda column: np.unique(column[is_distinct], return_index=True, return_counts=True), hashes
+    )
+    for column, (kinds, firsts, counts) in zip(hashes, tallies, strict=True):
         varieties.append(len(kinds))
         # A column that splits the rows as an earlier one does says the same in other words.
         if (
