@@ -64,14 +64,15 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
 
 
 def _absurdity(case: Case, row: Backdrop, column: int, doubt: float) -> Witness | None:
-    if any(charge.evidence.company > CROWD for charge in case.strong):
+    crowded = [each.evidence for each in case.strong if each.evidence.company > CROWD]
+    if any(len(each.suspects) == 1 for each in crowded):
         return None
     if row.is_absurd(column, row.ordinary(column), row.profile.rows, doubt):
         return Witness.ABSURD
     is_contradicted = not case.rivals and any(
         row.is_absurd(column, suspect.expected, evidence.peer_count, doubt * DOUBT_IN_PEERS)
         for evidence, suspect in case.strong
-        if suspect.expected and evidence.peer_count >= TELLING_PEERS
+        if suspect.expected and evidence.peer_count >= TELLING_PEERS and evidence.company <= CROWD
     )
     return Witness.ROW if is_contradicted else None
 

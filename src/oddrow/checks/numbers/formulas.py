@@ -166,10 +166,9 @@ def _has_slip(formula: Formula, cells: Floats) -> Bools:
 
 
 def _is_copy(formula: Formula) -> bool:
-    return formula.weights == (1,) and (formula.form, formula.constant) in (
-        ("sum", 0),
-        ("product", 1),
-    )
+    """The same amount again, perhaps in another unit by a factor that had to be fitted."""
+    is_same = (formula.form, formula.constant) in (("sum", 0), ("product", 1))
+    return formula.weights == (1,) and (is_same or formula.slack > 0)
 
 
 def _is_mistyped(written: float, solved: float) -> bool:

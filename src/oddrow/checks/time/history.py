@@ -239,7 +239,8 @@ class History(Check):
 
 def _is_cut_off(course: Course) -> Bools:
     """Far from both neighbours, as an end may be although no test can judge it there."""
-    values, at = course.scaled, course.track.at
+    values, at = course.track.values, course.track.at
+    values = np.log(values) if values.min() > 0 else course.scaled
     steps = np.nan_to_num(np.fmin(np.abs(values - at(values, -1)), np.abs(values - at(values, 1))))
     return np.asarray(steps > LEAP_FACTOR * np.quantile(steps, 0.99))
 
