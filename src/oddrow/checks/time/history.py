@@ -41,6 +41,8 @@ SAME_SHIFT = 12
 LEAST_LIKENESS = 0.15
 # A history speaks for a value that is less surprising than this beside it.
 AT_HOME = 2.0
+# A series that starts from next to nothing may grow by this factor in a step.
+STEEPEST = 4.0
 
 
 @dataclass(frozen=True)
@@ -240,9 +242,9 @@ class History(Check):
 def _is_cut_off(course: Course) -> Bools:
     """Far from both neighbours, as an end may be although no test can judge it there."""
     values, at = course.track.values, course.track.at
-    values = np.log(values) if values.min() > 0 else course.scaled
+    values, least = (np.log(values), math.log(STEEPEST)) if values.min() > 0 else (course.scaled, 0)
     steps = np.nan_to_num(np.fmin(np.abs(values - at(values, -1)), np.abs(values - at(values, 1))))
-    return np.asarray(steps > LEAP_FACTOR * np.quantile(steps, 0.99))
+    return np.asarray(steps > max(LEAP_FACTOR * np.quantile(steps, 0.99), least))
 
 
 def _apart(track: Track, events: list[Event], cut: float) -> list[Event]:
