@@ -27,7 +27,7 @@ from oddrow.checks.straight_lining import StraightLining
 from oddrow.checks.time.batch import Batch
 from oddrow.checks.time.drift import Drift
 from oddrow.checks.time.far_moments import FarMoments
-from oddrow.checks.time.history import History
+from oddrow.checks.time.history import OwnHistory
 from oddrow.checks.time.timestamps import Timestamps
 
 # Checks run in this order, and none sees the cells that an earlier one has set aside.
@@ -56,7 +56,7 @@ CHECKS: tuple[type[Check], ...] = (
     Signs,
     Orders,
     Timestamps,
-    History,
+    OwnHistory,
     ColumnRange,
     Groups,
     KeyGroups,

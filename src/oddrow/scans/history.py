@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from oddrow.checks.rows import Rows
-from oddrow.checks.time.history import History as HistoryCheck
+from oddrow.checks.time.history import OwnHistory
 from oddrow.checks.time.memory import NO_ROW
 from oddrow.checks.time.timeline import entity_name, moments_of
 from oddrow.detectors.auto import Auto
@@ -66,7 +66,7 @@ class History:
 def history_of(detector: Detector, rows: Rows, row: int, columns: list[str]) -> History | None:
     """For the first of the columns in which the row has one."""
     views = detector.scan_.views(rows) if isinstance(detector, Auto) else ()
-    check, seen = next(((c, s) for c, s in views if isinstance(c, HistoryCheck)), (None, rows))
+    check, seen = next(((c, s) for c, s in views if isinstance(c, OwnHistory)), (None, rows))
     readings = (
         {seen.names[each.watch.column]: each for each in check.readings(seen)} if check else {}
     )

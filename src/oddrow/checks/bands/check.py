@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from oddrow.checks.bands.tree import Grower, Tree
+from oddrow.checks.bands.tree import BandTree, Grower
 from oddrow.checks.base import Check, Counts
 from oddrow.checks.evidence import Evidence, Peers, Suspect, Witness
 from oddrow.checks.rows import Rows
@@ -35,7 +35,7 @@ LABEL_WEIGHT = 1.2
 
 @dataclass(frozen=True)
 class Bands(Check):
-    trees: tuple[Tree, ...]
+    trees: tuple[BandTree, ...]
     rows: int
 
     name = "band"
@@ -74,14 +74,14 @@ class Bands(Check):
 
     def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
         few = rows.cells_of(wanted)
-        broken: dict[tuple[int, int], list[tuple[Tree, int]]] = defaultdict(list)
+        broken: dict[tuple[int, int], list[tuple[BandTree, int]]] = defaultdict(list)
         for tree, is_breach in self._breaches(few):
             for at in np.flatnonzero(is_breach).tolist():
                 broken[int(wanted[at]), tree.column].append((tree, int(tree.compare(few)[0][at])))
         for (row, _), leaves in broken.items():
             yield self._evidence(rows, row, leaves)
 
-    def _breaches(self, rows: Rows) -> Iterator[tuple[Tree, Bools]]:
+    def _breaches(self, rows: Rows) -> Iterator[tuple[BandTree, Bools]]:
         """A label that one tree rules out is let be where another predicts it."""
         predicted: dict[int, Bools] = defaultdict(lambda: np.zeros(len(rows), bool))
         for tree in self.trees:
@@ -91,11 +91,11 @@ class Bands(Check):
             leaves, _, strays = tree.compare(rows)
             yield tree, strays & _sets_standard(tree)[leaves] & ~predicted[tree.column]
 
-    def _level(self, tree: Tree) -> float:
+    def _level(self, tree: BandTree) -> float:
         excess = min(np.log10(1 + _strength(tree) / BELIEVED), CERTAIN - 1)
         return surprise_cut(self.rows) + float(excess)
 
-    def _evidence(self, rows: Rows, row: int, leaves: list[tuple[Tree, int]]) -> Evidence:
+    def _evidence(self, rows: Rows, row: int, leaves: list[tuple[BandTree, int]]) -> Evidence:
         tree, leaf = max(leaves, key=lambda each: (_strength(each[0]), each[0].counts[1, each[1]]))
         conditions, name = tree.conditions(leaf), rows.names[tree.column]
         size, agreeing, _ = tree.counts[:, leaf].tolist()
@@ -128,7 +128,7 @@ class Bands(Check):
         )
 
 
-def _strength(tree: Tree) -> float:
+def _strength(tree: BandTree) -> float:
     """How many times as often chance would put a row in the wrong leaf."""
     _, agreeing, strays = tree.counts
     if strays.sum() > most_breaches(agreeing.sum()):
@@ -138,12 +138,12 @@ def _strength(tree: Tree) -> float:
     return float(np.maximum(agreeing - 1, 0) @ (1 - shares) / max(strays.sum(), 1))
 
 
-def _sets_standard(tree: Tree) -> Bools:
+def _sets_standard(tree: BandTree) -> Bools:
     _, agreeing, strays = tree.counts
     return np.asarray(agreeing >= np.where(strays > 1, CROWD_MAJORITY * strays, MAJORITY))
 
 
-def _is_corroborated(leaves: list[tuple[Tree, int]]) -> bool:
+def _is_corroborated(leaves: list[tuple[BandTree, int]]) -> bool:
     """Whether two trees that share no number give one label, which clears each number."""
     return any(
         first.labels[at] == second.labels[other] and not first.predictors & second.predictors

@@ -55,7 +55,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Tree:
+class BandTree:
     """It predicts `column`. Its leaves are the bands of all its nodes, one after another: of the
     `counts[0, leaf]` rows there, `counts[1, leaf]` have the leaf's label, and `counts[2, leaf]`
     the label of another leaf.
@@ -117,7 +117,7 @@ class Grower:
     rows: Rows
     predictors: list[int]
 
-    def trees(self, column: int, levels: Floats, most: int) -> Iterator[tuple[Tree, float]]:
+    def trees(self, column: int, levels: Floats, most: int) -> Iterator[tuple[BandTree, float]]:
         """For the rows with one of `levels`; each with the share of them that it leaves mixed."""
         held = np.flatnonzero(np.isin(self.rows.by_column[column], levels))
         labels = np.searchsorted(levels, self.rows.by_column[column]).clip(max=len(levels) - 1)
@@ -125,7 +125,7 @@ class Grower:
             nodes, mixed = self._grow(held, labels, predictor, (), {column})
             if nodes:
                 named = (replace(node, labels=levels[node.labels.astype(int)]) for node in nodes)
-                yield Tree(column, tuple(named), np.empty((3, 0), np.int64)), mixed / len(held)
+                yield BandTree(column, tuple(named), np.empty((3, 0), np.int64)), mixed / len(held)
 
     def _grow(
         self, held: Ints, labels: Ints, predictor: int, given: tuple[Condition, ...], used: set[int]

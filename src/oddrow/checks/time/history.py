@@ -64,7 +64,7 @@ class Watch:
         )
 
 
-class Reading(NamedTuple):
+class ColumnReading(NamedTuple):
     """One column of some rows. `rows` has the row of each point of the course, or `NO_ROW`."""
 
     watch: Watch
@@ -92,7 +92,7 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class History(Check):
+class OwnHistory(Check):
     """`step` is the usual time between rows, and `population` the rows that it learned from.
 
     Surprises are lowered by the `allowance`, for the number of tests.
@@ -122,7 +122,7 @@ class History(Check):
         memory, point_rows = Memory.empty(len(columns)).joined(rows, columns)
         draft = cls((), step, study.population, math.log10(2 * max(len(columns), 1)), memory)
 
-        def study_column(position: int) -> Reading | None:
+        def study_column(position: int) -> ColumnReading | None:
             track, points = memory.track(position, step)
             if np.count_nonzero(track.before) < FEWEST_POINTS or np.ptp(track.values) == 0:
                 return None
@@ -176,11 +176,11 @@ class History(Check):
                     is_ordinary[event.points] &= event.kind not in ("spike", "run", "record")
                 yield point_rows[is_ordinary], watch.column
 
-    def readings(self, rows: Rows) -> list[Reading]:
-        def read_all() -> list[Reading]:
+    def readings(self, rows: Rows) -> list[ColumnReading]:
+        def read_all() -> list[ColumnReading]:
             memory, point_rows = self.memory.joined(rows, self._columns)
 
-            def read(position: int) -> Reading | None:
+            def read(position: int) -> ColumnReading | None:
                 (track, points), watch = memory.track(position, self.step), self.watches[position]
                 if not len(track):
                     return None
@@ -193,15 +193,15 @@ class History(Check):
 
         return self._keep(rows, read_all)
 
-    def _keep(self, rows: Rows, read: Callable[[], list[Reading]]) -> list[Reading]:
+    def _keep(self, rows: Rows, read: Callable[[], list[ColumnReading]]) -> list[ColumnReading]:
         """With the table, which is read anew for the reasons."""
         assert rows.table is not None
         if rows.table.memory.get(self.name, (None,))[0] is not self:
             rows.table.memory[self.name] = self, read()
-        readings: list[Reading] = rows.table.memory[self.name][1]
+        readings: list[ColumnReading] = rows.table.memory[self.name][1]
         return readings
 
-    def _read(self, watch: Watch, survey: Survey, point_rows: Ints) -> Reading:
+    def _read(self, watch: Watch, survey: Survey, point_rows: Ints) -> ColumnReading:
         track, cut = survey.track, surprise_cut(self.population)
         allowance = self.allowance
         found = [
@@ -221,7 +221,7 @@ class History(Check):
         for event in events:
             surprises[event.points] = np.maximum(surprises[event.points], event.surprise)
         survey.course.forget_medians()
-        return Reading(watch, survey.course, point_rows, surprises, events)
+        return ColumnReading(watch, survey.course, point_rows, surprises, events)
 
     @property
     def _columns(self) -> list[int]:

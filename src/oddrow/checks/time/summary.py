@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from oddrow.checks.base import Check
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.time.cycles import name_of_cycle
-from oddrow.checks.time.history import History
+from oddrow.checks.time.history import OwnHistory
 from oddrow.table.names import list_names
 
 
@@ -14,7 +14,7 @@ def describe_time(purposes: Purposes, checks: Iterable[Check], names: list[str])
     if purposes.clock is None:
         return
     within = f", within {' and '.join(purposes.entity)}" if purposes.entity else ""
-    history = next((each for each in checks if isinstance(each, History)), None)
+    history = next((each for each in checks if isinstance(each, OwnHistory)), None)
     judged = ", and values are judged by their history" if history else ""
     yield f"Time runs by {' and '.join(purposes.time)}{within}{judged} (see --time and --entity)."
     cycles = defaultdict(list)
