@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -104,7 +105,9 @@ def stability(data: Path) -> None:
         first, kept = _top(oddrow.scan(table).scores), []
         for seed in range(1, 5):
             order = np.random.default_rng(seed).permutation(len(table))
-            scores = oddrow.scan(table.take(order), random_state=seed).scores
+            scores = oddrow.scan(
+                replace(table.take(order), is_part=False), random_state=seed
+            ).scores
             kept.append(len(first & _top(scores[np.argsort(order)])))
         rows.append([name, f"{np.mean(kept):.1f}", min(kept)])
     print_table(["table", "top 20 kept, mean", "least"], rows)

@@ -13,8 +13,8 @@ ABSURD_STEPS = ((2.0, 4.0), (4.0, 2.5), (16.0, 2.0), (64.0, 1.5))
 FEW_UNITS = 10
 # Even a constant column is given this much room.
 NARROWEST = 1.15
-# A column keeps away from zero if its least value is this share of its median.
-AWAY_FROM_ZERO = 0.25
+# A column keeps away from zero if its least value is this share of its median; in doubt, more.
+AWAY_FROM_ZERO, FAR_FROM_ZERO = 0.25, 0.4
 # Where values have both signs, or are dates, it takes this many widths of their range.
 ABSURD_WIDTHS = 10.0
 ABSURD_YEARS = 25
@@ -47,6 +47,7 @@ class Backdrop:
         themselves. An absurd one exceeds a power of that, and `doubt` times the least factor.
         """
         value, (low, usual, high) = float(self.cells[column]), expected
+        least_low = usual * min(AWAY_FROM_ZERO * doubt, FAR_FROM_ZERO)
         doubt *= 1 + FEW_ROWS / rows
         widths = max(low - value, value - high) / (high - low) if high > low else 0
         if self.schema.columns[column].kind != "number":
@@ -56,7 +57,7 @@ class Backdrop:
         if value > high:
             return high >= usual > 0 and _exceeds(value / high, high / usual, doubt)
         # Many amounts can truly be tiny or negative, unless they keep well away from zero.
-        if value >= low or value == 0 or low < usual * AWAY_FROM_ZERO:
+        if value >= low or value == 0 or low < least_low:
             return False
         if (
             value > 0

@@ -13,6 +13,8 @@ SUGGESTING_LUCK, PROVING_LUCK = 0.1, 0.01
 # A value must be so many times more absurd if other cells of its row are extreme too, or if it is
 # absurd only beside its peers, who may have been picked by the wrong cell.
 DOUBT_IN_COMPANY, DOUBT_IN_PEERS = 2.0, 1.5
+# Less will do if a slip explains the value too.
+DOUBT_WITHOUT_SLIP = 2.5
 # More rows than this that are extreme alike speak for each other.
 CROWD = 8
 # Other cells can bear out an extreme value, but not one that breaks a rule.
@@ -35,17 +37,21 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
     extreme numbers, it `is_alone` no longer, and is likelier to be a true exception.
     """
     column, witness = row.measured(case.column), case.witness
+    suspicion = witness
     cause = f"{case.column}: {case.lead.evidence.oddity}"
     repair = None
     if column is not None and witness is not Witness.CODE:
-        witness = witness or _absurdity(case, row, column, 1 if is_alone else DOUBT_IN_COMPANY)
-        is_open, is_absurd = witness in _OPEN_TO_DEFENCE, witness is Witness.ABSURD
+        if witness is None:
+            doubt = 1 if is_alone else DOUBT_IN_COMPANY
+            suspicion = _absurdity(case, row, column, doubt)
+            witness = suspicion and _absurdity(case, row, column, doubt * DOUBT_WITHOUT_SLIP)
+        is_open, is_absurd = suspicion in _OPEN_TO_DEFENCE, suspicion is Witness.ABSURD
         if is_open and (agreeing := defence or row.companions(column, is_absurd)):
             return _consistent(case.column, list(agreeing))
         expected = _expected(case, row, column, is_alone)
         repair = None if case.rivals else only_repair(row, column, expected)
     proving = PROVING_LUCK / (1 + FEW_ROWS / row.profile.rows)
-    if repair and repair.luck <= (SUGGESTING_LUCK if witness else proving):
+    if repair and repair.luck <= (SUGGESTING_LUCK if suspicion else proving):
         return _slip(repair, row)
     if witness is None and case.lead.evidence.event:
         return Judgement("possible_finding", cause, "It is an odd moment, which may well be real.")

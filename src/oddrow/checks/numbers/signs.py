@@ -21,6 +21,8 @@ TELLING_VALUES = 4
 MOST_SLIPS = 2
 # A value that only has the wrong sign is larger than this share of the others.
 USUAL_SHARE = 0.25
+# Fewer rows that reach down towards zero do not show that the column stops there.
+TELLING_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class Floor:
 
     def is_slip(self, value: float) -> bool:
         """A rate can dip below zero, and one step below zero may be the end of a scale."""
+        keeps_away = self.ladder[0] > USUAL_SHARE * np.interp(
+            self.rows / 2, self.ranks, self.ladder
+        )
+        if self.rows < TELLING_ROWS and not keeps_away:
+            return False
         is_usual = np.interp(-value, self.ladder, self.ranks, left=0) > USUAL_SHARE * self.rows
         is_count = self.step >= 1 and value.is_integer()
         if is_count:

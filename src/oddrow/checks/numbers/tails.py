@@ -94,8 +94,9 @@ def fit_upper_tail(
     weight = length + PRIOR_ROWS
     means = (growth @ spacings + PRIOR_ROWS * prior) / weight
     scales = np.maximum(means, floor)
-    # The floor lifts the scale; it is no evidence for a shape.
-    fit = np.log(growth).sum(axis=1) - weight * np.log(np.maximum(means, floor * 1e-6))
+    # Ties that the floor hides show a light tail, but in a mixture only that of its largest part.
+    seen = scales if is_mixture else np.maximum(means, floor * 1e-6)
+    fit = np.log(growth).sum(axis=1) - weight * np.log(seen)
     fit -= (SHAPES / SHAPE_PRIOR) ** 2 / 2
     belief = np.exp(fit - fit.max())
     belief /= belief.sum()

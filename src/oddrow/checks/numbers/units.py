@@ -102,7 +102,7 @@ def _other_units(sample: Rows, column: int) -> Iterator[tuple[OtherUnit, bool]]:
     """Each with whether its values have the very shape of the bulk."""
     described, ordered = sample.schema.columns[column], sample.ordered(column)
     logs = np.log(np.abs(ordered[ordered != 0]))
-    if described.kind != "number" or len(logs) < 3 * FEWEST_ROWS:
+    if described.kind != "number" or len(logs) < 5 * FEWEST_ROWS:
         return
     if (ordered < 0).sum() > NEGATIVE_SHARE * len(ordered):
         return
