@@ -59,8 +59,8 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
         return Judgement("unclear", cause, "No rule or other cell speaks against it, or for it.")
     if case.rivals:
         names = ", ".join(sorted([case.column, *case.rivals]))
-        doubt = f"{witness.value} Any one of {names} may be the wrong cell."
-        return Judgement("likely_error", f"{names} do not agree", doubt)
+        open_question = f"{witness.value} Any one of {names} may be the wrong cell."
+        return Judgement("likely_error", f"{names} do not agree", open_question)
     dictated = {charge.suspect.dictated for charge in case.strong} - {None}
     if len(dictated) != 1:
         return Judgement("likely_error", cause, witness.value)
