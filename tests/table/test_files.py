@@ -203,6 +203,12 @@ def test_windows_encodings(encoding, words):
     assert cells(read(text.encode(encoding))) == {city: [one, other, one], sales: [1.5, 2.5, 4]}
 
 
+@pytest.mark.parametrize("odd", [*"µ½±°£éüÉ§©", "5½", "size_µm", "Zürich", "£ café ü"])
+def test_a_few_western_letters_are_not_taken_for_another_script(odd):
+    assert read(f"size,{odd}\n1.5,2\n2.5,3\n".encode("cp1252")).raw.columns == ["size", odd]
+    assert read(f"size,town\n1.5,Ayr\n2.5,{odd}\n".encode("cp1252")).raw["town"][1] == odd
+
+
 def test_a_table_as_r_writes_it():
     table = read('"size" "kind"\n"Ayr" 1.5 "a b"\n"Oban" NA "c"\n"Wick" 3 "c"\n')
     assert table.values.row(0) == ("Ayr", 1.5, "a b")

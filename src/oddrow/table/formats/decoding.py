@@ -53,7 +53,8 @@ def _telling_cells(content: bytes) -> bytes:
         before = content[max(0, found.start() - _LONGEST_WORD) : found.start()]
         line = re.split(rb"[\r\n]", before)[-1] + found[0]
         cells |= dict.fromkeys(cell for cell in re.split(rb'[\t,;"]', line) if not cell.isascii())
-    return b" ".join(cells) + b"\n"
+    # Without a plain word, Western text may score nothing, and is then not among the guesses.
+    return b",".join([b"name", *cells, b""])
 
 
 def not_text(name: str) -> InputError:
