@@ -35,11 +35,16 @@ def whole_records(content: bytes, separator: str | None, newline: bytes) -> byte
     return content[:end]
 
 
-def cells_over_lines(content: bytes, separator: str, start: int) -> Iterator[tuple[int, int]]:
-    """The spans of the quoted cells that hold a line break, from a place outside any cell."""
-    opening = _opening(chr(separator.encode()[-1]))
+def cells_over_lines(
+    content: bytes, separator: str, width: int, start: int
+) -> Iterator[tuple[int, int]]:
+    """The spans of quoted cells with a line break and `width` fields, from outside any cell."""
+    last = chr(separator.encode()[-1])
+    opening, mark = _opening(last), re.escape(last)
     on_one_line = _QUOTED.replace('[^"]', '[^"\r\n]')
-    skipped = f'(?:[^"]++|(?!{opening})"|(?>{on_one_line})(?!"))*+'
+    field = f'(?:[^"{mark}]++|"")*+'
+    narrow = f'"{field}(?:{mark}{field}){{0,{width - 2}}}+"'
+    skipped = f'(?:[^"]++|(?!{opening})"|(?>{narrow}|{on_one_line})(?!"))*+'
     pattern = re.compile(f'{skipped}((?>{_QUOTED}))(?!")'.encode("latin-1"))
     while found := pattern.match(content, start):
         yield found.span(1)

@@ -33,6 +33,8 @@ def _ods_duration(cell: Any) -> Any:
 
 def _with_durations(cells: list[Any], number_count: int) -> list[Any]:
     """Under a clock's format, 24 hours or more come as a moment just after the sheet's day zero."""
+    if set(map(type, cells)) <= {str, date}:
+        return cells
     moments = [cell for cell in cells if isinstance(cell, date | time | timedelta)]
     early = [cell for cell in moments if _since_day_zero(cell) or not isinstance(cell, date)]
     if 2 * len(early) <= len(moments) + number_count or all(type(each) is date for each in early):
@@ -50,6 +52,8 @@ def _since_day_zero(cell: Any) -> timedelta | None:
 
 
 def _write(cell: Any) -> str:
+    if type(cell) is date:
+        return cell.isoformat()
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, timedelta):
@@ -58,7 +62,7 @@ def _write(cell: Any) -> str:
     if isinstance(cell, datetime | time):
         exact = cell.isoformat(timespec="milliseconds").replace("T", " ")
         return exact.removesuffix(".000").removesuffix(" 00:00:00")
-    # What is left is a date, or an error such as #DIV/0!.
+    # What is left is an error such as #DIV/0!.
     return str(getattr(cell, "value", cell))
 
 

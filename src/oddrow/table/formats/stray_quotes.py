@@ -25,11 +25,9 @@ def mend_stray_quotes(
         return content, []
     mark, newline = separator.encode(), b"\n" if b"\n" in content else b"\r"
     pieces, lines, done, line = [], [], 0, 0
-    spans = cells_over_lines(content, separator, 0)
+    spans = cells_over_lines(content, separator, width, 0)
     while span := next(spans, None):
         start, stop = span
-        if content.count(mark, start, stop) < width - 1:
-            continue
         first, last = content.rfind(newline, 0, start) + 1, _line_end(content, stop)
         spanned = [each.decode() for each in content[first:last].splitlines() if each.strip()]
         if _are_records(spanned, separator, width, shapes):
@@ -38,7 +36,7 @@ def mend_stray_quotes(
             pieces += [content[done:start], quoted(cell.decode()).encode()]
             lines.append(line)
             done = start + len(cell)
-            spans = cells_over_lines(content, separator, done)
+            spans = cells_over_lines(content, separator, width, done)
     return b"".join([*pieces, content[done:]]), lines
 
 

@@ -59,7 +59,7 @@ def sheet_path(parts: Mapping[str, bytes], name: str | None) -> str | None:
 
 
 def uncalculated_cells(sheet: bytes) -> list[str]:
-    has_formulas = re.search(rb"[<:]f[ >]", sheet)
+    has_formulas = re.search(rb"f(?<=[<:]f)[ >]", sheet)
     return [cell.decode() for cell in _UNCALCULATED.findall(sheet)] if has_formulas else []
 
 
