@@ -96,3 +96,10 @@ def test_numba_without_its_compiler_is_refused():
     done = oddrow_command("demo", env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2 and "unset NUMBA_DISABLE_JIT" in line
+
+
+@pytest.mark.parametrize("name", ["stdout", "stderr"])
+def test_a_closed_stream_does_not_change_the_status(name, monkeypatch):
+    monkeypatch.setattr(sys, name, None)
+    assert run_failing(KeyError(), monkeypatch) == 2
+    getattr(sys, name).close()

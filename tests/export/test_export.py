@@ -3,6 +3,7 @@
 import csv
 import json
 import zipfile
+from datetime import timedelta
 from xml.etree import ElementTree
 
 import fastexcel
@@ -12,6 +13,7 @@ import pytest
 
 import oddrow
 from oddrow.export.rows import csv_safe, write_batches
+from oddrow.table.load import load_table
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =cmd|x", "\t=1", "<r><t>x</t></r><f>1</f><r></r>"]
 
@@ -111,3 +113,12 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(oddrow.InputError, match="more than a sheet holds"):
         oddrow.scan(frame, "mad", columns="x").write(tmp_path / "out.xlsx")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
+def test_durations_read_back_as_durations(tmp_path, suffix):
+    seconds = [0, 90.5, 184_354, -2700, None, 3600]
+    spans = [each if each is None else timedelta(seconds=each) for each in seconds]
+    result = oddrow.scan({"size": [1, 2, 4, 3, 2, 5], "took": spans}, "mad")
+    result.write(path := tmp_path / f"out.{suffix}")
+    assert (load_table(path).values["took"] * 86_400).round(3).to_list() == seconds

@@ -215,3 +215,9 @@ def test_refusals_name_the_cause(tmp_path, monkeypatch):
         with pytest.raises(InputError, match=cause):
             oddrow.scan(data, **options)
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_blobs_stay_bytes(tmp_path):
+    shop = filled(Database(path := str(tmp_path / "shop.db"), partial(sqlite3.connect, path)))
+    query = """SELECT size, x'c801' AS photo FROM "Sales 24" LIMIT 20"""
+    assert oddrow.scan(shop.address, "mad", query=query).to_frame()["photo"][0] == b"\xc8\x01"

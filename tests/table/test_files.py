@@ -317,6 +317,8 @@ def test_findings_in_a_folder_name_their_file_and_line(tmp_path):
     result = oddrow.scan(tmp_path, "mad")
     assert result.findings.select("row", "file", "line").rows() == [(4, "sep.csv", 4)]
     assert result.place(4) == "line 4 of sep.csv"
+    result.to_html(page := tmp_path / "report.html")
+    assert "sep.csv" in page.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("long", ["51:12:00", "51:12", "2 days 03:12:00", "2 days, 3:12:00"])

@@ -25,6 +25,11 @@ COLUMNS = {
     "price": (pa.array([Decimal(at) / 4 for at in EACH], pa.decimal128(9, 2)), "1.5", 1.5),
     "vast": (pa.array([Decimal(at) / 4 for at in EACH], pa.decimal256(50, 2)), "1.5", 1.5),
     "day": (pa.array([each.date() for each in MOMENTS]), "2020-01-02", date(2020, 1, 2)),
+    "day64": (
+        pa.array([each.date() for each in MOMENTS], pa.date64()),
+        "2020-01-02",
+        date(2020, 1, 2),
+    ),
     "at": (pa.array([time(at) for at in EACH], pa.time32("ms")), "17:25:00", time(17, 25)),
     "zoned": (
         pa.array(MOMENTS, pa.timestamp("ms", "+05:30")),
@@ -179,3 +184,12 @@ def test_a_value_that_the_type_in_the_file_cannot_hold_is_refused(tmp_path):
     with pytest.raises(oddrow.InputError, match="'key'"):
         cleaned(path, review(path).set(0, {"key": "no key"}))
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"), [("price", "1.257", "Decimal"), ("took", "1:30:00", "seconds")]
+)
+def test_a_value_that_its_type_would_alter_is_refused(tmp_path, name, value, cause):
+    pq.write_table(TABLE, path := tmp_path / "in.parquet")
+    with pytest.raises(oddrow.InputError, match=cause):
+        cleaned(path, review(path).set(1, {name: value}))

@@ -4,6 +4,7 @@ import io
 from datetime import time
 
 import openpyxl
+import pandas as pd
 import pytest
 import xlsxwriter
 import xlwt
@@ -107,3 +108,17 @@ def test_formulas_without_results_are_reported():
     assert "C2" in issue.message
     with pytest.raises(InputError, match="no stored result"):
         sheet_of([["twice"], ["=1*2"], ["=2*2"]])
+
+
+@pytest.mark.parametrize("spans", [["A1:C1"], ["A1:C1", "D1:E1"]])
+def test_a_merged_caption_with_a_remark_beside_it_is_no_heading(spans):
+    table = sheet_of([["Measured by:", None, None, "the warden"], list("abcde"), *RECORDS], spans)
+    assert table.raw.columns == list("abcde") and len(table) == len(RECORDS)
+
+
+def test_pandas_names_its_index_below_two_rows_of_headings():
+    headings = pd.MultiIndex.from_product([["April", "May"], ["Low", "High"]])
+    trees = pd.Index([each[0] for each in RECORDS], name="Tree")
+    table = read(pd.DataFrame([each[1:] for each in RECORDS], trees, headings).to_excel)
+    assert table.raw.columns == ["Tree", "April Low", "April High", "May Low", "May High"]
+    assert table.raw.rows() == [*map(tuple, RECORDS)]

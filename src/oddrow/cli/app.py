@@ -109,6 +109,10 @@ def main() -> None:
     # Nearly all objects belong to modules, so collecting them often, or at exit, only takes time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # A scheduler may start a program with a stream closed.
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):

@@ -10,11 +10,10 @@ import polars as pl
 
 from oddrow.errors import InputError
 from oddrow.explain.finding import Finding
-from oddrow.export.typed import typed_frame
+from oddrow.export.typed import typed_frame, written_text
 from oddrow.support.arrays import Bools, Floats
 from oddrow.support.files import PathLike, atomic_write
 from oddrow.table.model import Issue, Table
-from oddrow.table.text import as_text
 
 FORMATS = {
     ".csv": "csv",
@@ -28,7 +27,7 @@ FORMATS = {
 }
 SEPARATORS = {"csv": ",", "tsv": "\t"}
 _FORMULA = r"^(?:[\t\r]|\s*[-=+@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}])"
-_SIGNED_NUMBER = r"^ *[-+](?:-*|(?i:inf)|[$€£]?[0-9.,' ]+(?:[eE][-+]?[0-9]+)? ?[%$€£]?) *$"
+_SIGNED_NUMBER = r"^ *[-+](?:-*|(?i:inf)|[$€£]?[0-9.,:' ]+(?:[eE][-+]?[0-9]+)? ?[%$€£]?) *$"
 
 
 def output_format(path: PathLike) -> str:
@@ -85,7 +84,9 @@ def csv_safe(frame: pl.DataFrame) -> pl.DataFrame:
             name = f"'{name}"
         taken.add(name)
         names.append(name)
-    columns = [cells if _is_plain(cells.dtype) else _disarmed(as_text(cells)) for cells in frame]
+    columns = [
+        cells if _is_plain(cells.dtype) else _disarmed(written_text(cells)) for cells in frame
+    ]
     return pl.DataFrame([cells.alias(name) for cells, name in zip(columns, names, strict=True)])
 
 
@@ -146,16 +147,17 @@ def _write_frames(frames: Iterable[pl.DataFrame], stream: BinaryIO, format: str)
                 writer.write_table(table.cast(first.schema))
     elif format == "jsonl":
         for frame in frames:
-            _without_bytes(frame).write_ndjson(stream)
+            _for_json(frame).write_ndjson(stream)
     else:
         stream.write(b"[")
         for at, frame in enumerate(frame for frame in frames if frame.height):
-            stream.write(b"," * bool(at) + _without_bytes(frame).write_json()[1:-1].encode())
+            stream.write(b"," * bool(at) + _for_json(frame).write_json()[1:-1].encode())
         stream.write(b"]")
 
 
-def _without_bytes(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(as_text(cells) for cells in frame if cells.dtype == pl.Binary)
+def _for_json(frame: pl.DataFrame) -> pl.DataFrame:
+    others = (cells for cells in frame if cells.dtype in (pl.Binary, pl.Duration))
+    return frame.with_columns(*map(written_text, others))
 
 
 def _is_plain(dtype: pl.DataType) -> bool:

@@ -3,10 +3,22 @@
 import polars as pl
 
 from oddrow.table.model import Column, Table
-from oddrow.table.text import NUMBER_GAPS
+from oddrow.table.text import NUMBER_GAPS, as_text
 
 # A spreadsheet keeps 15 digits, and no number keeps a leading zero or plus sign.
 CODE_LIKE = r"^\s*(?:\+|-?0[0-9]|-?[0-9]{16,}\s*$)"
+
+
+def written_text(cells: pl.Series) -> pl.Series:
+    """A duration is written as 51:12:34, which spreadsheets, pandas and a later scan all read."""
+    if cells.dtype != pl.Duration:
+        return as_text(cells)
+    size = pl.lit(cells).abs()
+    hours = size.dt.total_hours()
+    rest = (size - pl.duration(hours=hours)).dt.total_nanoseconds().cast(pl.Time)
+    sign = pl.when(pl.lit(cells).to_physical() < 0).then(pl.lit("-")).otherwise(pl.lit(""))
+    text = sign + hours.cast(pl.String).str.zfill(2) + rest.dt.to_string(":%M:%S%.f")
+    return pl.select(text.alias(cells.name)).to_series()
 
 
 def numbers_in(cells: pl.Series, column: Column, values: pl.Series) -> pl.Series:

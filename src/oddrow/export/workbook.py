@@ -10,10 +10,9 @@ import polars as pl
 import xlsxwriter
 
 from oddrow.errors import InputError
-from oddrow.export.typed import numbers_in
+from oddrow.export.typed import numbers_in, written_text
 from oddrow.table.columns.dates import SERIAL_OF_1970, temporal_days
 from oddrow.table.model import EPOCH, Table
-from oddrow.table.text import as_text
 
 MAX_ROWS = 1_048_575
 MAX_COLUMNS = 16_384
@@ -74,7 +73,7 @@ def write_workbook(
 
 def _sheet_column(cells: pl.Series, table: Table) -> tuple[pl.Series, pl.Series, str]:
     """Each cell as a number where it can be one, each as text, and the format of the numbers."""
-    texts = as_text(cells)
+    texts = written_text(cells)
     if (texts.str.len_chars() > MAX_TEXT).any():
         raise InputError(
             f"{cells.name!r} has a cell of over {MAX_TEXT:,} characters, more than a sheet holds; "

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -149,7 +150,7 @@ def _written(table: Table, name: str, new: dict[int, str], options: ReadOptions)
     else:
         all_fit = _fits(raw, new)
         written = (v if all_fit or _fits(raw, {row: v}) else None for row, v in new.items())
-        holds = f"{raw.dtype} values"
+        holds = "seconds, such as 90.5" if raw.dtype == pl.Duration else f"{raw.dtype} values"
     cells = {}
     for (row, text), cell in zip(new.items(), written, strict=True):
         if cell is None or text.isspace():
@@ -168,6 +169,9 @@ def _fits(column: pl.Series, cells: dict[int, str]) -> bool:
         new = _with_cells(column, cells).gather(list(cells))
     except pl.exceptions.PolarsError:
         return False
+    if new.dtype == pl.Decimal:
+        # A cast rounds away the digits that the type has no room for.
+        return all(Decimal(text) == cell for text, cell in zip(cells.values(), new, strict=True))
     return not new.dtype.is_float() or bool(new.is_finite().all())
 
 

@@ -133,6 +133,9 @@ def _check(
 
 
 def _differing(wanted: pl.Series, found: pl.Series) -> Ints:
+    # Polars reads Arrow's date64 as moments, and the same days as dates once they are rewritten.
+    if found.dtype == pl.Date and wanted.dtype == pl.Datetime:
+        found = found.cast(wanted.dtype)
     if wanted.dtype == found.dtype and wanted.equals(found):
         return np.empty(0, np.int64)
     one, other = (as_text(each).str.strip_chars().fill_null("") for each in (wanted, found))

@@ -243,7 +243,7 @@ class Table:
 
 def _place(table: RawTable | Table, position: int, row: int) -> str:
     line = None if table.lines is None else int(table.lines[position])
-    return describe_place(row, line, None if table.files is None else table.files[position])
+    return describe_place(row, line, None if table.files is None else table.files[int(position)])
 
 
 def describe_place(row: int, line: int | None, file: str | None) -> str:

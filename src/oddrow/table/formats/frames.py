@@ -231,7 +231,12 @@ def _from_rows(rows: list[Any]) -> RawTable:
 
 def raw_from_rows(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> RawTable:
     columns = zip(*rows, strict=True) if rows else [()] * len(names)
-    return _from_columns(names, [_from_objects(list(cells)) for cells in columns])
+    return _from_columns(names, [_from_fields(list(cells)) for cells in columns])
+
+
+def _from_fields(cells: list[Any]) -> pl.Series:
+    is_binary = set(map(type, cells)) - {type(None)} == {bytes}
+    return pl.Series(cells, dtype=pl.Binary) if is_binary else _from_objects(cells)
 
 
 def from_records(records: Sequence[Mapping[Any, Any]], name: str) -> RawTable:

@@ -18,6 +18,7 @@ def fold_headings(rows: Rows, merged: Sequence[Range]) -> Rows:
     if not (merged := [each for each in merged if each.top < len(rows) - 1]):
         return rows
     head, folded = Head(rows), [list(row) for row in rows]
+    names_at = None
     for index in head.used[:-1]:
         if head.is_record(index) and not any(each.bottom == index for each in merged):
             break
@@ -30,18 +31,34 @@ def fold_headings(rows: Rows, merged: Sequence[Range]) -> Rows:
                     folded[index][at] = folded[index][each.left]
         pairs = zip(folded[index], folded[index + 1], strict=True)
         folded[index + 1] = [f"{above} {below}".strip() for above, below in pairs]
-        folded[index] = [""] * len(folded[index])
+        folded[index], names_at = [""] * len(folded[index]), index + 1
+    if names_at is not None and _has_index_names(folded[names_at], head.rows[names_at + 1 :]):
+        names, folded[names_at] = folded[names_at], [""] * len(folded[names_at])
+        folded[names_at + 1] = [a or b for a, b in zip(names, folded[names_at + 1], strict=True)]
     return folded
 
 
+def _has_index_names(names: Sequence[str], below: Rows) -> bool:
+    """Under rows of headings, pandas gives the names of its index a row of their own."""
+    nameless = [not name for name in names]
+    fills = [[*map(bool, row)] == nameless[: len(row)] for row in below]
+    # The headings of sections look the same, but come again.
+    return nameless[0] and fills[:1] == [True] and not any(fills[1:])
+
+
 def _holds_headings(head: Head, index: int, merged: Sequence[Range]) -> bool:
-    """A title is merged too, but stands alone at the left or beside a date."""
+    """A title is merged too, but stands beside a date, or from the left above sufficient names."""
     row, below = head.rows[index], head.rows[index + 1]
     wide = [each for each in merged if sum(map(bool, below[each.left : each.right + 1])) > 1]
-    is_alone = head.filled[index] == 1 and not any(below[: min((r.left for r in wide), default=0)])
+    spanned = [name for each in wide for name in below[each.left : each.right + 1] if name]
+    adds_nothing = len(set(spanned)) == len(spanned) and all(
+        name for above, name in zip(row, below, strict=True) if above
+    )
+    is_at_left = not any(below[: min((each.left for each in wide), default=0)])
+    is_title = is_at_left and (head.filled[index] == 1 or adds_nothing)
     if any(each.bottom > index for each in merged) and head.filled[index] > 1:
         return not head.is_record(index) and (bool(wide) or not head.is_record(index + 1))
-    if not wide or is_alone or "moment" in map(shape_of, row):
+    if not wide or is_title or "moment" in map(shape_of, row):
         return False
     return head.is_wordy(index + 1) or head.has_number_names(index + 1)
 
