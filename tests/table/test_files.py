@@ -327,3 +327,12 @@ def test_a_duration_may_pass_a_day(long):
     assert (table.values["took"] * 24).to_list() == pytest.approx([1.5, 24, 51.2, -0.75])
     assert table.column("took").show(table.values["took"][2]) == "51:12:00"
     assert not table.issues
+
+
+@pytest.mark.parametrize("memory", [None, "1KB"])
+def test_clean_reads_each_file_of_a_folder_in_its_own_way(tmp_path, memory):
+    (folder := tmp_path / "parts").mkdir()
+    (folder / "1.csv").write_text("size;town\n10;Köln\n11;Ayr\n12;Ayr\n", encoding="cp1252")
+    (folder / "2.csv").write_text("size,town\n11,Köln\n950,Ayr\n10,Ayr\n", encoding="utf-8")
+    decisions = oddrow.scan(folder, "mad", memory=memory).review().drop(4)
+    assert oddrow.clean(folder, decisions).frame["town"].to_list().count("Köln") == 2

@@ -41,7 +41,9 @@ class Origin:
         if source is None:
             digest = hashlib.sha256(text_cells(table.raw).write_csv().encode()).hexdigest()
             return cls(digest, None, None, None, None, None, *chosen)
-        found = source.sheet, source.separator, source.encoding, source.has_header
+        # Each file of a folder may be written in its own way.
+        text = source if source.part is None else given
+        found = source.sheet, text.separator, text.encoding, source.has_header
         name = PurePath(source.name).name
         return cls(source.digest, name, *found, *chosen, table.raw.columns, source.table)
 
