@@ -1,6 +1,7 @@
 """Files in every format, and as people save them."""
 
 import bz2
+import csv
 import gzip
 import io
 import json
@@ -297,6 +298,22 @@ def test_a_stray_quote_swallows_no_rows(separator, closing, first):
     table = read(text)
     assert table.raw["note"].to_list() == notes
     assert f"line {first + 2} " in table.issues[0].message
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [
+        (["none", "2.5"], ["1 High St,\nUpton", "3.5"]),
+        (["none", "2.5"], ["1 High St,\nUpton,\nKent,\nUK", "3.5"]),
+        (["none", "Ann"], ["1 High St,\nUpton,\nKent,\nUK", "Bob"]),
+        (["Ann", "none", "2.5"], ["Bob", "1 High St,\nUpton, Kent", "3.5"]),
+        (["2.5", "none"], ["3.5", "The Warden\n12, High St"]),
+    ],
+)
+def test_lines_of_an_address_are_not_taken_for_records(usual, odd):
+    rows = [usual] * 5 + [odd] + [usual] * 5
+    csv.writer(stream := io.StringIO()).writerows([list("abc")[: len(odd)], *rows])
+    assert read(stream.getvalue(), header=True).raw.rows() == [*map(tuple, rows)]
 
 
 def test_an_address_with_the_commas_of_a_record_stays_one_cell():

@@ -12,6 +12,8 @@ from oddrow.table.formats.quoting import cells_over_lines, fields, quoted
 
 # An address or a remark may have the commas of a record on a line or two by chance.
 _FEWEST_LINES = 3
+# A house number may stand where a record has a number.
+_CHANCE_VALUES = 1
 # The lines that are swallowed may have faults of their own.
 _RECORD_SHARE = 0.8
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
@@ -46,13 +48,22 @@ def _line_end(content: bytes, at: int) -> int:
 
 
 def _are_records(lines: list[str], separator: str, width: int, shapes: Mapping[int, str]) -> bool:
-    if len(lines) <= _FEWEST_LINES and not shapes and separator != "\t":
+    split = (
+        [cell.strip() for _, cell in fields(each, 0, len(each), separator, False)] for each in lines
+    )
+    records = [
+        cells
+        for cells in split
+        if len(cells) == width
+        and all(shape_of(cells[at]) in (shape, None) for at, shape in shapes.items() if at < width)
+    ]
+    if len(records) < _RECORD_SHARE * len(lines):
         return False
-
-    def is_record(line: str) -> bool:
-        cells = [cell.strip() for _, cell in fields(line, 0, len(line), separator, False)]
-        return len(cells) == width and all(
-            shape_of(cells[at]) in (shape, None) for at, shape in shapes.items() if at < width
-        )
-
-    return sum(map(is_record, lines)) >= _RECORD_SHARE * len(lines)
+    # Few cells hold tabs, but each line of an address may end in a comma, which leaves a gap.
+    if separator == "\t":
+        return True
+    if not shapes:
+        return sum(sum(map(bool, cells)) > 1 for cells in records) > _FEWEST_LINES
+    typed = [at for at in shapes if at < width]
+    values = sum(shape_of(cells[at]) is not None for cells in records for at in typed)
+    return values > len(typed) + _CHANCE_VALUES
