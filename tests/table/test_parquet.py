@@ -5,10 +5,13 @@ import uuid
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
+import duckdb
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from polars.testing import assert_frame_equal
 
 import oddrow
 from oddrow.table.load import load_table
@@ -193,3 +196,20 @@ def test_a_value_that_its_type_would_alter_is_refused(tmp_path, name, value, cau
     pq.write_table(TABLE, path := tmp_path / "in.parquet")
     with pytest.raises(oddrow.InputError, match=cause):
         cleaned(path, review(path).set(1, {name: value}))
+
+
+def test_intervals_as_duckdb_writes_them(tmp_path):
+    took = "CASE WHEN i > 0 THEN INTERVAL (15 * i) HOUR + INTERVAL 1 DAY END AS took"
+    query = f"SELECT i + 0.5 AS size, {took} FROM range(4) r(i)"
+    duckdb.sql(query).write_parquet(str(path := tmp_path / "in.parquet"))
+    assert load_table(path).raw["took"].dt.total_hours().to_list() == [None, 39, 54, 69]
+    with pytest.raises(oddrow.InputError, match="would lose its Parquet type"):
+        cleaned(path, review(path).drop(1))
+
+
+def test_the_widest_integers_of_polars(tmp_path):
+    frame = pl.DataFrame(
+        {"size": [1.5, 2.5, 4.0], "key": pl.Series([1, 2, 2**90], dtype=pl.Int128)}
+    )
+    frame.write_parquet(path := tmp_path / "in.parquet")
+    assert_frame_equal(pl.read_parquet(cleaned(path, review(path).drop(0))), frame[1:])

@@ -1,5 +1,6 @@
 """Edit a Parquet file's own Arrow table, so that its types, nesting and metadata stay."""
 
+import io
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -22,12 +23,15 @@ _CODECS = {"UNCOMPRESSED": "none", "LZ4_RAW": "lz4"}
 
 
 def edit_parquet(content: bytes, table: Table, edits: Edits) -> bytes:
+    try:
+        file = open_parquet(content)
+    except pa.ArrowNotImplementedError:
+        return _edited_by_polars(content, table, edits)
     changed = edits.applied_to(table.raw, drops_rows=False)
     rows: dict[str, list[int]] = {}
     for row, cells in edits.cells.items():
         for name in cells:
             rows.setdefault(name, []).append(row)
-    file = open_parquet(content)
     cells = _with_nanoseconds(file.read(), content) if any(is_int96(file)) else file.read()
     cells = _with_stable_index(cells, len(edits.dropped), rows)
     for name, path in zip(table.raw.columns, arrow.leaves(cells.schema), strict=False):
@@ -38,6 +42,17 @@ def edit_parquet(content: bytes, table: Table, edits: Edits) -> bytes:
     edited = _written_like(file, _take(cells, np.flatnonzero(is_kept)) if edits.dropped else cells)
     _check_keeps_types(file, open_parquet(edited))
     return edited
+
+
+def _edited_by_polars(content: bytes, table: Table, edits: Edits) -> bytes:
+    """For a file with Polars' own 128-bit integers, which Arrow cannot open."""
+    if pl.read_parquet_schema(io.BytesIO(content)) != table.raw.schema:
+        raise InputError(
+            "A file with both nested columns and 128-bit integers would not survive being "
+            "rewritten; change it where it was made, or clean to .csv."
+        )
+    edits.applied_to(table.raw).write_parquet(stream := io.BytesIO())
+    return stream.getvalue()
 
 
 def _with_nanoseconds(cells: Any, content: bytes) -> Any:

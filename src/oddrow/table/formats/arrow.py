@@ -45,14 +45,18 @@ def to_series(field: Any, cells: Any) -> pl.Series:
     if pa.types.is_float16(cells.type):
         return pl.Series(field.name, cells.cast(pa.float32()))
     if pa.types.is_interval(cells.type):
-        # As SQL does, a month is taken to have 30 days.
         spans = [
-            cell and timedelta(30 * cell.months + cell.days, 0, cell.nanoseconds / 1000)
+            cell and duration(cell.months, cell.days, cell.nanoseconds / 1000)
             for cell in cells.to_pylist()
         ]
         return pl.Series(field.name, spans, pl.Duration("us"))
     written = [None if cell is None else str(cell) for cell in cells.to_pylist()]
     return pl.Series(field.name, written, pl.String)
+
+
+def duration(months: int, days: int, microseconds: float) -> timedelta:
+    """As SQL does, a month is taken to have 30 days."""
+    return timedelta(30 * months + days, 0, microseconds)
 
 
 def is_plain(field: Any) -> bool:
