@@ -193,6 +193,7 @@ def test_the_password_reaches_nothing_that_is_shown_or_stored(postgresql, tmp_pa
             "a@b/c:d",
         ),
         ("postgres://me:a?b=c@db/x", "postgres://me@db/x", "a?b=c"),
+        ("postgres://me:12/x?a=b@db/x", "postgres://me@db/x", "12/x?a=b"),
         ("postgres://db:5/x?user=me@firm&password=a", "postgres://db:5/x?user=me@firm", "a"),
         ("postgres://me@db:5/x", "postgres://me@db:5/x", None),
     ],
@@ -200,6 +201,11 @@ def test_the_password_reaches_nothing_that_is_shown_or_stored(postgresql, tmp_pa
 def test_passwords_in_urls(url, bare, password):
     assert split_password(url) == (bare, password)
     assert without_password(url) == bare
+
+
+def test_an_address_without_its_scheme_is_refused_without_its_password():
+    with pytest.raises(oddrow.InputError, match="me@db/x"):
+        oddrow.scan("me:s3cret@db/x")
 
 
 def test_refusals_name_the_cause(tmp_path, monkeypatch):

@@ -4,10 +4,13 @@ import re
 from urllib.parse import unquote
 
 # People leave @, / and ? in a password unescaped, so it runs to the last @ before any parameters,
-# or else, unless it is a port, to the first @.
+# or else to the first @, unless it looks like a port and no host and path follow that @.
 _IN_USER = re.compile(
-    r"(?P<before>\w\w:[/\\]+[^:/\s]*):(?P<password>(?:(?!\?\w+=).)*|(?!\d+[/?])[^@]*)(?=@)", re.S
+    r"(?P<before>\w\w:[/\\]+[^:/\s]*):"
+    r"(?P<password>(?:(?!\?\w+=).)*|(?!\d+[/?])[^@]*|[^@]*(?=@[^?&@]*/))(?=@)",
+    re.S,
 )
+_WITHOUT_SCHEME = re.compile(r"^([A-Za-z][\w.-]+):(?![/\\])\S*(?=@)")
 _IN_SETTINGS = re.compile(r"(?<=[?&\s])password=(?P<password>'[^']*'|[^&\s]*)&?", re.IGNORECASE)
 _OTHER_SECRETS = re.compile(r"\b\w*(?:password|pwd|secret)=(?:'[^']*'|[^&\s]*)&?", re.IGNORECASE)
 
@@ -23,5 +26,5 @@ def split_password(url: str) -> tuple[str, str | None]:
 
 
 def without_password(text: str) -> str:
-    bare = _OTHER_SECRETS.sub("", _IN_USER.sub(r"\g<before>", text))
+    bare = _OTHER_SECRETS.sub("", _IN_USER.sub(r"\g<before>", _WITHOUT_SCHEME.sub(r"\1", text)))
     return text if bare == text else bare.rstrip("?&")
