@@ -88,3 +88,9 @@ def test_a_second_population_that_no_factor_fits_is_a_fault_without_a_remedy(rng
     fevers[:45] = fevers[:45] * 1.8 + 32
     (fault,) = oddrow.scan({"fever": fevers.round(1)}).faults
     assert (fault.kind, fault.rows, fault.remedy) == ("second_population", (*range(45),), None)
+
+
+def test_a_chance_gap_in_a_wide_column_is_no_other_unit():
+    rng = np.random.default_rng(0)
+    damage = 10 ** np.r_[rng.uniform(0, 1.4, 55), rng.uniform(2.05, 3.4, 13)]
+    assert not oddrow.scan({"damage": damage.round(1)}).issues

@@ -34,6 +34,8 @@ TELLING_ROWS = 12
 LEAST_GAP, GAP_STEPS = 0.3, 6.0
 # A gap of this many widths of the bulk is a sign by itself.
 WIDE_GAP = 0.8
+# Some column of some table is bound to have a gap that is likelier than this: (narrow, wide).
+CHANCE_GAPS = 1e-6, 1e-3
 # Kolmogorov's distance between two samples of one population exceeds this, over the root of their
 # effective size, once in 1,000 times; and real populations differ a little anyway.
 KOLMOGOROV, LEEWAY = 1.95, 0.05
@@ -149,6 +151,8 @@ def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[
                 continue
             apart = crowd[0] - bulk[-1] if shift > 0 else bulk[0] - crowd[-1]
             widths = apart / max(most - least, 1e-9)
+            if _chance_of_gap(logs, crowd, shift) > CHANCE_GAPS[bool(widths > WIDE_GAP)]:
+                continue
             distance = _distance(crowd - shift, bulk)
             is_copy = distance < KOLMOGOROV * math.sqrt(1 / len(crowd) + 1 / len(bulk)) + LEEWAY
             # A run of rows need not have the bulk's shape, so any two of these signs will do.
@@ -178,6 +182,16 @@ def _gap(
     if len(beside) < 4 or steps[at] < max(LEAST_GAP * abs(shift), GAP_STEPS * np.median(beside)):
         return None
     return float(logs[at] + steps[at] / 2)
+
+
+def _chance_of_gap(logs: Floats, crowd: Floats, shift: float) -> float:
+    """That a tail, as dense as the crowd or denser, would leave its way to the bulk so empty.
+
+    One value may lie in the gap, as a slip of its own.
+    """
+    others = logs[logs < crowd[0]][-2:] if shift > 0 else logs[logs > crowd[-1]][:2]
+    width = crowd[-1] - crowd[0]
+    return float((width / np.ptp([*others, crowd[0], crowd[-1]])) ** len(crowd))
 
 
 def _between(ordered: Floats, low: float, high: float) -> Floats:
