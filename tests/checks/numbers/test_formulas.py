@@ -101,3 +101,26 @@ def test_a_wrong_input_does_not_hide_a_wrong_result(inputs):
     table = inputs | {"total": (inputs["a"] + inputs["b"]).round(1)}
     table["a"][3], table["total"][3] = 4730, 0.1002
     assert {cell.column for cell in only_finding(table).cells} == {"a", "total"}
+
+
+def test_breaches_by_one_amount_follow_a_rule_of_their_own(inputs):
+    total = (inputs["a"] + inputs["b"]).round(1)
+    total[[5, 50, 90]] += 4.5
+    result = oddrow.scan(inputs | {"total": total})
+    assert result.flagged.nonzero()[0].tolist() == [5, 50, 90]
+    assert not accused_rows(result)
+
+
+def test_weights_fitted_to_few_rows_accuse_no_one(rng):
+    parts = {name: rng.integers(100, 90_000, 40) for name in "abc"}
+    total = (0.9873 * parts["a"] + 1.1391 * parts["b"] + 1.0568 * parts["c"]).round()
+    total[7] *= 1.02
+    result = oddrow.scan(parts | {"total": total.round()})
+    assert result.flagged[7] and not accused_rows(result)
+
+
+def test_single_precision_noise_in_a_remainder_of_zero_is_no_breach(rng):
+    shares = rng.dirichlet(np.ones(5), 400)
+    shares[9] = *rng.dirichlet(np.ones(4)), 0
+    table = dict(zip("abcde", shares.astype(np.float32).astype(float).T, strict=True))
+    assert not accused_rows(oddrow.scan(table))

@@ -21,6 +21,9 @@ from oddrow.support.arrays import Bools, Floats, Ints
 BREAKS_ANOTHER, OFF_THE_GRID, OFF_BY_A_SLIP = 2.0, 2.0, 2.0
 # The formula dictates a cell if all others together are less than this share as suspect.
 SINGLED_OUT = 0.03
+# A product's factors may have been rounded more coarsely than they look, by up to this many times.
+CLEAR_BREACH = 10
+ROWS_A_WEIGHT = 50
 
 
 @dataclass(frozen=True)
@@ -57,12 +60,12 @@ class Formulas(Check):
             broken, surprises = wanted[misfit > BREACH], self._surprise(misfit[misfit > BREACH])
             suspects = self._suspects(formula, rows.cells_of(broken))
             slips = _has_slip(formula, rows.cells[broken])
-            for row, surprise, own, has_slip in zip(
-                broken.tolist(), surprises, suspects, slips.tolist(), strict=True
+            is_law = _is_law(formula) and formula.columns[0] not in self.lawful
+            is_clear = (formula.form == "sum") | (misfit[misfit > BREACH] > CLEAR_BREACH)
+            for row, surprise, own, is_wrong in zip(
+                broken.tolist(), surprises, suspects, slips | (is_law & is_clear), strict=True
             ):
-                # Two columns that are nearly always equal, such as due and paid, may truly differ.
-                is_open = _is_copy(formula) or formula.columns[0] in self.lawful
-                witness = None if is_open and not has_slip else Witness.RULE
+                witness = Witness.RULE if is_wrong else None
                 yield Evidence(row, self.name, float(surprise), "breaks a formula", own, witness)
 
     def defence(self, rows: Rows, wanted: Ints) -> Iterator[Defence]:
@@ -138,8 +141,8 @@ def _misfit(formula: Formula, cells: Floats) -> Floats:
 
 
 def _has_exceptions(formula: Formula, study: Study) -> bool:
-    """Whether its breaches are off by one factor, as with a discount, or some column explains them,
-    as hours do overtime.
+    """Whether its breaches are off by one factor or one amount, as with a discount or a fee, or
+    some column explains them, as hours do overtime.
     """
     sample = study.sample
     is_broken = _misfit(formula, sample.cells) > BREACH
@@ -148,7 +151,13 @@ def _has_exceptions(formula: Formula, study: Study) -> bool:
     with np.errstate(all="ignore"):
         _, counts = np.unique((values[0] / formula.solve(values)).round(2), return_counts=True)
     is_one_factor = counts.max(initial=0) >= max(FEWEST_MEMBERS, is_broken.sum() / 2)
-    return is_one_factor or is_explained(sample, formula.columns[0], is_broken, study.rng())
+    offsets = (values[0] - formula.solve(values)).round(formula.precisions[0].decimals)
+    is_one_amount = len(offsets) > 1 and bool((offsets == offsets[0]).all())
+    return (
+        is_one_factor
+        or is_one_amount
+        or is_explained(sample, formula.columns[0], is_broken, study.rng())
+    )
 
 
 @np.errstate(all="ignore")
@@ -162,13 +171,18 @@ def _has_slip(formula: Formula, cells: Floats) -> Bools:
     )
     factors = np.abs(np.log10(np.abs(values[0] / formula.solve(values))))
     # No discount or surcharge is tenfold, though an exemption may leave nothing.
-    return np.asarray(np.any([*slips, np.isfinite(factors) & (factors > 1)], axis=0))
+    is_tenfold = np.isfinite(factors) & (factors > 1) & (formula.form != "sum")
+    return np.asarray(np.any([*slips, is_tenfold], axis=0))
 
 
-def _is_copy(formula: Formula) -> bool:
-    """The same amount again, perhaps in another unit by a factor that had to be fitted."""
+def _is_law(formula: Formula) -> bool:
+    """Two columns that are nearly always equal, such as due and paid, may truly differ. And weights
+    that had to be fitted may only approximate the true formula.
+    """
     is_same = (formula.form, formula.constant) in (("sum", 0), ("product", 1))
-    return formula.weights == (1,) and (is_same or formula.slack > 0)
+    if formula.weights == (1,):
+        return not (is_same or formula.slack)
+    return not formula.slack or formula.rows >= ROWS_A_WEIGHT * len(formula.columns)
 
 
 def _is_mistyped(written: float, solved: float) -> bool:

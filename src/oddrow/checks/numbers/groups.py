@@ -74,6 +74,7 @@ class Groups(TailCheck):
             compared=tuple(rows.names[each.column] for each in test.groupings),
             peers=tuple(grouping.peers(part, rows) for grouping, part in pairs),
             peer_count=int(test.summaries[failure.group, COUNT]) * test.groupings[0].is_discrete,
+            company=test.strays(failure.group),
         )
 
     def defence(self, rows: Rows, wanted: Ints) -> Iterator[Defence]:

@@ -15,6 +15,7 @@ Form: TypeAlias = Literal["sum", "product", "log"]
 # A row breaks a formula if it is off by more than this many times what rounding explains. Just
 # under 2, so that a whole number which is off by one does.
 BREACH = 1.9
+SINGLE_PRECISION = 2.0**-23
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,9 @@ class Formula:
         """How far the rounding of the other terms can have moved `solve`."""
         solved = self.solve(values, term)
         doubt = (self.slack + 1e-12) * np.abs(solved)
+        if self.form == "sum" and self.precisions[0].is_computed:
+            # Large terms leave their noise in a small sum.
+            doubt += SINGLE_PRECISION * np.abs(values).max(axis=0) / abs((-1, *self.weights)[term])
         for other in range(1 if self.has_exact_inputs else len(self.columns)):
             if other != term:
                 step = np.zeros_like(values)
