@@ -103,3 +103,53 @@ def test_impact_compares_statistics_with_and_without_the_flags(people):
     assert (weight["mean_without"], weight["std_without"]) == pytest.approx(
         (others.mean(), others.std(ddof=1))
     )
+
+
+def accused(frame):
+    findings = oddrow.scan(frame).explain()
+    return [each.row for each in findings if each.verdict == "likely_error"]
+
+
+def test_a_stay_that_ended_early_is_no_error():
+    rng = np.random.default_rng(0)
+    start = rng.uniform(0, 3000, 400).round()
+    days = (5000 - start + rng.normal(0, 30, 400)).round()
+    days[:150] = rng.uniform(5, days[:150]).round()
+    days[200] = 13
+    frame = {"entry": start, "ended": np.where(np.arange(400) < 150, "yes", "no"), "days": days}
+    assert 200 in oddrow.scan(frame).findings["row"]
+    assert accused(frame) == []
+
+
+def test_a_value_of_another_kind_of_measurement_is_an_error():
+    rng = np.random.default_rng(0)
+    kinds = np.tile(["sodium", "potassium", "urea"], 100)
+    values = (np.tile([140, 4.2, 30], 100) * rng.normal(1, 0.02, 300)).round(1)
+    values[0] = 4.3
+    assert accused({"test": kinds, "value": values}) == [0]
+
+
+def test_the_exceptions_of_a_nearly_constant_column_are_no_errors():
+    rng = np.random.default_rng(0)
+    days = np.full(150, 365.0)
+    days[[3, 70]] = 4, 7.5
+    assert accused({"days": days, "amount": rng.normal(50, 5, 150).round(1)}) == []
+
+
+def test_several_odd_values_in_a_short_column_speak_for_each_other():
+    rng = np.random.default_rng(0)
+    numbers = rng.integers(527_000, 535_000, 34).astype(float)
+    numbers[:5] = 5_279_822, 5_299_253, 5_290_409, 5_301_219, 5_291_329
+    assert accused({"case": numbers, "pulse": rng.normal(70, 9, 34).round()}) == []
+
+
+def test_no_size_is_absurd_in_a_column_of_all_sizes():
+    values = 10 ** np.random.default_rng(0).normal(0, 5, 200)
+    values[0] = 4.5e61
+    findings = oddrow.scan({"value": values}, top=1).findings
+    assert findings.select("row", "verdict").rows() == [(0, "unclear")]
+
+
+def test_a_year_that_all_rows_share_names_none(people):
+    frame = spoil(people, height=1725.0).drop("seen").with_columns(year=2020)
+    assert oddrow.scan(frame).explain()[0].label is None

@@ -36,6 +36,11 @@ def test_clean_columns_have_no_faults(name):
         assert table.issues == ()
 
 
+def test_minus_one_is_no_code_on_a_scale_that_runs_past_it():
+    values = [0] * 8 + [1] * 3 + [-1] * 4 + [-1.25] * 2 + [1.25, 1.5, 1.75]
+    assert not load_table({"duration": np.array(values, float)}).issues
+
+
 @pytest.mark.parametrize(
     ("code", "count", "mean"),
     [(-999, 40, 0), (-200, 900, 50), (99999, 20, 50), (-1, 30, 50), (999.9, 9, 0), (0, 25, 70)],

@@ -20,6 +20,8 @@ ABSURD_WIDTHS = 10.0
 ABSURD_YEARS = 25
 # Among this many rows it takes twice as much, and among fewer still more.
 FEW_ROWS = 40
+# Where ordinary values differ from their median by more than this factor, any size may come.
+WIDEST = 1e6
 # Columns go closely together from this correlation.
 CLOSELY = 0.8
 
@@ -40,13 +42,29 @@ class Backdrop:
     def ordinary(self, column: int) -> Expected:
         return self._ordinary.ranges[column]
 
-    def is_absurd(self, column: int, expected: Expected, rows: int, doubt: float = 1.0) -> bool:
+    def telling_rows(self, column: int) -> float:
+        return self._ordinary.telling_rows[column]
+
+    def company(self, column: int) -> int:
+        """How many rows lie beyond the ordinary ones on this cell's side."""
+        return self._ordinary.strays(column)[
+            self.cells.item(column) > self.ordinary(column).typical
+        ]
+
+    def could_hold(self, column: int) -> bool:
+        """Whether the value is within the column's range, or small where values can be."""
+        value, (low, usual, high) = self.cells.item(column), self.ordinary(column)
+        return value <= high and (value >= low or low < AWAY_FROM_ZERO * usual)
+
+    def is_absurd(self, column: int, expected: Expected, rows: float, doubt: float = 1.0) -> bool:
         """Beyond the range of so many rows by more than even a heavy tail explains.
 
         The largest values of a Pareto tail stand apart by factors like that between the median and
         themselves. An absurd one exceeds a power of that, and `doubt` times the least factor.
         """
         value, (low, usual, high) = float(self.cells[column]), expected
+        if not rows or max(-low, high) > WIDEST * abs(usual) > 0 or abs(usual) > WIDEST * low > 0:
+            return False
         least_low = usual * min(AWAY_FROM_ZERO * doubt, FAR_FROM_ZERO)
         doubt *= 1 + FEW_ROWS / rows
         widths = max(low - value, value - high) / (high - low) if high > low else 0
@@ -67,7 +85,7 @@ class Backdrop:
         ):
             return False
         if value < 0:
-            return low > usual / 2 and value < -low / 2
+            return usual - low < usual / 2 / doubt and value < -low / 2
         return _exceeds(low / value, usual / low, doubt)
 
     def companions(self, column: int, is_absurd: bool) -> list[str]:

@@ -24,7 +24,8 @@ def row_labels(table: Table, purposes: Purposes, rows: Ints) -> list[str | None]
         and not table.raw[column.name].dtype.is_nested()
     ][:1]
     if purposes.entity or not naming:
-        naming = [name for name in (*purposes.entity, *purposes.time) if name in table.raw.schema]
+        varying = {column.name for column in table.columns if column.role != "constant"}
+        naming = [name for name in (*purposes.entity, *purposes.time) if name in varying]
     naming = list(table.index) or naming
     if not naming:
         return [None] * len(rows)

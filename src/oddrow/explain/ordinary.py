@@ -9,7 +9,7 @@ import numpy as np
 
 from oddrow.checks.evidence import Expected
 from oddrow.checks.purposes.model import Purposes
-from oddrow.space.profile import Profile
+from oddrow.space.profile import LEVELS, Profile
 from oddrow.support.arrays import Floats, row_lists
 from oddrow.table.schema import Schema
 
@@ -37,6 +37,8 @@ class Ordinary:
     schema: Schema
     profile: Profile
     purposes: Purposes
+    cells: Floats
+    _strays: dict[int, tuple[int, int]] = field(default_factory=dict, init=False)
     _partners: dict[int, list[Partner]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -58,6 +60,23 @@ class Ordinary:
             usual = self.profile.quantile(column, 0.5) or (positive[0] if len(positive) > 3 else 0)
             ranges.append(Expected(quantiles[0], usual, quantiles[-1]))
         return ranges
+
+    @cached_property
+    def telling_rows(self) -> list[float]:
+        """For each column, about how many rows differ from its commonest value. Only they show how
+        far it can stray.
+        """
+        quantiles = self.profile.quantiles
+        is_equal = quantiles[:, :, None] == quantiles[:, None, :]
+        piled = (is_equal * (LEVELS - LEVELS[:, None])).max(axis=(1, 2))
+        return list((self.profile.rows * (1 - piled)).tolist())
+
+    def strays(self, column: int) -> tuple[int, int]:
+        """How many of the `cells` lie below the ordinary rows, and how many above."""
+        if column not in self._strays:
+            values, (low, high) = self.cells[:, column], self.profile.span(column)
+            self._strays[column] = int((values < low).sum()), int((values > high).sum())
+        return self._strays[column]
 
     def partners(self, column: int) -> list[Partner]:
         """The columns that go with this one, the closest first."""

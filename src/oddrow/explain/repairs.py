@@ -15,8 +15,9 @@ from oddrow.explain.backdrop import Backdrop
 from oddrow.table.model import EPOCH
 
 POWERS = (-1, 1, -2, 2, -3, 3, -6, 6)
-# Values that are wrong at random are taken to spread over this many powers of ten.
-WRONG_DECADES = 6
+# Values that are wrong at random are taken to spread over this many powers of ten. One that its
+# column could hold is likelier to be a true exception, and those stray less far.
+WRONG_DECADES, EXCEPTIONAL_DECADES = 6, 1.5
 # A repaired value may lie outside the expected range by this share of its width; one that only
 # casts doubt on another, by the second.
 MARGIN, RIVAL_MARGIN = 0.15, 0.4
@@ -81,7 +82,8 @@ def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repa
         return
     # The chance that one factor, picked at random, would make a wrong value fit.
     width = abs(math.log10(high / low)) if low * high > 0 else WRONG_DECADES / 2
-    chance = width / WRONG_DECADES
+    is_inside = not row.profile.beyond(column, value)
+    chance = width / (EXCEPTIONAL_DECADES if is_inside else WRONG_DECADES)
     # Little else makes a value negative, apart from the codes -1 to -9.
     is_telling = value < 0 <= row.profile.span(column)[0] and value not in range(-9, 0)
     yield Repair("a wrong sign", {column: -value}, chance / (10 if is_telling else 1))

@@ -68,7 +68,7 @@ class _Explainer:
 
     @cached_property
     def ordinary(self) -> Ordinary:
-        return Ordinary(self.rows.schema, self.profile, self.detector.purposes)
+        return Ordinary(self.rows.schema, self.profile, self.detector.purposes, self.rows.cells)
 
     # Differences of values near the largest float overflow, and compare correctly as infinities.
     @np.errstate(over="ignore", invalid="ignore")

@@ -1,8 +1,9 @@
 """Error or finding? Only this file says "error" or proposes a value, and it changes no data."""
 
+import math
 from dataclasses import dataclass, field
 
-from oddrow.checks.evidence import Expected, Witness
+from oddrow.checks.evidence import Evidence, Expected, Witness
 from oddrow.explain.backdrop import FEW_ROWS, Backdrop
 from oddrow.explain.case import TELLING_PEERS, Case
 from oddrow.explain.finding import Verdict
@@ -15,8 +16,11 @@ SUGGESTING_LUCK, PROVING_LUCK = 0.1, 0.01
 DOUBT_IN_COMPANY, DOUBT_IN_PEERS = 2.0, 1.5
 # Less will do if a slip explains the value too.
 DOUBT_WITHOUT_SLIP = 2.5
-# More rows than this that are extreme alike speak for each other.
-CROWD = 8
+# More rows than this that are extreme alike speak for each other. So do more than a few that are
+# this share of all; the rest is then too narrow to show what a value should have been.
+CROWD, FEW_SLIPS, CROWD_SHARE = 8, 2, 1 / 12
+# Peers are tight if the largest is less than this many times the smallest.
+TIGHT = 2.0
 # Other cells can bear out an extreme value, but not one that breaks a rule.
 _OPEN_TO_DEFENCE = (None, Witness.ABSURD, Witness.ROW, Witness.HISTORY)
 
@@ -43,13 +47,13 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
     if column is not None and witness is not Witness.CODE:
         if witness is None:
             doubt = 1 if is_alone else DOUBT_IN_COMPANY
-            suspicion = _absurdity(case, row, column, doubt)
-            witness = suspicion and _absurdity(case, row, column, doubt * DOUBT_WITHOUT_SLIP)
+            suspicion = _absurdity(case, row, column, doubt, has_slip=True)
+            witness = suspicion and _absurdity(case, row, column, doubt, has_slip=False)
         is_open, is_absurd = suspicion in _OPEN_TO_DEFENCE, suspicion is Witness.ABSURD
         if is_open and (agreeing := defence or row.companions(column, is_absurd)):
             return _consistent(case.column, list(agreeing))
-        expected = _expected(case, row, column, is_alone)
-        repair = None if case.rivals else only_repair(row, column, expected)
+        if not case.rivals and not _is_crowd(case.lead.evidence, row, math.inf):
+            repair = only_repair(row, column, _expected(case, row, column, is_alone))
     proving = PROVING_LUCK / (1 + FEW_ROWS / row.profile.rows)
     if repair and repair.luck <= (SUGGESTING_LUCK if suspicion else proving):
         return _slip(repair, row)
@@ -69,18 +73,40 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
     return Judgement("likely_error", cause, witness.value, advice, {case.column: value})
 
 
-def _absurdity(case: Case, row: Backdrop, column: int, doubt: float) -> Witness | None:
-    crowded = [each.evidence for each in case.strong if each.evidence.company > CROWD]
-    if any(len(each.suspects) == 1 for each in crowded):
+def _absurdity(
+    case: Case, row: Backdrop, column: int, doubt: float, has_slip: bool
+) -> Witness | None:
+    doubt *= 1 if has_slip else DOUBT_WITHOUT_SLIP
+    own = [each for each, _ in case.strong if len(each.suspects) == 1 and not each.peers]
+    if any(_is_crowd(each, row) for each in own):
         return None
-    if row.is_absurd(column, row.ordinary(column), row.profile.rows, doubt):
-        return Witness.ABSURD
-    is_contradicted = not case.rivals and any(
-        row.is_absurd(column, suspect.expected, evidence.peer_count, doubt * DOUBT_IN_PEERS)
-        for evidence, suspect in case.strong
-        if suspect.expected and evidence.peer_count >= TELLING_PEERS and evidence.company <= CROWD
-    )
-    return Witness.ROW if is_contradicted else None
+    if row.is_absurd(column, row.ordinary(column), row.telling_rows(column), doubt):
+        return None if row.company(column) > CROWD else Witness.ABSURD
+    for evidence, (_, _, expected, *_) in () if case.rivals else case.strong:
+        if not expected or not expected.low < expected.typical < expected.high:
+            continue
+        if evidence.peer_count < TELLING_PEERS or _is_crowd(evidence, row):
+            continue
+        room = 1 if has_slip else _room(evidence, expected, row, column)
+        if row.is_absurd(column, expected, evidence.peer_count, doubt * DOUBT_IN_PEERS * room):
+            return Witness.ROW
+    return None
+
+
+def _is_crowd(evidence: Evidence, row: Backdrop, most: float = CROWD) -> bool:
+    rows = evidence.peer_count or row.profile.rows
+    return evidence.company > min(most, max(FEW_SLIPS, CROWD_SHARE * rows))
+
+
+def _room(evidence: Evidence, expected: Expected, row: Backdrop, column: int) -> float:
+    """The looser the peers, the more room they leave for an exception. Only peers of one kind rule
+    out a value that its column could hold: a stay can end early, but sodium is never 4.
+    """
+    looseness = expected.high / expected.low if expected.low > 0 else math.inf
+    if not any(each.level for each in evidence.peers):
+        return math.inf if row.could_hold(column) else looseness
+    is_held = not row.profile.beyond(column, row.cells[column])
+    return math.inf if is_held and looseness > TIGHT else looseness
 
 
 def _expected(case: Case, row: Backdrop, column: int, is_alone: bool) -> Expected:

@@ -118,7 +118,9 @@ def _is_cut_off(value: float, count: int, rest: Floats, counts: Ints) -> bool:
         (value, rest, counts) if is_low else (-value, -rest[::-1], counts[::-1])
     )
     beyond = int(np.searchsorted(side, code))
-    if side_counts[:beyond].sum() > min(_MOST_STRAYS, count - 1) or len(side) - beyond < 2:
+    # Beyond a small code, such as -1, there is room for true values.
+    strays = min(_MOST_STRAYS, count // 10 if abs(value) < 10 else count - 1)
+    if side_counts[:beyond].sum() > strays or len(side) - beyond < 2:
         return False
     side, side_counts = side[beyond:], side_counts[beyond:]
     if value > 0 and (is_low or _is_price_list(rest)):
