@@ -78,3 +78,33 @@ def test_a_subject_keeps_its_height(rng):
     heights[12] += 1
     table = {"subject_id": np.repeat(np.arange(60), 5), "height": heights, "pulse": rng.random(300)}
     assert ruled_out(oddrow.scan(table))[12].suggestions == {"height": str(heights[11])}
+
+
+def test_a_price_may_have_changed_at_its_latest_sale(rng):
+    table = orders(rng) | {"day": np.datetime64("2030-01-01") + np.arange(3000) // 4}
+    table["price"][[1500, 2999]] += 0.5
+    found = ruled_out(oddrow.scan(table))
+    assert {row: each.verdict for row, each in found.items()} == {
+        1500: "likely_error",
+        2999: "possible_finding",
+    }
+
+
+def test_two_towns_may_share_a_name(rng):
+    states = {"Portland": "OR", "Salem": "OR", "Bangor": "ME", "Austin": "TX", "Miami": "FL"}
+    towns = ["Portland", *rng.choice(list(states), 300)]
+    table = {"town": towns, "state": ["ME", *map(states.get, towns[1:])]}
+    (finding,) = oddrow.scan(table).explain()
+    assert (finding.row, finding.verdict) == (0, "unclear")
+
+
+def test_a_new_name_under_a_code_is_real_unless_it_is_mistyped(rng):
+    names = np.array(
+        [f"{one}{two}" for one in ("Ash", "Elm", "Oak") for two in ("ford", "by", "ley")]
+    )
+    codes = np.arange(54).repeat(6)
+    towns = names[codes % 9].astype(object)
+    towns[0], towns[6] = "Little Marsh", "Asbhi"
+    found = ruled_out(oddrow.scan({"zip": 10_000 + 13 * codes, "town": towns}))
+    assert (found[0].verdict, found[0].suggestions) == ("unclear", {})
+    assert found[6].suggestions == {"town": "Ashby"}

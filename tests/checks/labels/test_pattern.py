@@ -7,6 +7,8 @@ import oddrow
 
 DAYS = [str(date(2030, 1, 1) + timedelta(3 * at)) for at in range(120)]
 KEYS = [f"QX-{4000 + 3 * at}" for at in range(120)]
+PHONES = [f"{200 + 5 * at}-{900 - 3 * at}-{1000 + 71 * at}" for at in range(120)]
+FLIGHTS = [f"{('AA', 'UA', 'DL')[at % 3]}{4000 + 3 * at}" for at in range(120)]
 MAILS = [f"{'ab' * (at % 5 + 1)}.{at}@example.org" for at in range(120)]
 
 
@@ -21,6 +23,7 @@ def scan_with(cells, stray):
         (KEYS, "QX-4l50"),
         (KEYS, "QX4150"),
         (KEYS, "4.1E+15"),
+        (PHONES, "555-123-456"),
         (DAYS, "2030-05-3"),
         (MAILS, "ab.50example.org"),
         (MAILS, "ab.50@example"),
@@ -33,9 +36,28 @@ def test_a_malformed_value_is_an_error(cells, stray):
     assert not finding.suggestions
 
 
-def test_a_wholly_different_value_is_flagged_but_not_accused():
-    (finding,) = scan_with(KEYS, "pending").explain()
+@pytest.mark.parametrize(
+    ("cells", "stray"),
+    [
+        (KEYS, "pending"),
+        (KEYS, "QX-4150A"),
+        (FLIGHTS, "AA100"),
+        (FLIGHTS, "B61204"),
+        (MAILS, "no email"),
+    ],
+)
+def test_a_value_that_could_be_real_is_flagged_but_not_accused(cells, stray):
+    (finding,) = scan_with(cells, stray).explain()
     assert (finding.row, finding.verdict) == (50, "unclear")
+
+
+def test_the_reason_quotes_a_date_as_it_was_written():
+    assert "it is written 2030-05-3," in scan_with(DAYS, "2030-05-3").explain(50)[0].reason
+
+
+def test_the_names_of_months_differ_in_length():
+    days = [f"{10 + at % 20} {('June', 'July')[at // 60]} 2030" for at in range(120)]
+    assert not scan_with(days, "31 May 2030").flagged.any()
 
 
 def test_a_date_in_another_format_is_fine():

@@ -25,3 +25,14 @@ def test_junk_that_many_rows_share_is_one_fault():
     assert (fault.value, fault.rows) == ("000-000-0000", tuple(range(25)))
     assert fault.remedy.values == ("",) * 25
     assert not result.flagged.any()
+
+
+@pytest.mark.parametrize(("level", "severity"), [("Testing", "note"), ("test", "fault")])
+def test_a_level_that_is_written_like_the_others_may_be_real(level, severity):
+    result = oddrow.scan({"phase": NAMES * 5 + [level] * 12})
+    assert [each.severity for each in result.issues] == [severity]
+
+
+def test_none_can_be_an_answer_and_a_count_can_start_at_zero():
+    assert not oddrow.scan({"allergy": NAMES + ["None"] * 12}).faults
+    assert not oddrow.scan({"serial": [f"{at:05}" for at in range(90)]}).flagged.any()

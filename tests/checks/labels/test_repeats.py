@@ -87,3 +87,22 @@ def test_natural_repeats_are_passed_over(levels, is_numbered, rng):
     result = oddrow.scan(table.with_row_index("id") if is_numbered else table)
     assert not repeats(result)
     assert not result.faults
+
+
+@pytest.mark.parametrize("count", [1, 12])
+def test_an_invoice_paid_twice_is_found_though_others_share_day_and_payee(count, rng):
+    days = np.datetime64("2030-01-01") + rng.integers(0, 700, 1500)
+    sums = rng.choice(90_000, 1500, replace=False) / 100
+    table = payments(rng, 1500).select("voucher", "payee", day=days, net=sums)
+    again = table[: 50 * count : 50].with_columns(pl.col("voucher").str.replace("V5", "V7"))
+    result = oddrow.scan(pl.concat([table, again]))
+    listed = [row for each in result.faults for row in each.rows]
+    assert sorted([*repeats(result), *listed]) == [*range(1500, 1500 + count)]
+
+
+def test_the_lines_of_an_order_share_its_number(rng):
+    table = payments(rng, 3000).with_columns(line=1)
+    more = payments(rng, 3000)[::200].with_columns(line=2)
+    result = oddrow.scan(pl.concat([table, more]))
+    assert not repeats(result)
+    assert not result.faults

@@ -16,7 +16,7 @@ def misspelt(result):
     return {row: cell.suggestion for row, cell in cells if "spelling" in cell.check}
 
 
-@pytest.mark.parametrize("written", ["Hamubrg", "Hammburg", "Hambrg", "Hamberg"])
+@pytest.mark.parametrize("written", ["Hamubrg", "Hammburg", "Hambrg", "Hambirg"])
 def test_a_slip_is_an_error_with_its_mend(written, rng):
     table = ports(rng)
     table["port"][5] = written
@@ -24,6 +24,23 @@ def test_a_slip_is_an_error_with_its_mend(written, rng):
     assert misspelt(result) == {5: "Hamburg"}
     assert result.explain(5)[0].verdict == "likely_error"
     assert f"{(table['port'] == 'Hamburg').sum()} rows" in result.explain(5)[0].reason
+
+
+def test_another_letter_may_make_another_word(rng):
+    salts = rng.choice(["Nitrate", "Sulfate", "Chloride"], 600).astype(object)
+    salts[5] = "Nitrite"
+    (finding,) = oddrow.scan({"salt": salts}).explain()
+    assert (finding.row, finding.verdict, finding.suggestions) == (5, "unclear", {})
+    salts[:12] = "Nitrite"
+    result = oddrow.scan({"salt": salts})
+    assert [(each.kind, each.severity) for each in result.issues] == [("possible_spelling", "note")]
+
+
+def test_among_names_that_lie_close_together_a_near_one_is_real(rng):
+    names = [one + two for one in ("Har", "Mar", "Bar", "Wel") for two in ("low", "ton", "den")]
+    names += [f"{one}{two}son" for one in "BDGJLP" for two in ("en", "an", "ol", "ick")]
+    column = [*names, *["Johnson"] * 9, *["Miller"] * 30, *["Taylor"] * 30, "Johnston"]
+    assert not misspelt(oddrow.scan({"surname": rng.permutation(column)}))
 
 
 def test_a_slip_beside_a_wild_number_names_both_cells(rng):
@@ -34,7 +51,13 @@ def test_a_slip_beside_a_wild_number_names_both_cells(rng):
 
 @pytest.mark.parametrize(
     ("common", "rare"),
-    [("male", "female"), ("grade a", "grade b"), ("Type 1", "Type 11"), ("apple", "apples")],
+    [
+        ("male", "female"),
+        ("grade a", "grade b"),
+        ("Type 1", "Type 11"),
+        ("apple", "apples"),
+        ("Type VIII", "Type VII"),
+    ],
 )
 def test_labels_that_differ_on_purpose_are_no_slips(common, rare):
     assert not misspelt(oddrow.scan({"kind": [common] * 90 + ["other"] * 60 + [rare]}))

@@ -22,3 +22,14 @@ def test_many_are_one_fault(rng):
     result = oddrow.scan(depths(rng, **{f"_{row}": "dry" for row in range(20)}))
     assert [(each.kind, each.count) for each in result.faults] == [("unreadable", 20)]
     assert not result.flagged.any()
+
+
+def test_a_span_or_a_remark_is_no_error(rng):
+    findings = oddrow.scan(depths(rng, _3="25-30", _8="about 30", _9="31.5*")).explain()
+    assert {each.row: each.verdict for each in findings} == dict.fromkeys([3, 8, 9], "unclear")
+
+
+def test_a_house_may_be_number_15a():
+    numbers = [*map(str, range(1, 60)), "15A", "7b"]
+    assert not oddrow.scan({"house_number": numbers}).faults
+    assert oddrow.scan({"depth": numbers}).faults

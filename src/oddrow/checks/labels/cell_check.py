@@ -21,12 +21,16 @@ EXAMPLES, LONGEST_EXAMPLE = 3, 40
 
 
 class Doubt(NamedTuple):
-    """What speaks against one value. The fields are those of `Suspect` and `Evidence`."""
+    """What speaks against one value. The fields are those of `Suspect` and `Evidence`.
+
+    A value that `may_be_meant` is no fault, however many rows hold it.
+    """
 
     value: str
     expectation: str
     witness: Witness | None = None
     dictated: str | None = None
+    may_be_meant: bool = False
 
 
 class DoubtfulCells(NamedTuple):
@@ -100,12 +104,19 @@ class CellCheck(Check):
         """
         for cells in self.doubtful(rows):
             if cells.column in self.shared or (rows.is_whole and len(cells.rows) >= SHARED_FROM):
-                is_certain = np.array([each.dictated is not None for each in cells.doubts])
-                for part in (is_certain[cells.which], ~is_certain[cells.which]):
-                    if part.any():
-                        yield self._issue(
-                            cells._replace(rows=cells.rows[part], which=cells.which[part])
-                        )
+                is_known = cells.column in self.shared
+                grades = np.array(
+                    [
+                        (is_known and each.may_be_meant, each.dictated is None)
+                        for each in cells.doubts
+                    ]
+                )[cells.which]
+                for grade in np.unique(grades, axis=0):
+                    part = (grades == grade).all(axis=1)
+                    issue = self._issue(
+                        cells._replace(rows=cells.rows[part], which=cells.which[part])
+                    )
+                    yield _as_note(issue) if grade[0] else issue
 
     def set_aside(self, rows: Rows) -> Iterator[tuple[Ints, int | str]]:
         return ((cells.rows, cells.column) for cells in self.doubtful(rows))
@@ -129,6 +140,11 @@ class CellCheck(Check):
         value = first.value if distinct == 1 else None
         rows = tuple(cells.rows.tolist())
         return Issue(self.name, message, cells.column, value, len(rows), rows, "fault", remedy)
+
+
+def _as_note(issue: Issue) -> Issue:
+    message = f"{issue.message} That may be meant."
+    return replace(issue, kind=f"possible_{issue.kind}", message=message, severity="note")
 
 
 def _shared(counts: Counts) -> tuple[str, ...]:

@@ -6,15 +6,17 @@ import numpy as np
 import polars as pl
 
 from oddrow.checks.rows import Rows
-from oddrow.support.arrays import Bools, Ints
+from oddrow.support.arrays import Bools, Floats, Ints
 
 # Copies up to this share of the rows may be slips. More are a second load only if no row has two.
 SLIP_SHARE = 0.1
 # A key that more rows than this share have in common with another row is no key.
 CLASH_SHARE = 0.01
 # Without a key, rows are twins if chance would make so few such pairs in the whole table.
-BY_CHANCE, FEWEST_COLUMNS = 1e-6, 3
-# Rows that differ in just one column show that twins are natural. They are sought among so many
+BY_CHANCE, FEWEST_COLUMNS = 0.01, 3
+# Many twins may come of columns that go together, which that reckoning misses, so it takes more.
+FEW_TWINS, FEW_SHARE, MANY_BY_CHANCE = 2, 0.01, 1e-6
+# Rows that differ in just one column show how likely twins are. They are sought among so many
 # cells, in the most varied columns.
 NEAR_CELLS, FEWEST_VARIED = 2_000_000, 4
 
@@ -67,27 +69,30 @@ def beyond_chance(values: pl.DataFrame, twins: Twins, copies: Twins, rows: Rows)
     is_distinct[twins.rows] = is_distinct[copies.rows] = False
     names = [name for name in values.columns if rows.purposes.of.get(name) != "formula"]
     hashes = [values[name].hash(seed).to_numpy() for seed, name in enumerate(names)]
-    chances, varieties, seen = [], [], set()
+    chances, varieties = [], []
+    telling: dict[int | bytes, Floats] = {}
     tallies = rows.for_each(
         lambda column: np.unique(column[is_distinct], return_index=True, return_counts=True), hashes
     )
-    for column, (kinds, firsts, counts) in zip(hashes, tallies, strict=True):
+    for at, (column, (kinds, firsts, counts)) in enumerate(zip(hashes, tallies, strict=True)):
         varieties.append(len(kinds))
+        own, total = counts[np.searchsorted(kinds, column[twins.twins])], counts.sum()
+        # A value of its own recurs no more readily than the column's values do at large.
+        at_large = (counts @ (counts - 1) + 2) / total**2
+        chances.append(np.where(own > 1, own / total, min(at_large, 1 / total)))
         # A column that splits the rows as an earlier one does says the same in other words.
-        if (
-            split := np.sort(firsts * len(rows) + counts).tobytes()
-        ) not in seen or counts.max() == 1:
-            own, total = counts[np.searchsorted(kinds, column[twins.twins])], counts.sum()
-            # A value of its own recurs no more readily than the column's values do at large.
-            at_large = (counts @ (counts - 1) + 2) / total**2
-            chances.append(np.where(own > 1, own / total, min(at_large, 1 / total)))
-        seen.add(split)
-    whole = np.sum(hashes, axis=0)[is_distinct]
+        split = at if counts.max() == 1 else np.sort(firsts * len(rows) + counts).tobytes()
+        telling.setdefault(split, chances[at])
+    if len(telling) < FEWEST_COLUMNS:
+        return NO_TWINS
+    whole, expected = np.sum(hashes, axis=0)[is_distinct], np.prod([*telling.values()], axis=0)
+    expected *= len(rows) ** 2
     for at in np.argsort(varieties, kind="stable")[::-1][
         : max(FEWEST_VARIED, NEAR_CELLS // len(rows))
     ]:
         near = len(whole) - len(np.unique(whole - hashes[at][is_distinct]))
-        if len(chances) < FEWEST_COLUMNS or near > len(twins.rows) / 4:
-            return NO_TWINS
-    is_unlikely = np.prod(chances, axis=0) * len(rows) ** 2 < BY_CHANCE
+        # Each pair of rows that differ only here might have agreed.
+        expected = np.maximum(expected, near * chances[at])
+    are_few = len(twins.rows) <= max(FEW_TWINS, FEW_SHARE * len(rows))
+    is_unlikely = expected < (BY_CHANCE if are_few else MANY_BY_CHANCE)
     return twins.where(is_unlikely) if is_unlikely.mean() > 0.5 else NO_TWINS

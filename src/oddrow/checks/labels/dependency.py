@@ -10,6 +10,7 @@ import numpy as np
 from oddrow.checks.base import Check, Counts
 from oddrow.checks.evidence import Evidence, Peers, Suspect, Witness
 from oddrow.checks.labels.decisions import BELIEVED, Determination, cells_of, find_decisions
+from oddrow.checks.labels.edits import near_pairs
 from oddrow.checks.labels.levels import Levels, unscored_columns
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
@@ -27,6 +28,11 @@ PROVEN = 100
 MANY_VALUES = 8
 # Where either cell may be wrong, the decided one is named first.
 DECIDED_WEIGHT = 1.2
+# A label that no key decides is a misspelling of the decided one up to so many edits.
+MISTYPED = 2
+# So few letters are a code, as for an airport or a currency.
+SHORT_CODE = 3
+_LABELS = ("category", "code", "entity", "key", "text")
 
 
 @dataclass(frozen=True)
@@ -96,9 +102,16 @@ class Dependency(Check):
         # A row with the wrong key would leave one group too large, and another too small.
         sizes = decision.counts[0]
         is_balanced = size > agreeing and (sizes == size).mean() > 0.9
-        is_key_sound = kept >= conflicts[key] or is_balanced or own not in decision.values
+        is_borne_out = kept >= conflicts[key] or is_balanced or conflicts[column] > conflicts[key]
+        # Two towns can share a name. Their rows then differ in a label, or in several cells.
+        is_namesake = (
+            _is_name(label)
+            and not is_borne_out
+            and (conflicts[key] > 1 or rows.purposes.of.get(column) in _LABELS)
+        )
+        is_key_sound = is_borne_out or (own not in decision.values and not is_namesake)
         suspects: tuple[Suspect, ...] = (decided, deciding)
-        if conflicts[column] > conflicts[key] or is_key_sound:
+        if is_key_sound:
             suspects = (decided,)
         elif conflicts[key] > conflicts[column]:
             suspects = (deciding,)
@@ -110,7 +123,7 @@ class Dependency(Check):
             self._level(decision),
             f"a value that {key} rules out" if suspects[0] is decided else f"at odds with {column}",
             suspects,
-            Witness.RULE if _is_slip(decision, rows, row) else None,
+            Witness.RULE if not is_namesake and _is_slip(decision, rows, row) else None,
             (key, column),
             (Peers.of(rows.schema, rows.names.index(key), *peers),) if is_scored else (),
         )
@@ -180,13 +193,59 @@ def _is_slip(decision: Determination, rows: Rows, row: int) -> bool:
         return is_label and np.count_nonzero(cells[groups == groups[row]] == cells[row]) == 1
     is_proven = decision.strength >= PROVEN or agreeing >= CROWD_MAJORITY
     is_alone = size - agreeing <= 1 + 2 * decision.scattered[groups[row]]
-    return bool(decision.is_exact and is_proven and is_alone)
+    return (
+        bool(decision.is_exact and is_proven and is_alone)
+        and not _is_new_name(decision, rows, row)
+        and not _may_have_changed(decision, rows, row)
+    )
+
+
+def _is_name(label: str) -> bool:
+    """Whether a label is words that someone chose, and no code that was issued once."""
+    return sum(map(str.isalpha, label)) > SHORT_CODE and not any(map(str.isdigit, label))
+
+
+def _is_new_name(decision: Determination, rows: Rows, row: int) -> bool:
+    """A name neither taken from another row nor mistyped is real: a hamlet, a new surname."""
+    own = cells_of(rows, decision.column)[row]
+    written, decided = (
+        _show(rows, decision.column, each)
+        for each in (own, decision.values[decision.groups(rows)[row]])
+    )
+    return (
+        own not in decision.values
+        and _is_name(written)
+        and not any(near_pairs([written], [decided], MISTYPED))
+    )
+
+
+def _may_have_changed(decision: Determination, rows: Rows, row: int) -> bool:
+    """Whether the row is the first or last of its key in time. Prices rise, and people move."""
+    groups = decision.groups(rows)
+    own = np.flatnonzero(groups == groups[row])
+    cells = cells_of(rows, decision.column)
+    usual = own[cells[own] == decision.values[groups[row]]]
+    for moments in rows.remember("moments of change", lambda: _timelines(rows)):
+        gaps = moments[usual] - moments[row]
+        if bool((gaps < 0).any()) != bool((gaps > 0).any()):
+            return True
+    return False
+
+
+def _timelines(rows: Rows) -> list[Floats]:
+    """The running time, or else each column of dates."""
+    if rows.purposes.clock and rows.table is not None:
+        return [rows.purposes.clock.moments(rows.table)]
+    return [rows.by_column[at] for at in _dates(rows)]
+
+
+def _dates(rows: Rows) -> list[int]:
+    return [at for at, each in enumerate(rows.schema.columns) if each.kind == "date"]
 
 
 def _scored_keys(rows: Rows) -> list[str]:
     labels = rows.columns_for("category", "code", "entity", "time", "key")
-    dates = [at for at, each in enumerate(rows.schema.columns) if each.kind == "date"]
-    return [rows.names[at] for at in dict.fromkeys(labels + dates)]
+    return [rows.names[at] for at in dict.fromkeys(labels + _dates(rows))]
 
 
 def _decidable(rows: Rows) -> list[str]:

@@ -15,13 +15,16 @@ PAIRS_AT_ONCE = 2_000_000
 _LETTERS = re.compile(r"[^\W\d_]*")
 # Other signs carry meaning, as in "A+" and "<5".
 _SPACING = " -_.,'"
+# Roman numerals and sizes of clothes count with letters, as in VII and XXL.
+_NUMERAL = re.compile(r"[ivx]+|x+[ls]")
 
 
 class Edit(NamedTuple):
     """`letters` is the length of the word in which it falls, and `word` that word as written.
 
     A letter is added or lost "inner" or at a word's "edge". A "digit" is added, lost or moved, and
-    a "number" has one digit in place of another. Letters that touch a digit are a "code".
+    a "number" has one digit in place of another, or is another Roman numeral. Letters that touch a
+    digit are a "code".
     """
 
     kind: Kind
@@ -49,6 +52,8 @@ def edit_between(written: str, meant: str) -> Edit:
     first, last = start - len(before), len(meant) - end + len(after)
     if meant[first - 1 : first].isdigit() or meant[last : last + 1].isdigit():
         return Edit("code")
+    if all(_NUMERAL.fullmatch(before + each + after) for each in (new, old)):
+        return Edit("number")
     kind: Kind
     if is_swap:
         kind = "swap"

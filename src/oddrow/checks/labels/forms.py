@@ -20,7 +20,12 @@ from oddrow.table.model import Column
 
 ADDRESSES = {
     "e-mail addresses": r"^[^@\s,;]+@[^@\s.,;]+(?:\.[^@\s.,;]+)+(?:[,;] ?[^@\s]+@\S+)*$",
-    "web addresses": r"^(?i:https?://|www\.)[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#].*)?$",
+    "web addresses": r"^(?i:(?:ht|f)tps?://|www\.)[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#].*)?$",
+}
+# These are meant as they stand: a remark, a site without its scheme, an address beside a name.
+_NO_SLIPS = {
+    "e-mail addresses": re.compile(r"[^\W\d]+(?: [^\W\d]+)*|.*<\S+@\S+\.\S+>"),
+    "web addresses": re.compile(r"[^\W\d]+(?: [^\W\d]+)*|[\w-]+(?:\.[\w-]+)+(?:/.*)?"),
 }
 ADDRESS_SHARE = 2 / 3
 LEARNED_ROWS, LONGEST_SHAPE = 10_000, 40
@@ -34,7 +39,10 @@ ROWS_PER_STRAY, CARELESS_SHAPES, CARELESS_NEAR, CARELESS_SHARE = 40, 4, 0.6, 1 /
 RECURRING = 5
 # A counter may grow or shrink by this factor, and change its width as it does.
 COUNTER_REACH = 3
+# A run of digits that takes more values than this is no year or branch.
+MANY_NUMBERS = 50
 _DIGITS = re.compile("[0-9]+")
+_LIKE_DIGITS = "OoIl"
 _SCIENTIFIC = re.compile(r"\d([.,]\d+)?E\+\d+")
 
 
@@ -55,7 +63,8 @@ class Counting(NamedTuple):
 class ValueForm:
     """What a column's values look like: an `address`, or else one of some `shapes`.
 
-    In careless text, `rarer_shapes` are real too: they recur as no typo does.
+    In careless text, `rarer_shapes` are real too: they recur as no typo does. Values that
+    `differ_in_letters` come from many sources with their own habits, as flight numbers do.
     """
 
     column: str
@@ -65,6 +74,7 @@ class ValueForm:
     is_careless: bool = False
     counters: tuple[Counting, ...] = ()
     rarer_shapes: tuple[str, ...] = ()
+    differ_in_letters: bool = False
 
     @classmethod
     def fit(cls, rows: Rows, column: Column, sampled: Ints) -> "ValueForm | None":
@@ -135,7 +145,16 @@ class ValueForm:
             if rows[each] >= recurrence * distinct[each]
             or (rows[each] >= RECURRING and set(each) - set("".join(usual)) - set("Aa9"))
         ]
-        return cls(name, None, tuple(usual), is_loose, is_careless, counters, tuple(sorted(rarer)))
+        differ_in_letters = typical.str.replace_all("[0-9]", "").n_unique() > 1
+        return cls(
+            name,
+            shapes=tuple(usual),
+            is_loose=is_loose,
+            is_careless=is_careless,
+            counters=counters,
+            rarer_shapes=tuple(sorted(rarer)),
+            differ_in_letters=differ_in_letters,
+        )
 
     def doubtful(self, rows: Rows) -> DoubtfulCells:
         pattern = (
@@ -160,7 +179,11 @@ class ValueForm:
         """A date that `is_read` in another format is fine. One that lacks a character is not."""
         if self.address:
             text = f"most of the column's values are {self.address}, and this is none"
-            return {at: Doubt(each, text, Witness.RULE) for at, each in enumerate(strays)}
+            is_meant = _NO_SLIPS[self.address].fullmatch
+            return {
+                at: Doubt(each, text, None if is_meant(each) else Witness.RULE)
+                for at, each in enumerate(strays)
+            }
         shapes = [shape_of(each) for each in strays]
         near = set() if self.is_loose else {at for at, _, _ in near_pairs(shapes, self.shapes)}
         runs = " (in runs of any length)" if self.is_loose else ""
@@ -169,10 +192,31 @@ class ValueForm:
         for at, (value, shape) in enumerate(zip(strays, shapes, strict=True)):
             is_doubted = at in near or not (is_read or self.is_careless)
             if is_doubted and shape not in self.rarer_shapes and not self._counts_on(value, shape):
-                is_slip = at in near and (len(self.shapes) == 1 or self.is_careless)
-                is_wrong = is_slip or _SCIENTIFIC.fullmatch(value)
-                doubts[at] = Doubt(value, text, Witness.RULE if is_wrong else None)
+                is_slip = at in near and (self.is_careless or self._is_slip(value, shape))
+                witness = Witness.RULE if is_slip or _SCIENTIFIC.fullmatch(value) else None
+                if not is_read:
+                    may_be_meant = not witness and (at in near or self.differ_in_letters)
+                    doubts[at] = Doubt(value, text, witness, may_be_meant=may_be_meant)
+                elif not any(
+                    _signs_and_digits(shape) == _signs_and_digits(each) for each in self.shapes
+                ):
+                    doubts[at] = Doubt(value, f"it is written {value}, and {text}", witness)
         return doubts
+
+    def _is_slip(self, value: str, shape: str) -> bool:
+        """For a value that is one character off. Real codes differ so too, by a suffix or a shorter
+        prefix, but not by a sign, or by an O for a 0.
+        """
+        usual, *others = self.shapes
+        if others:
+            return False
+        if len(value) == len(usual) and any(
+            symbol == "9" and each in _LIKE_DIGITS
+            for each, symbol in zip(value, usual, strict=True)
+        ):
+            return True
+        changed = set(Counter(shape) - Counter(usual)) | set(Counter(usual) - Counter(shape))
+        return bool(changed - set("Aa9")) or (changed == {"9"} and not self.differ_in_letters)
 
     def _counts_on(self, value: str, shape: str) -> bool:
         """Whether it differs only as S100 does from S99."""
@@ -184,6 +228,11 @@ class ValueForm:
 
     def _validate_stored(self, width: int) -> None:
         require(self.address in ADDRESSES if self.address else self.shapes)
+
+
+def _signs_and_digits(shape: str) -> str:
+    """The names of months differ in length."""
+    return re.sub("[Aa]+", "a", shape)
 
 
 def _written(rows: Rows, name: str) -> pl.Series:
@@ -205,13 +254,17 @@ def _filled(rows: Rows, name: str, among: Ints) -> tuple[Ints, pl.Series]:
 
 
 def _counters(values: pl.Series, shape: str) -> tuple[Counting, ...]:
+    runs = [(run, values.str.slice(run.start(), len(run[0]))) for run in _DIGITS.finditer(shape)]
+    # Only one number counts on. Several long ones that vary are the parts of a telephone number.
+    varied = sum(len(run[0]) > 2 and digits.n_unique() > MANY_NUMBERS for run, digits in runs)
     counters = []
-    for run in _DIGITS.finditer(shape):
-        digits = values.str.slice(run.start(), len(run[0]))
+    for run, digits in runs:
         numbers = digits.cast(pl.Float64).to_numpy()
         # Only the order of size is kept, so that a model holds no key.
         low, high = (float(f"{end:.1g}") for end in (numbers.min(), numbers.max()))
         low = 0 if len(run[0]) <= 2 else low / COUNTER_REACH
         is_padded = len(run[0]) > 1 and bool(digits.str.starts_with("0").any())
-        counters.append(Counting(low, high * COUNTER_REACH, is_padded))
+        counters.append(
+            Counting(0, 0, True) if varied > 1 else Counting(low, high * COUNTER_REACH, is_padded)
+        )
     return tuple(counters)

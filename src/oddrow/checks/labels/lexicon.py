@@ -39,6 +39,12 @@ NATURAL_SHARE = 0.03
 MOST_ESTABLISHED = 400
 # Values are compared with the commonest ones only, so that time stays linear.
 CHARACTER_PAIRS, FEWEST_COMPARED = 200_000_000, 20
+# Even where a column shows none, about this share of the pairs of short words are one edit apart.
+NEAR_WORDS, SHORT_WORD = 5e-5, 10
+# This share of such pairs differ by a swap, as Brian and Brain do.
+SWAPPED_WORDS = 0.1
+# So many spellings show how close together they lie.
+COMPARED_FOR_LUCK = 1000
 
 
 class Slip(NamedTuple):
@@ -84,6 +90,29 @@ class Lexicon:
     def near_misses(self) -> dict[int, Slip]:
         """The spellings that are one edit from a commoner one."""
         return self._near_misses(self.spellings, np.maximum(self.counts, 1))
+
+    def luck(self, count: int, slip: Slip) -> float:
+        """How many real spellings of `count` rows or fewer would lie so near one as common as
+        the meant one. Next to none do among a few ports, and dozens among first names.
+        """
+        length, usual = len(self.spellings[slip.meant]), self.counts[slip.meant]
+        lengths, near_lengths = self._crowding
+        peers, near = (int((each >= length - 1).sum()) for each in (lengths, near_lengths))
+        chance = max(near / max(peers * (peers - 1), 1), NEAR_WORDS * (length <= SHORT_WORD))
+        pairs = np.count_nonzero(self.counts <= count) * np.count_nonzero(self.counts >= usual)
+        return float(chance * pairs * (SWAPPED_WORDS if slip.edit.kind == "swap" else 1))
+
+    @cached_property
+    def _crowding(self) -> tuple[Ints, Ints]:
+        """The lengths of spellings that are no slips, and again for each such near neighbour."""
+        real = [text for at, text in enumerate(self.spellings) if at not in self.near_misses]
+        real = real[:: len(real) // COMPARED_FOR_LUCK + 1]
+        edits = (
+            (one, edit_between(real[one], real[other])) for one, other, _ in near_pairs(real, real)
+        )
+        near = [one for one, edit in edits if edit.kind in PLAIN and edit.letters > 2]
+        lengths = np.array([len(text) for text in real], np.int64)
+        return lengths, lengths[near]
 
     def slips(self, texts: Sequence[str], counts: Ints, is_careless: bool) -> dict[int, Slip]:
         """The slips among some texts, which `counts` rows hold."""

@@ -30,6 +30,10 @@ LONG_WORD, COMMON_WORD = 7, 20
 LONGEST_LABEL = 100
 # Among this many values that occur once, a real one may well be a letter from a common one.
 MANY_SINGLES = 10
+# A near value is flagged if luck would give fewer than the first number of such real ones, and
+# accused below the second.
+DOUBTING_LUCK, PROVING_LUCK = 0.3, 0.03
+_KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 _STRAY_MARKS = {
     r"\p{Ll}": "it has one small letter, where most of the column has none",
     r"[*?#]{3,}": "it has a run of stray signs",
@@ -102,7 +106,7 @@ class Spellings:
         changed = pl.Series([slip.edit.word for slip in slips.values()], dtype=pl.String)
         usage = self.words.usage(changed) if slips else ()
         doubts = {
-            at: self._doubt(values[at], slip, is_careless)
+            at: self._doubt(values[at], slip, int(counts[at]), is_careless)
             for (at, slip), used in zip(slips.items(), usage, strict=True)
             if self._is_believable(slip, int(counts[at]), used, is_careless)
         }
@@ -133,7 +137,7 @@ class Spellings:
         if is_careless:
             # A variant that many rows hold must be far rarer, or plainly a slip.
             return slip.is_plain or count <= 2 or DWARFED * count <= self.counts[slip.meant]
-        if used > count:
+        if used > count or self.wholes.luck(count, slip) > DOUBTING_LUCK:
             return False
         return slip.edit.kind not in ("edge", "replacement") or self._singles < MANY_SINGLES
 
@@ -141,11 +145,25 @@ class Spellings:
     def _singles(self) -> int:
         return int(np.count_nonzero(self.counts == 1))
 
-    def _doubt(self, value: str, slip: Slip, is_careless: bool) -> Doubt:
+    def _is_proven(self, value: str, slip: Slip, count: int) -> bool:
+        """Whether a near value in carefully typed text can be no real one."""
+        if slip.edit.kind == "edge" or self.wholes.luck(count, slip) > PROVING_LUCK:
+            return False
+        if slip.edit.kind == "spacing":
+            # Either way of writing a name may be the right one.
+            return bool(self.counts[slip.meant] >= DWARFED * count)
+        if slip.edit.kind == "replacement":
+            # Real words differ so, as nitrite and nitrate do. Fingers slip to the next key.
+            pairs = zip(value.lower(), self.wholes.spellings[slip.meant], strict=True)
+            keys = next(one + other for one, other in pairs if one != other)
+            return keys in _KEYBOARD or keys[::-1] in _KEYBOARD
+        return True
+
+    def _doubt(self, value: str, slip: Slip, count: int, is_careless: bool) -> Doubt:
         meant, usual = self.values[slip.meant], int(self.counts[slip.meant])
         text = f"that is nearly {meant}, which was counted in {rows_in_words(usual)}"
-        if not is_careless and slip.edit.kind == "edge":
-            return Doubt(value, text)
+        if not is_careless and not self._is_proven(value, slip, count):
+            return Doubt(value, text, may_be_meant=True)
         is_certain = slip.is_sole and (slip.is_plain or usual >= DWARFED)
         return Doubt(value, text, Witness.SPELLING, meant if is_certain else None)
 
@@ -168,12 +186,14 @@ class Spellings:
             rare[at]: slip.meant
             for at, slip in lexicon.slips(rare, usage, is_careless).items()
             if self._is_slip_of_a_word(slip, int(lexicon.counts[slip.meant]), is_careless)
+            and (is_careless or lexicon.luck(1, slip) <= DOUBTING_LUCK)
         }
         doubts = self._stray_marks(values) if is_careless else {}
         for at, word in found.filter(pl.col("word").is_in(list(meant))).iter_rows():
             usual = rows_in_words(int(lexicon.counts[meant[word]]))
             text = f"{word!r} is nearly {lexicon.spellings[meant[word]]!r}, a word in {usual}"
-            doubts[at] = Doubt(values[at], text, Witness.SPELLING if is_careless else None)
+            witness = Witness.SPELLING if is_careless else None
+            doubts[at] = Doubt(values[at], text, witness, may_be_meant=not is_careless)
         return doubts
 
     @staticmethod

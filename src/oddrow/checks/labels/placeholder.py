@@ -1,5 +1,6 @@
 """Text that was typed to fill a cell, such as "test" or "000-0000", among real values."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Self, TypeAlias
@@ -14,24 +15,31 @@ from oddrow.checks.study import Study
 
 # No column means these, unless it is made of such signs, as with stars of significance.
 _SCRAWL = r"[*?#!]{3,}|x{4,}|asdf[a-z]*|qwerty[a-z]*|lorem ipsum.*"
-# These can be answers in a column of few values: a "test" set, a "dummy" treatment.
+# These can be answers in a column of few values. Two letters before an @ can be initials.
 _FILLER = (
-    r"test(?:ing)?(?: ?(?:test|user|name|123|1))?|dummy|placeholder|foo(?:bar)?|tb[acd]|todo"
-    r"|(?:test|dummy|none|no|noemail|nomail|unknown|na|x+)@.+"
+    r"test(?:ing)? ?(?:test|user|name|customer|account|123)|placeholder|foo ?bar"
+    r"|(?:test|dummy|none|noemail|nomail|unknown|xxx+)@.+|(?:n[ao]|x+)@(?:n[ao]|x+|none|e?mail)\..+"
 )
+# These can be levels even among many: a "testing" phase, a "dummy" treatment.
+_TRIAL = r"test(?:ing| ?1)?|dummy|xxx"
 # Among codes, these can stand for "none" or "other". They are no one's telephone or account.
 _DIGITS = r"[0 ().-]*00000[0 ().-]*|\(?000[0 ().-]{4,}|9[9 ().-]{8,}|123456789?0?"
+_PHONES = r"\(?111\W+111\W1111|\(?123\W+456\W7890"
 # These are honest in a category, but not where each row should have a value of its own.
-_IGNORANCE = r"unknown|not (?:known|available|given|provided)|missing|undefined|none|blank"
+_IGNORANCE = r"unknown|not (?:known|available|given|provided)|missing|undefined|none|tb[acd]|todo"
+# A count that has this number may well have started at zero.
+_FIRST_NUMBER = r"^0{4,}1$"
 # With this many other values, a column holds names or codes, and no set of answers.
 MANY_VALUES = 20
 REAL_SHARE, LEARNED_ROWS = 0.5, 5000
 
-Holding: TypeAlias = Literal["answers", "many values", "own values"]
+Holding: TypeAlias = Literal["answers", "many values", "many names", "own values", "numbering"]
 _PLACEHOLDERS: dict[Holding, tuple[str, ...]] = {
     "answers": (_SCRAWL,),
-    "many values": (_SCRAWL, _FILLER),
-    "own values": (_SCRAWL, _FILLER, _DIGITS, _IGNORANCE),
+    "many values": (_SCRAWL, _FILLER, _TRIAL),
+    "many names": (_SCRAWL, _FILLER, _TRIAL),
+    "own values": (_SCRAWL, _FILLER, _TRIAL, _IGNORANCE, _DIGITS, _PHONES),
+    "numbering": (_SCRAWL, _FILLER, _TRIAL, _IGNORANCE),
 }
 
 
@@ -57,7 +65,7 @@ class Placeholder(CellCheck):
             ]
             is_rating = {"*", "**"} <= set(levels.values.filter(levels.values.str.len_bytes() < 3))
             if counts.sum() > REAL_SHARE * levels.counts.sum() and not is_rating:
-                columns[name] = _holding(len(counts), int(counts.sum()))
+                columns[name] = _holding(len(counts), int(counts.sum()), text)
         return cls(columns).settled(study) if columns else None
 
     def _doubtful_cells(self, rows: Rows) -> Iterator[DoubtfulCells]:
@@ -69,20 +77,26 @@ class Placeholder(CellCheck):
             tested = Levels.of(rows, name).values if name in rows.names else text
             if len(found := tested.filter(_matches(tested, *_PLACEHOLDERS[holding]))):
                 levels = Levels.of_series(text.set(~text.is_in(found.implode()), None))
-                doubts = map(_doubt, levels.values, _matches(levels.values, _IGNORANCE))
+                doubts = (_doubt(value, holding) for value in levels.values)
                 yield DoubtfulCells.of(name, levels, dict(enumerate(doubts)))
 
 
-def _holding(values: int, rows: int) -> Holding:
+def _holding(values: int, rows: int, text: pl.Series) -> Holding:
     if values < MANY_VALUES:
         return "answers"
-    return "own values" if 2 * values > rows else "many values"
+    if 2 * values <= rows:
+        is_capitalised = text.str.contains(r"\p{Lu}\p{Ll}").sum() > REAL_SHARE * text.count()
+        return "many names" if is_capitalised else "many values"
+    return "numbering" if text.str.contains(_FIRST_NUMBER).any() else "own values"
 
 
 def _matches(values: pl.Series, *patterns: str) -> pl.Series:
     return values.str.to_lowercase().str.contains(f"^(?:{'|'.join(patterns)})$")
 
 
-def _doubt(value: str, is_honest: bool) -> Doubt:
+def _doubt(value: str, holding: Holding) -> Doubt:
     text = "that looks like a placeholder among real values"
-    return Doubt(value, text, None if is_honest else Witness.CODE, "")
+    is_like_the_levels = holding == "many values" or (holding == "many names" and value.istitle())
+    if value.lower() == "none" or (is_like_the_levels and re.fullmatch(_TRIAL, value.lower())):
+        return Doubt(value, text, may_be_meant=True)
+    return Doubt(value, text, None if re.fullmatch(_IGNORANCE, value.lower()) else Witness.CODE, "")

@@ -151,8 +151,9 @@ class Repeats(Check):
         if numbering := tuple(name for name in self.numbering if name in values.schema):
             renumbered = _renumbered(rows, numbering, copies)
         found.append(Found("renumbered_rows", numbering, renumbered))
-        for key in [(name,) for name in numbering if self.is_strict and (name,) != self.key]:
-            clashes = find_clashes(_key_prints(values, key), copies, is_declared=False)
+        for key in [(name,) for name in numbering if self.is_strict and name not in self.key]:
+            keys = _key_prints(values, key).scatter(np.sort(renumbered.rows), None)
+            clashes = find_clashes(keys, copies, is_declared=False)
             found.append(Found("repeated_key", key, clashes))
         # The reader has reported the blocks that were loaded twice.
         blocks = [each.rows for each in rows.table.issues if each.kind == "duplicate_load"]

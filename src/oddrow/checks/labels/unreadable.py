@@ -15,7 +15,16 @@ from oddrow.table.model import Issue
 from oddrow.table.text import as_text
 
 # Such a cell says something true, in a way that a number cannot: "<0.5", "65+", "refused", "15A".
-_DELIBERATE = r"^\s*(?:[<>≤≥~].*|.*\+|\D*\p{L}\D*|\d+\p{Lu})\s*$"
+_DELIBERATE = r"[<>≤≥~].*|.*\+|\D*\p{L}\D*|\d+[A-HJ-NP-Z]"
+# So does one with a remark: "about 40", "12 (est.)", "45*".
+_REMARKED = (
+    r"(?i:about|approx|around|ca?|circa|under|over|before|after)\.? ?\d.*|.+\(.+\)|.*\d[*†?]+"
+)
+# And a span, or a date that is known only to the year or month: "10-12", "1990s", "2014-05".
+_VAGUE = {
+    "number": r"[\d.,]+ ?(?:\p{Pd}|to) ?[\d.,]+|\d+0s",
+    "date": r"(?:\p{L}+ |\d\d?/)?[12]\d{3}(?:-[01]\d)?",
+}
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,8 @@ class Unreadable(CellCheck):
                 continue
             holders = np.flatnonzero(is_unreadable)
             levels = Levels.of_series(as_text(rows.table.raw[column.name].gather(holders)))
-            is_deliberate = levels.values.str.contains(_DELIBERATE)
+            meant = "|".join(filter(None, (_DELIBERATE, _REMARKED, _VAGUE.get(column.kind))))
+            is_deliberate = levels.values.str.contains(rf"^\s*(?:{meant})\s*$")
             is_deliberate &= ~levels.values.str.starts_with("#")
             text = f"that is no {column.kind}, and counts as a gap"
             if column.kind == "text":

@@ -38,7 +38,7 @@ def find_key(study: Study, purposes: Purposes) -> tuple[str, ...]:
         return ((name,) for name in roles if roles[name] == role and names_rows(study.rows, name))
 
     def candidates() -> Iterator[tuple[str, ...]]:
-        yield from naming("identifier")
+        yield from (_with_its_lines(frame, name) for (name,) in naming("identifier"))
         varied = [name for name in roles if roles[name] != "constant"][:MOST_COLUMNS]
         yield from ((name,) for name in varied if _is_counted_through(frame[name]))
         sampled = study.rng().permutation(study.sampled)[: 2 * SCREENED_ROWS]
@@ -71,6 +71,20 @@ def names_rows(rows: Rows, name: str) -> bool:
     low, high = np.quantile(numbers, [0.25, 0.75])
     by_chance = len(numbers) ** 2 / 4 / (high - low + 1)
     return not by_chance / 3 < clashes < BY_DESIGN * by_chance
+
+
+def _with_its_lines(frame: pl.DataFrame, name: str) -> tuple[str, ...]:
+    """An identifier that repeats only where another column counts on, as an order's lines do."""
+    if not _clashes(frame, [name]):
+        return (name,)
+    is_shared = frame[name].is_duplicated() & frame[name].is_not_null()
+    shared, single = frame.filter(is_shared), frame.filter(~is_shared)
+    for other in frame.columns[:MOST_COLUMNS]:
+        if frame[other].dtype.is_float() and len(first := single[other].unique()) == 1:
+            steps = pl.col(other) - pl.col(other).rank("ordinal").over(name) + 1
+            if shared.select((steps.eq_missing(first[0])).mean()).item() >= DISTINCT_SHARE:
+                return name, other
+    return (name,)
 
 
 def row_hashes(rows: Rows) -> pl.Series:

@@ -17,6 +17,11 @@ _FLOAT_DIGITS = 15
 _COMPACT_DATE = re.compile(r"(?:19|20)[0-9]{6}")
 _CLEAR_POINT = re.compile(r"^-?0\.|\.(?![0-9]{3}$)")
 _PADDED_OR_LONG = r"^ *(?:0[0-9]{2}|[0-9]{16})"
+_NUMBERING_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|key|code|room)|[\W_](?:no|nr|num|number))\W*$|[a-z](?:I[dD]|No|Code)$"
+)
+# I and O are slips for digits.
+_NUMBERING = r"^(?:[A-HJ-NP-Z]?[0-9]+|[0-9]+(?:[A-HJ-NP-Za-h]|[-/][0-9]+))$"
 
 
 class KindFinder:
@@ -217,6 +222,8 @@ def _reads_well(cells: Cells, column: Column) -> bool:
     is_read = cells.read_distinct(column).is_not_null()
     good, bad = cells.counts.filter(filled & is_read), cells.counts.filter(filled & ~is_read)
     good_rows, bad_rows = int(good.sum()), int(bad.sum())
+    if bad_rows and column.kind == "number" and _is_numbering(cells):
+        return False
     if column.unit and column.unit.isalpha() and len(column.unit) < 3 and len(good) < 3:
         # "4G" and "5G" are labels.
         return False
@@ -231,6 +238,12 @@ def _reads_well(cells: Cells, column: Column) -> bool:
         return is_slips and 4 * bad_rows <= good_rows
     # A word or two that recur among many numbers ("refused", "<0.5") stand for gaps.
     return 9 * bad_rows <= good_rows or (len(bad) <= 3 and bad_rows <= good_rows)
+
+
+def _is_numbering(cells: Cells) -> bool:
+    """Whether they are the numbers of such things as rooms or houses, where 15A follows 15."""
+    is_named = _NUMBERING_NAME.search(cells.raw.name) is not None
+    return is_named and _mostly(cells, cells.tidied.str.contains(_NUMBERING), share=1)
 
 
 def _holds_digit_strings(cells: Cells) -> bool:
