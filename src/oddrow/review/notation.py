@@ -1,26 +1,30 @@
 """New values in the notation of their column: its decimal mark, its unit, its pattern of dates.
 
-A decision gives a value in machine form, as 1234.5, 2024-05-18 or 17:25. Anything else is written
-as it was typed, provided that the column's reader understands it.
+A decision gives a value in machine form, as 1234.5, 2024-05-18 or 17:25. A moment without an
+offset is in UTC. Anything else is written as it was typed, provided that the column's reader
+understands it.
 """
 
 import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import polars as pl
 
 from oddrow.table.columns.cells import Cells
+from oddrow.table.columns.dates import DATE_SHAPE
 from oddrow.table.model import EPOCH, SECONDS_PER_DAY, Column
 from oddrow.table.options import ReadOptions
 
 PLAIN_NUMBER = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _CLOCK = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2})?"
-_ISO_DATE = re.compile(rf"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?:[ T]{_CLOCK})?")
+_ISO_DATE = re.compile(rf"[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?:[ T]{_CLOCK}(?:[-+]{_CLOCK})?)?")
+_FRACTION = re.compile(r"(?<=:[0-9]{2}:[0-9]{2}[.,])[0-9]+")
 _TOKEN = re.compile(r"[0-9]+|[A-Za-z]+|[^0-9A-Za-z]+")
 EXAMPLE_CELLS = 300
 
@@ -52,6 +56,11 @@ _DATE_PARTS: dict[str, list[Field]] = {
     "date": [lambda at: f"{at.year:04}{at:%m%d}"],
     "weekday": _words("%a", "%A"),
     **_CLOCK_PARTS,
+    "offset": [
+        lambda at: f"{at:%z}"[:3] + ":" + f"{at:%z}"[3:],
+        lambda at: f"{at:%z}",
+        lambda at: f"{at:%z}"[:3],
+    ],
 }
 
 
@@ -76,8 +85,11 @@ class Notation:
         commonest = next(iter(patterns.values()), [])
         # A pattern can lose part of a moment, such as its century; then the ISO form stands.
         own = [patterns.get(_shape(olds[at]), []) for at in moments]
-        for chosen in ([commonest] * len(moments), own):
-            pairs = zip(chosen, moments.values(), strict=True)
+        # A moment keeps the offset that it was given, or else takes that of its cell.
+        zones = [zone_of(split_offset(texts[at])[1] or split_offset(olds[at])[1]) for at in moments]
+        for clocks, chosen in product(([UTC] * len(own), zones), ([commonest] * len(own), own)):
+            local = map(_in_zone, moments.values(), clocks)
+            pairs = zip(chosen, local, strict=True)
             tried = ["".join(field(moment) for field in pattern) for pattern, moment in pairs]
             for at, text, days in zip(moments, tried, self._read(tried)[0], strict=True):
                 if days is not None and _moment_of(days) == moments[at]:
@@ -123,9 +135,10 @@ class Notation:
     def _moment(self, text: str) -> datetime | None:
         whole = f"{EPOCH.date()} {text}" if self.column.kind == "time" else text
         try:
-            return datetime.fromisoformat(whole) if _ISO_DATE.fullmatch(whole) else None
+            moment = datetime.fromisoformat(whole) if _ISO_DATE.fullmatch(whole) else None
         except ValueError:
             return None
+        return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
 
     def _patterns(self, rows: list[int]) -> dict[str, list[Field]]:
         """A pattern for each shape of cell, the commonest first."""
@@ -134,7 +147,8 @@ class Notation:
         examples: dict[str, list[tuple[list[str], datetime]]] = defaultdict(list)
         for cell, days in zip(self.raw[chosen], self.values[chosen], strict=True):
             if days is not None and (moment := _moment_of(days)):
-                examples[_shape(cell)].append((_TOKEN.findall(cell.strip()), moment))
+                local = _in_zone(moment, zone_of(split_offset(cell)[1]))
+                examples[_shape(cell)].append((_tokens(cell), local))
         parts = _CLOCK_PARTS if self.column.kind == "time" else _DATE_PARTS
         shapes = sorted(examples, key=lambda shape: -len(examples[shape]))
         return {shape: _pattern(examples[shape], parts) for shape in shapes}
@@ -151,7 +165,7 @@ def _pattern(
             (sum(map(str.__eq__, map(field, moments), tokens)), part, field)
             for part, fields in unused.items()
             for field in fields
-            if tokens[0].isalnum()
+            if tokens[0][-1].isalnum()
         ]
         count, part, field = max(matches, key=lambda match: match[0], default=(0, "", str))
         if 2 * count > len(tokens):
@@ -168,13 +182,44 @@ def _fixed(text: str) -> Field:
     return lambda _: text
 
 
+def _tokens(cell: str) -> list[str]:
+    """An offset is one token. New moments are whole seconds, so a fraction becomes zeros."""
+    rest, offset = split_offset(_FRACTION.sub(lambda digits: "0" * len(digits[0]), cell))
+    return _TOKEN.findall(rest) + [offset] * bool(offset)
+
+
 def _shape(cell: str) -> str:
     """Cells of one shape have their tokens in the same places."""
-    return re.sub("[A-Za-z]+", "a", re.sub("[0-9]{1,2}", "0", cell.strip()))
+    rest, offset = split_offset(cell)
+    return re.sub("[A-Za-z]+", "a", re.sub("[0-9]{1,2}", "0", rest)) + "+" * len(offset)
+
+
+def split_offset(cell: str) -> tuple[str, str]:
+    """A date up to its offset from UTC, and that offset, such as +01:00, or else ""."""
+    cell = cell.strip()
+    date = re.match(DATE_SHAPE, cell)
+    start = date.start("sign") if date and date["sign"] else len(cell)
+    return cell[:start], cell[start:]
+
+
+def zone_of(offset: str) -> timezone:
+    size = timedelta(
+        hours=int(offset[1:3] or 0) % 24, minutes=int(offset[3:].lstrip(":") or 0) % 60
+    )
+    return timezone(-size if offset.startswith("-") else size)
+
+
+def _in_zone(moment: datetime, zone: timezone) -> datetime:
+    try:
+        return moment.astimezone(zone)
+    except OverflowError:
+        return moment
 
 
 def _moment_of(days: float) -> datetime | None:
+    """To the second that a clock would show."""
     try:
-        return EPOCH + timedelta(seconds=round(days * SECONDS_PER_DAY))
+        seconds = math.floor(round(days * SECONDS_PER_DAY, 4))
+        return EPOCH.replace(tzinfo=UTC) + timedelta(seconds=seconds)
     except OverflowError:
         return None
