@@ -143,3 +143,13 @@ def test_the_reader_is_told_what_to_conclude():
     assert "Nothing is flagged by zscore" in words and "--top 2, zscore would find about 2" in words
     assert "no better than chance" in advice(amounts, [0] * 6 + [1, 1, 0, 0])
     assert "need both" in advice(amounts, [0] * 10)
+
+
+def test_outliers_that_are_reported_as_one_fault_are_not_called_ordinary():
+    rng = np.random.default_rng(0)
+    in_grams = np.arange(400) >= 360
+    table = {"weight": (rng.normal(70, 8, 400) * np.where(in_grams, 1000, 1)).round(1)}
+    words = " ".join(oddrow.evaluate(table, in_grams).sections()[0].blocks)
+    assert "it reports 40 within a fault" in words
+    assert "may not be unusual" not in words
+    assert "divided by 1000" in oddrow.compare(table, "auto,lof").sections()[0].blocks[0]

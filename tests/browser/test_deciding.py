@@ -2,6 +2,7 @@
 
 import json
 import random
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -108,20 +109,21 @@ def test_a_value_that_its_column_cannot_hold_is_refused(page):
         (TYPO, "weight", "abc"),
         (TYPO, "weight", "1,2,3"),
         (LATE, "seen", "2024-02-30"),
+        (LATE, "seen", "2024-02-03 10:00"),
         (TWO_CELLS, "town", "   "),
     ):
         choose(page, row)
         box(page, column).press_sequentially("1")
         box(page, column).fill(text)
         press(page, "Set value", cell(column))
-        assert outcome(page, column).startswith(f"Line {row + 2}: “{text}” is ")
+        assert outcome(page, column).startswith(f"Line {row + 2}: “{text}” ")
         assert page.locator("#ledger").inner_text() == "Nothing is decided yet."
 
 
 def test_the_page_says_how_a_value_is_read(planted, page, tmp_path):
     for row, column, typed, said, written in (
         (TYPO, "weight", "1.250", "Read as 1 250;", "1250"),
-        (TYPO, "weight", "1,250", "Becomes 1,250", "1,250"),
+        (TYPO, "weight", "1,250", "Becomes 1,250. Read as 1,25;", "1,250"),
         (TYPO, "weight", "70.5", "Read as 70,5;", "70,5"),
         (TYPO, "weight", "2.233,50", "Becomes 2233,50", "2233,50"),
         (LATE, "seen", "1946-12-31", "31 December 1946", "Dec 31 1946"),
@@ -131,6 +133,44 @@ def test_the_page_says_how_a_value_is_read(planted, page, tmp_path):
         box(page, column).fill(typed)
         assert said in outcome(page, column)
         assert cleaned(planted, page, tmp_path).frame[column][row] == written
+
+
+@pytest.mark.parametrize("is_text", [True, False])
+def test_a_time_with_an_offset_is_written_as_it_was_meant(visit, tmp_path, is_text):
+    start = datetime(2024, 3, 1)
+    times = pl.datetime_range(
+        start, start.replace(day=3), "1h", time_zone="Europe/Berlin", eager=True
+    )
+    right = pl.DataFrame({"at": times, "wait": [f"{20 + n % 9}:15:00" for n in range(len(times))]})
+    wrong = right.clone()
+    wrong[5, "at"] = times[5].replace(year=2042)
+    if is_text:
+        right, wrong = (
+            each.with_columns(pl.col("at").dt.to_string("%FT%T%:z")) for each in (right, wrong)
+        )
+    oddrow.scan(wrong, "mad").to_html(tmp_path / "report.html")
+    page = visit(tmp_path / "report.html")
+    page.locator("#row-plot").get_by_text("at (UTC)").wait_for()
+    box(page, "at").fill("2024-03-01 05:00")
+    assert "needs a time and its offset" in outcome(page, "at")
+    box(page, "at").fill("2024-03-01T05:00:00+01:00")
+    page.get_by_label("Change another cell").select_option("wait")
+    box(page, "wait").fill("25:15:00")
+    assert outcome(page, "wait").startswith("Becomes 25:15:00")
+    assert page.locator("#invalid").is_hidden()
+    assert oddrow.clean(wrong, download(page, tmp_path / "d.json")).frame.equals(right)
+
+
+def test_a_key_that_accepts_the_rest_of_a_row_spares_its_corrections(page, downloaded):
+    choose(page, TWO_CELLS)
+    box(page, "age").fill("44")
+    page.keyboard.press("Enter")
+    page.keyboard.press("f")
+    assert page.locator("#progress").inner_text() == "1 of 10 decided"
+    choose(page, GIANT)
+    page.keyboard.press("s")
+    assert "no suggestion" in page.locator("#message").inner_text()
+    assert downloaded(page) == {TWO_CELLS: ("set", {"age": "44"}, "")}
 
 
 def test_a_typed_table_takes_only_what_its_types_hold(visit, tmp_path):

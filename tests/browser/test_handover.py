@@ -51,6 +51,17 @@ def test_a_decision_that_was_taken_back_does_not_return_unseen(planted, page, vi
     assert page.locator("#ledger").inner_text() == "Nothing is decided yet."
 
 
+def test_on_a_phone_no_conflict_or_decision_hides_in_a_box_that_scrolls(planted, visit, tmp_path):
+    page = visit(planted[0] / "report.html", 390, 844)
+    planted[1].review().drop(range(12)).save(tmp_path / "ours.json")
+    planted[1].review().keep(range(12)).save(tmp_path / "theirs.json")
+    for name in ("ours.json", "theirs.json"):
+        load(page, tmp_path / name)
+    hidden = "box => box.scrollHeight - box.clientHeight + box.scrollWidth - box.clientWidth"
+    for part in ("#conflicts", "#ledger"):
+        assert page.locator(f"{part} .scroll").evaluate(hidden) == 0
+
+
 def test_two_colleagues_who_differ_are_both_heard(planted, page, downloaded, tmp_path):
     decide(page, TYPO, "Error: drop")
     for weight in ("70", "71"):
@@ -121,11 +132,31 @@ def test_a_version_1_file_passes_through_the_page_whole(visit, tmp_path):
     assert (tmp_path / "o.csv").read_bytes() == (VERSION_1 / "cleaned.csv").read_bytes()
 
 
+def test_the_command_names_only_a_file_that_holds_what_is_on_screen(planted, page, tmp_path):
+    def saved_name():
+        with page.expect_download() as started:
+            press(page, "Download decisions", "header")
+        name = started.value.suggested_filename
+        assert f"--decisions {name} " in page.locator("#next-step code").inner_text()
+        return name
+
+    decide(page, TYPO, "Error: drop")
+    assert saved_name() == "people.decisions.json"
+    planted[1].review().drop(GIANT).save(tmp_path / "theirs.json")
+    load(page, tmp_path / "theirs.json")
+    assert page.locator("#next-step").is_hidden()
+    # Or the browser would keep the first file under the name in the command.
+    assert saved_name() != "people.decisions.json"
+    press(page, "Undo", "header")
+    assert page.locator("#unsaved").inner_text() == "1 change not downloaded"
+    assert page.locator("#next-step code").is_hidden()
+
+
 def test_the_command_that_the_demo_prints_runs_as_given(visit, tmp_path):
     oddrow_command("demo", "--report", "report.html", cwd=tmp_path)
     page = visit(tmp_path / "report.html")
     decide(page, 57, "Set value")
-    download(page, tmp_path / page.locator("#next-step b").text_content())
+    download(page, tmp_path / "made.json").rename(tmp_path / page.inner_text("#next-step b"))
     oddrow_command(*shlex.split(page.locator("#next-step code").inner_text())[1:], cwd=tmp_path)
     expected = oddrow.sample_path().read_bytes().replace(b"3481.00", b"34.81")
     assert (tmp_path / "orders.clean.csv").read_bytes() == expected

@@ -49,17 +49,20 @@ def test_an_event_is_drawn_in_its_entity_s_history(visit, tmp_path):
     moments = [datetime(2024, 3, 1, 0, 25) + timedelta(hours=int(hour)) for hour in hours]
     heat = [level + 3 * np.sin(hours * np.pi / 12) + rng.normal(0, 0.2, 500) for level in (20, 26)]
     heat[0][257] += 6
+    heat[1][400:408] -= 6
     table = {"oven": ["A"] * 500 + ["B"] * 500, "when": moments * 2, "heat": np.ravel(heat)}
     result = oddrow.scan(table)
     result.to_html(tmp_path / "report.html")
     page = visit(tmp_path / "report.html")
     choose(page, 257)
-    page.locator("#row-plot").get_by_text("expected band").wait_for()
+    page.locator("#row-plot").get_by_text("expected from nearby values").wait_for()
     low, high, line, mark = page.evaluate("document.getElementById('row-plot').data")
     assert line["y"] == pytest.approx(heat[0][157:358], abs=0.001)
     assert low["y"][100] < heat[0][257] - 6 < high["y"][100] < mark["y"][0]
     assert mark["x"] == [line["x"][100]] == ["2024-03-11T17:25"]
     assert result.plot(row=257).data[2].x == tuple(line["x"])
+    page.get_by_role("button", name="Decide all 8").click()
+    page.locator("#row-plot").get_by_text("the event").wait_for()
 
 
 def test_a_chart_zooms_by_touch_and_still_says_that_it_is_thinned(chart, visit):

@@ -12,10 +12,11 @@ import pytest
 
 import oddrow
 from oddrow.cli.listing import print_result
+from oddrow.cli.sections import print_section
 from oddrow.report.figures.distributions import Scale
 from oddrow.report.figures.plots import to_plotly
 from oddrow.report.pages import entries
-from oddrow.report.pages.page import to_json
+from oddrow.report.pages.page import Grid, Section, to_json
 from oddrow.report.pages.summary import summarise
 from oddrow.table.model import Column
 
@@ -185,7 +186,50 @@ def test_the_clean_command_names_the_data_as_the_scan_did(tmp_path, monkeypatch,
     for name in "ab":
         Path(f"my data/{name}.csv").write_text("x,y\n1,3\n2,4\n3,3\n90,4\n")
     result = oddrow.scan(given, "mad")
-    command = html.unescape(re.search("<code>(oddrow clean .*?)</code>", result.to_html())[1])
+    command = html.unescape(re.search(">(oddrow clean .*?)</code>", result.to_html())[1])
     data, decisions, output = shlex.split(command)[2::2]
     result.review().drop(3).save(decisions)
     assert oddrow.clean(data, decisions, output).frame.height == result.row_count - 1
+
+
+def test_a_short_listing_keeps_the_likely_errors_and_admits_what_it_did_not_count(
+    monkeypatch, capsys
+):
+    for name, most in (("SHORT_LIST", 1), ("MOST_CAUSES", 3), ("MOST_EXPLAINED", 6)):
+        monkeypatch.setattr(f"oddrow.cli.listing.{name}", most)
+    print_result(oddrow.scan(oddrow.sample_path()))
+    assert capsys.readouterr().out.count("(likely error)") == 3
+    monkeypatch.setattr("oddrow.cli.listing.MOST_EXPLAINED", 2)
+    print_result(oddrow.scan([*np.linspace(0, 1, 60), 77.3, 78.1, 79.9], "mad"))
+    assert "at least 2 rows" in capsys.readouterr().out
+
+
+def test_a_narrow_terminal_gets_whole_words(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "50")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    row = ("line 7 (2024-03-29T17:15:00)", "1*", "temp is 62.62, where 49.22 was expected.")
+    print_section(Section("Flagged", [Grid(("where", "isolationforest", "reason"), [row])]))
+    shown = capsys.readouterr().out
+    assert all(text in shown for text in (row[0], "isolationforest 1*", row[2]))
+
+
+def test_times_with_an_offset_are_said_to_be_drawn_in_utc(capsys):
+    times = [f"2024-03-{day:02}T17:25:00-08:00" for day in range(1, 31)]
+    result = oddrow.scan({"at": times, "x": [*range(29), 900]}, "mad")
+    print_result(result)
+    assert "times of 'at' in UTC" in capsys.readouterr().out
+    assert result.plot("map").layout.xaxis.title.text == "at (UTC)"
+
+
+def test_a_large_value_lies_high_or_to_the_right_on_the_map():
+    for seed in range(4):
+        cells = np.random.default_rng(seed).normal(size=(200, 3))
+        cells[:, 1:] = cells[:, :1] + 0.1 * cells[:, 1:]
+        cells[0] = 30
+        assert oddrow.scan(cells, "knn", top=1).plot("map").data[2].x[0] > 0
+
+
+def test_the_notice_does_not_repeat_a_listed_row():
+    page = oddrow.scan({"x": [*map(str, range(100, 300)), "17O"]}).to_html()
+    assert "is not a number" in page
+    assert "<b>The table as a whole.</b>" not in page

@@ -109,7 +109,12 @@ class Evaluation:
         return to_plotly(draw(self.metrics))
 
     def sections(self) -> list[Section]:
-        return evaluation_page.sections(self.metrics, self.remarks)
+        in_faults = {name: self._missed_in_faults(each) for name, each in self.results.items()}
+        return evaluation_page.sections(self.metrics, self.remarks, in_faults)
+
+    def _missed_in_faults(self, result: Result) -> int:
+        rows = np.array(list({row for each in result.faults for row in each.rows}), np.int64)
+        return int((self.labels.is_outlier & ~result.flagged)[rows].sum())
 
     def to_html(self, path: PathLike) -> None:
         """Write the tables and curves as one page that works offline."""

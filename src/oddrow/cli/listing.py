@@ -23,6 +23,7 @@ MOST_ISSUES = 15
 
 
 def print_result(result: "Result") -> None:
+    from oddrow.report.clocks import offset_notes
     from oddrow.report.issues import told_once
 
     flagged, cut = len(result.flagged_rows), result.cut
@@ -41,8 +42,7 @@ def print_result(result: "Result") -> None:
         say("")
         say(("The table as a whole", "bold"))
         for told in sorted(issues, key=lambda each: not each.is_fault)[:MOST_ISSUES]:
-            remedy = told.issues[0].remedy if told.is_fault and len(told.issues) == 1 else None
-            advice = f" To mend it, {remedy.description}." if remedy else ""
+            advice = f" To mend it, {told.remedy}." if told.is_fault and told.remedy else ""
             say((told.message, "red" if told.is_fault else ""), advice, indent=2)
         if len(issues) > MOST_ISSUES:
             say(f"and {len(issues) - MOST_ISSUES:,} more; --json lists them.", indent=2)
@@ -50,7 +50,7 @@ def print_result(result: "Result") -> None:
     _print_roles(result)
     say((f"Method: {result.method.name}. Score: {result.method.score_meaning}.", "dim"))
     say((f"Cut: {cut.description}.", "dim"))
-    for note in result.notes:
+    for note in (*result.notes, *offset_notes(result.table)):
         if note not in result.blind_spots:
             say((note, "dim"))
 
@@ -63,10 +63,13 @@ def _print_findings(result: "Result") -> None:
     causes: dict[tuple[str, str], list[Finding]] = defaultdict(list)
     for finding in result.explain(rows[:MOST_EXPLAINED]):
         causes[finding.cause, finding.verdict].append(finding)
-    listed = 0
-    for (cause, verdict), findings in list(causes.items())[: None if lists_all else MOST_CAUSES]:
+    # Where there is no room for every cause, likely errors are the last to be left out.
+    kept = sorted(causes, key=lambda key: key[1] != "likely_error")
+    listed, at_least = 0, "at least " * (len(rows) > MOST_EXPLAINED)
+    for cause, verdict in (key for key in causes if lists_all or key in kept[:MOST_CAUSES]):
         say("")
-        count = f", {len(findings):,} rows" if len(findings) > 1 else ""
+        findings = causes[cause, verdict]
+        count = f", {at_least}{len(findings):,} rows" if len(findings) > 1 else ""
         say((cause, "bold"), " (", VERDICTS[verdict], f"{count})")
         events = _by_event(findings)
         shown = events if lists_all else events[:ROWS_PER_CAUSE]

@@ -1,5 +1,7 @@
 """A page: its text and tables in the terminal, and its file."""
 
+import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,7 +9,10 @@ from typing import TYPE_CHECKING
 from oddrow.cli.terminal import print_table, say, tell
 
 if TYPE_CHECKING:
-    from oddrow.report.pages.page import Section
+    from oddrow.report.pages.page import Grid, Section
+
+# In characters: between two columns, and the least that a column of sentences needs.
+GAP, NARROWEST_PROSE = 2, 30
 
 
 def print_section(section: "Section", drawing: list[str] | None = None) -> None:
@@ -20,7 +25,23 @@ def print_section(section: "Section", drawing: list[str] | None = None) -> None:
         if isinstance(block, str):
             say(block)
         elif not isinstance(block, dict):
-            print_table(block.headings, block.rows)
+            _print_grid(block)
+
+
+def _print_grid(grid: "Grid") -> None:
+    """A table that the terminal would squeeze is printed as a paragraph for each row."""
+    columns = zip(grid.headings, *grid.rows, strict=True)
+    *widths, last = (max(len(str(cell)) for cell in column) for column in columns)
+    needed = sum(widths) + GAP * len(widths) + min(last, NARROWEST_PROSE)
+    if not sys.stdout.isatty() or needed <= shutil.get_terminal_size().columns:
+        print_table(grid.headings, grid.rows)
+        return
+    prose_from = len(widths) + (last <= NARROWEST_PROSE)
+    for row in grid.rows:
+        say((str(row[0]), "bold"))
+        say("; ".join(f"{grid.headings[at]} {row[at]}" for at in range(1, prose_from)), indent=2)
+        for sentence in row[prose_from:]:
+            say(str(sentence), indent=2)
 
 
 def write_report(to_html: Callable[[Path], object], path: Path | None) -> None:

@@ -1,7 +1,7 @@
 """Issues as a reader meets them: a code that many columns share is told once."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass
 
 from oddrow.table.model import Issue, show_number
@@ -25,6 +25,19 @@ class Told:
     @property
     def is_fault(self) -> bool:
         return self.issues[0].severity == "fault"
+
+    @property
+    def remedy(self) -> str | None:
+        """What mends them all. Only codes are ever joined."""
+        remedies = [each.remedy.description for each in self.issues if each.remedy]
+        if len(remedies) < len(self.issues):
+            return None
+        return remedies[0] if len(remedies) == 1 else f"empty these {self.count:,} cells"
+
+    def is_within(self, rows: Container[int]) -> bool:
+        """Whether all that it is about lies in these rows."""
+        own = [row for each in self.issues for row in each.rows]
+        return 0 < len(own) == self.count and all(row in rows for row in own)
 
 
 def told_once(issues: Iterable[Issue]) -> list[Told]:

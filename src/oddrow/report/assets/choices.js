@@ -26,6 +26,9 @@ function setCell(finding, column, value) {
   commit(`${verb} ${column} in ${finding.place}`, [withCells(finding, [[column, value]])]);
 }
 
+const keepCells = (finding, suspects) =>
+  commit(`keep ${counted(suspects.length, "cell")} in ${finding.place}`, [withCells(finding, suspects.map(({ column }) => [column, KEEP]))]);
+
 // Typing decides: the cell gets what its box holds, or nothing while that cannot be read.
 function typeInCell(finding, column, text) {
   const run = `${finding.row} ${column}`;
@@ -43,6 +46,7 @@ function useSuggestions(finding) {
   const isOpen = ({ column }) => !Object.hasOwn(cells, column) && (accepts({ action }) || !kept.includes(column));
   const choices = suggestionsIn(finding.suspects.filter(isOpen));
   if (choices.length) commit(`use the suggestion in ${finding.place}`, [withCells(finding, choices)]);
+  else if (!isDecided(finding)) tell(`There is no suggestion to use in ${finding.place}; type a value, or choose another action.`);
 }
 
 const writeNote = (records, note) => commit("write a note", records.map((record) => ({ ...record, note })), `note ${keyOf(records[0])}`);

@@ -8,11 +8,13 @@ function showDetail() {
   detailPane.hidden = !view.selected;
   fill(byId("detail-head"), head);
   fill(byId("detail-body"), body);
-  byId("row-plot").hidden = !finding?.picture;
-  if (!finding?.picture || pictured === finding) return;
-  pictured = finding;
-  const { data, layout, x } = DATA.backdrops[finding.picture.backdrop];
-  draw(byId("row-plot"), () => ({ data: [...data.map((trace) => ({ x, ...trace })), ...finding.picture.marks], layout }));
+  // The rows of one event are decided over its picture.
+  const picture = (finding ?? (view.selected?.group && findings[0].isStretch ? findings[0] : null))?.picture;
+  byId("row-plot").hidden = !picture;
+  if (!picture || pictured === picture) return;
+  pictured = picture;
+  const { data, layout, x } = DATA.backdrops[picture.backdrop];
+  draw(byId("row-plot"), () => ({ data: [...data.map((trace) => ({ x, ...trace })), ...picture.marks], layout }));
 }
 
 const choiceLine = (label, ...controls) => make("div", { class: "choice", "data-key": label }, make("span", {}, label), make("div", {}, controls));
@@ -127,9 +129,9 @@ function groupDetail(findings) {
       choiceLine("Not errors", choice("keep", "Findings: keep"), choice("dismiss", "False alarms")),
       made.length > 0 && choiceLine("Decided", button(`Take back ${counted(made.length, "decision")}`, () => takeBack(made)))),
   ];
-  const [shown, more] = opened("rows of group", findings, PAGE, "row");
+  const [shown, more] = opened("rows of group", findings.toSorted((a, b) => a.row - b.row), PAGE, "row");
   const rows = shown.map((finding) => [
-    capital(finding.place),
+    [capital(finding.place), finding.label && aside(finding.label)],
     finding.suspects.map(({ column, suggestion }) =>
       make("div", {}, make("mark", {}, `${column}: ${cellOf(finding, column) || "empty"}`), suggestion !== null && ` → ${typedForm(suggestion, column) || "empty"}`)),
     [decisionTag(finding), [...outcomeOf(finding.row).cells].map(([column, value]) => changeOf(column, undefined, value))],
@@ -153,7 +155,7 @@ function faultDetail(fault) {
   ];
   const rows = fault.preview.map((line) => [capital(line.place), [line.column && `${line.column}: `, line.old || "empty"], previewed(line)]);
   const some = rows.length < fault.count ? `${rows.length.toLocaleString("en")} of the ${fault.count.toLocaleString("en")} changes` : "Every change";
-  return [head, [aside(`${some}. A row's own decision comes first.`), grid(["Where", "Now", "With the remedy"], rows)]];
+  return [head, [aside(`${some}. ${fault.preview[0]?.column === null ? "A row that you accept stays" : "A row's own decision comes first"}.`), grid(["Where", "Now", "With the remedy"], rows)]];
 }
 
 function previewed({ row, column, new: value }) {

@@ -85,31 +85,36 @@ async function load(file) {
   try {
     const incoming = recordsIn(JSON.parse(await file.text()));
     view.typed = null;
-    change(`load ${file.name}`, { ...merged(review, incoming, file.name), saved: withTakenBack(keyed(incoming), review.saved) });
-    view.message = `Loaded ${counted(incoming.filter(decides).length, "decision")} from ${file.name}.`;
+    change(`load ${file.name}`, { ...merged(review, incoming, file.name), saved: withTakenBack(keyed(incoming), review.saved), stamp: null });
+    tell(`Loaded ${counted(incoming.filter(decides).length, "decision")} from ${file.name}.`);
   } catch (error) {
-    view.message = `Nothing was loaded: ${file.name} ${error instanceof Refusal ? error.message : "is not a decisions file"}.`;
+    tell(`Nothing was loaded: ${file.name} ${error instanceof Refusal ? error.message : "is not a decisions file"}.`);
   }
-  render();
 }
+
+// A browser would save a second file of one name under another, and the command would then apply
+// the first. So once a file has been written or read, each download has the time in its name.
+const freshStamp = () => (review.saved.size ? `.${new Date().toLocaleString("sv").replace(" ", "-").replaceAll(":", "")}` : "");
+const downloadName = () => DATA.decisionsFile.replace(/\.json$/, `${review.stamp}.json`);
 
 function download() {
   if (openConflicts().length) return byId("conflicts").scrollIntoView();
-  review.saved = withTakenBack(review.records, review.saved);
+  Object.assign(review, { stamp: freshStamp(), saved: withTakenBack(review.records, review.saved) });
+  // Undoing an earlier load does not unwrite this file.
+  for (const { before } of undoable) for (const name of ["saved", "stamp"]) delete before[name];
   const all = [...review.saved.values()];
   const decisions = all.filter((record) => !isFix(record)).sort((a, b) => a.row - b.row);
   const file = new Blob([JSON.stringify({ ...DATA.review, decisions, fixes: all.filter(isFix) }, null, 1)], { type: "application/json" });
-  make("a", { href: URL.createObjectURL(file), download: DATA.decisionsFile }).click();
+  make("a", { href: URL.createObjectURL(file), download: downloadName() }).click();
   store();
   render();
-  byId("next-step").hidden = false;
   byId("next-step").scrollIntoView({ block: "nearest" });
 }
 
 function store() {
-  const { records, saved, conflicts } = review;
+  const { records, saved, conflicts, stamp } = review;
   try {
-    localStorage.setItem(STORE, JSON.stringify({ opened: DATA.reviewDigest, records: [...records], saved: [...saved], conflicts }));
+    localStorage.setItem(STORE, JSON.stringify({ opened: DATA.reviewDigest, records: [...records], saved: [...saved], conflicts, stamp }));
     isStored = true;
   } catch {
     isStored = false;
@@ -129,12 +134,12 @@ function stored() {
 function restore() {
   const given = keyed([...DATA.review.decisions, ...DATA.review.fixes]);
   const earlier = stored();
-  Object.assign(review, { records: replaced(given, []), saved: given, conflicts: [] });
+  Object.assign(review, { records: replaced(given, []), saved: given, conflicts: [], stamp: null });
   undoable.length = 0;
   view.typed = null;
   if (!earlier) return;
   const [records, saved] = [new Map(earlier.records), new Map(earlier.saved)];
-  if (earlier.opened === DATA.reviewDigest) Object.assign(review, { records, saved, conflicts: earlier.conflicts });
+  if (earlier.opened === DATA.reviewDigest) Object.assign(review, { records, saved, conflicts: earlier.conflicts, stamp: earlier.stamp });
   else Object.assign(review, merged(review, withTakenBack(records, saved).values(), "this browser"));
   if (records.size) view.message = `This browser remembered ${counted(records.size, "decision")} on this data.`;
 }

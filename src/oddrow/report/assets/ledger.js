@@ -23,6 +23,7 @@ function account(record) {
     action,
     !finding && ` ${record.reason}`,
     Object.entries(record.cells).map(([column, value]) => changeOf(column, finding && cellOf(finding, column), value)),
+    ["set", "blank"].includes(record.action) && editsByFixes().get(record.row)?.has(null) && make("div", {}, "The row is dropped all the same, with those that share its fault."),
     !accepts(record) && record.kept.map((column) => make("div", {}, `${column}: right as it is`)),
   ];
 }
@@ -64,6 +65,16 @@ function showInvalidValues() {
     .map(([column, value]) => `${placeOf(record)}, ${column}: “${value}” ${problemWith(value, column)}.`));
   byId("invalid").hidden = !problems.length;
   byId("invalid").textContent = `Correct or take back ${counted(problems.length, "value")} before you clean. ${problems.slice(0, 5).join(" ")}`;
+}
+
+// The command is offered only while its file holds what the page shows.
+function showNextStep() {
+  const notice = byId("next-step");
+  const command = DATA.cleanCommand.replace(/(?<=\.decisions)\.json/, `${review.stamp ?? ""}.json`);
+  notice.hidden = review.stamp === null;
+  notice.classList.toggle("done", !unsavedCount());
+  notice.querySelector("b").textContent = downloadName();
+  notice.querySelector("code").textContent = byId("clean-command").textContent = command;
 }
 
 function showProgress() {

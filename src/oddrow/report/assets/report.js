@@ -10,6 +10,7 @@ function render() {
   showLedger();
   showInvalidValues();
   showProgress();
+  showNextStep();
 }
 
 function reveal(selected) {
@@ -26,12 +27,15 @@ function move(steps) {
   if (items.length) select(items[Math.max(0, Math.min(from + steps, items.length - 1))]);
 }
 
-// A key that settles the selected item moves on to the next.
+// A key that settles the selected item moves on to the next. Corrections would then be lost out of
+// sight, so in a row that is partly corrected, accepting is about the cells that are left.
 function decideByKey(key) {
   const { finding, fault } = view.selected ?? {};
+  const open = finding ? openSuspects(finding) : [];
   if (finding && key === "s") useSuggestions(finding);
+  else if (open.length && key !== "d" && Object.keys(recordOf(finding).cells).length) keepCells(finding, open);
   else if (finding) decideRow(finding, ROW_KEYS[key]);
-  else if (fault && key !== "d") decideFault(fault, key === "s");
+  else if (fault && (key !== "d" || fault.fixes[0]?.action === "drop")) decideFault(fault, "sd".includes(key));
   if (finding ? isDecided(finding) : fault && isSettled(fault)) move(1);
 }
 
@@ -60,7 +64,7 @@ byId("file").addEventListener("change", async ({ target }) => {
   target.value = "";
   byId("conflicts").scrollIntoView({ block: "nearest" });
 });
-byId("message").addEventListener("click", () => { view.message = ""; render(); });
+byId("message").addEventListener("click", () => tell(""));
 byId("column-search").addEventListener("input", showColumns);
 byId("more-columns").addEventListener("click", () => { view.shown.set("columns", Infinity); showColumns(); });
 isNarrow.addEventListener("change", render);

@@ -7,6 +7,7 @@ const review = {
   records: new Map(), // What a download would hold.
   conflicts: [], // Records from elsewhere that differ from ours: { theirs, source }.
   saved: new Map(), // The records of the file that was last written or read.
+  stamp: null, // If this page wrote that file, what it added to the usual name.
 };
 const undoable = [];
 
@@ -71,6 +72,11 @@ function undo() {
   Object.assign(review, step.before);
   store();
   select(step.selected, `Undone: ${step.label}.`);
+}
+
+function tell(message) {
+  view.message = message;
+  render();
 }
 
 function recordOf({ row, line, fingerprint, reason }) {

@@ -15,6 +15,8 @@ from oddrow.table.model import Column
 AROUND = 100
 MOST_POINTS = 400
 BAND_COLOUR = "rgba(0,114,178,0.16)"
+# A stuck value, or a record that was reached in small steps, is flagged though it lies in the band.
+BAND_NAME = "expected from nearby values"
 
 
 class Plottable(Protocol):
@@ -41,14 +43,15 @@ class Episode:
     """The part of a series around an event. `places` are those of the event's rows in it."""
 
     series: Plottable
+    time: Column
     column: Column
     places: dict[int, int]
 
     @classmethod
-    def of(cls, series: Plottable, column: Column, rows: list[int]) -> "Episode":
+    def of(cls, series: Plottable, time: Column, column: Column, rows: list[int]) -> "Episode":
         places = np.flatnonzero(np.isin(series.rows, rows))
         own = zip(series.rows[places].tolist(), places.tolist(), strict=True)
-        return cls(series, column, dict(own))
+        return cls(series, time, column, dict(own))
 
     def figure(self) -> Figure:
         """Its traces have their times in common, under the figure's own key `x`."""
@@ -64,18 +67,17 @@ class Episode:
         line = {"line": {"width": 1.25, "color": BLUE}, "name": name, "hoverinfo": "x+y"}
         traces = [
             edge | {"y": low},
-            edge
-            | {"y": high, "fill": "tonexty", "fillcolor": BAND_COLOUR, "name": "expected band"},
+            edge | {"y": high, "fill": "tonexty", "fillcolor": BAND_COLOUR, "name": BAND_NAME},
             edge | {"y": values} | line,
         ]
         if len(event) > 1:
             marked = event[outline(series.values[event], MOST_POINTS)]
             traces.append(plots.flags(*self.points(marked), 6, name="the event", hoverinfo="x+y"))
-        across = plots.thinned(plots.axis_of(series.time), len(drawn), len(span), "values")
+        across = plots.thinned(plots.axis_of(self.time), len(drawn), len(span), "values")
         times = self.points(drawn)[0]
         return plots.figure(traces, across, plots.axis_of(self.column)) | {"x": times}
 
     def points(self, places: Any) -> tuple[list[Any], list[Any]]:
-        time, moments = self.series.time, self.series.times[places]
+        time, moments = self.time, self.series.times[places]
         x = moments.tolist() if time.kind == "number" else plots.on_axis(time, moments)
         return x, plots.compact(self.series.values[places])

@@ -14,6 +14,7 @@ import numpy as np
 
 from oddrow.checks.evidence import Peers
 from oddrow.explain.finding import Finding
+from oddrow.report.clocks import titled
 from oddrow.report.figures import plots
 from oddrow.report.figures.distributions import (
     Scale,
@@ -91,7 +92,7 @@ class RowPictures:
     def scale(self, column: int) -> Scale:
         if column not in self._scales:
             values = self.scene.sample[:, column]
-            self._scales[column] = Scale.of(self.scene.schema.columns[column], values)
+            self._scales[column] = Scale.of(self.scene.drawn_columns[column], values)
         return self._scales[column]
 
     def _in_history(self, finding: Finding, column: int) -> dict[str, Any] | None:
@@ -100,14 +101,19 @@ class RowPictures:
             self._histories += 1
             if series := self.scene.scan.history(finding.row, finding.columns[0]):
                 rows = [finding.row, *self.events[finding.event]]
-                episode = Episode.of(series, self.scene.schema.columns[column], rows)
+                time = titled(self.scene.held.table, series.time)
+                episode = Episode.of(series, time, self.scene.drawn_columns[column], rows)
                 backdrop = self._backdrop(("history", finding.row), episode.figure)
                 self._episodes |= dict.fromkeys(episode.places, (episode, backdrop))
         if finding.row not in self._episodes:
             return None
         episode, backdrop = self._episodes[finding.row]
-        x, y = episode.points([episode.places[finding.row]])
-        return {"backdrop": backdrop, "marks": [_this_row(x, y, finding.values[0], "middle right")]}
+        place = episode.places[finding.row]
+        x, y = episode.points([place])
+        # In a stretch, the event's other marks lie to each side.
+        clear = "bottom" if episode.series.values[place] < episode.series.low[place] else "top"
+        side = f"{clear} center" if len(episode.places) > 1 else "middle right"
+        return {"backdrop": backdrop, "marks": [_this_row(x, y, finding.values[0], side)]}
 
     def _against_peers(
         self, finding: Finding, column: int, cells: Floats, peers: tuple[Peers, ...]

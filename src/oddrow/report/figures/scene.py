@@ -11,12 +11,13 @@ from oddrow.detectors.base import Detector
 from oddrow.detectors.registry import Method
 from oddrow.explain.finding import Finding
 from oddrow.neighbors.index import NeighborIndex
+from oddrow.report.clocks import titled
 from oddrow.report.figures.history import Plottable
 from oddrow.review.decisions import Decisions
 from oddrow.review.marking import Held
 from oddrow.space.embedding import Embedding
 from oddrow.support.arrays import Floats, Ints
-from oddrow.table.model import Issue
+from oddrow.table.model import Column, Issue
 from oddrow.table.schema import Schema
 from oddrow.thresholds.cut import Cut
 
@@ -74,6 +75,10 @@ class Scene:
     def left_out(self) -> set[str]:
         """A page gets mailed, so it holds no cell of a column that the user left out."""
         return {each.name for each in self.schema.inputs if each.role == "ignored"}
+
+    @cached_property
+    def drawn_columns(self) -> list[Column]:
+        return [titled(self.held.table, each) for each in self.schema.columns]
 
     @cached_property
     def column_at(self) -> dict[str, int]:

@@ -74,7 +74,7 @@ def map_figure(scene: Scene, findings: list[Finding]) -> tuple[Figure, str]:
     cells, schema = scene.cells[positions], scene.schema
     used = [at for at, each in enumerate(schema.columns) if each.role != "constant"] or [0]
     if not schema.columns or (len(used) <= 2 and not schema.is_category[used].any()):
-        shown = [(schema.columns[at], cells[:, at]) for at in used if schema.columns]
+        shown = [(scene.drawn_columns[at], cells[:, at]) for at in used if schema.columns]
         # A table of text alone has only its scores to show.
         shown = shown or [(Column("score", "numeric"), scene.held.scores[positions])]
         if len(used) == 1:
@@ -122,7 +122,9 @@ def _projection(scene: Scene, cells: Floats, fitted: int) -> tuple[Floats, list[
     space = np.pad(space - space[:fitted].mean(axis=0), ((0, 0), (0, 1)))
     directions = np.zeros((2, space.shape[1]))
     found = randomized_svd(space[:fitted], 2, random_state=0)[2]
-    directions[: len(found)] = found
+    # Larger values of an axis's leading column lie to the right, or higher up.
+    leads = np.take_along_axis(found, np.abs(found).argmax(axis=1, keepdims=True), axis=1)
+    directions[: len(found)] = found * np.sign(leads)
     axes = []
     for shares in scene.embedding.by_column(directions[:, :-1] ** 2):
         leading = [at for at in np.argsort(-shares)[:3] if shares[at] >= shares.max() / 3]
@@ -153,7 +155,7 @@ def column_figure(
 ) -> Figure:
     """All of a column's values, and the findings that blame it."""
     values, levels = scene.cells[:, column], scene.schema.levels[column]
-    own, name = values[scene.positions_of(findings)], scale.column.name
+    own, name = values[scene.positions_of(findings)], scene.schema.names[column]
     margin = {"l": 4, "r": 10, "t": 8, "b": 4}
     if scale.column.kind == "text":
         counts = level_counts(values, len(levels))

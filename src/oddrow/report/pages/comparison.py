@@ -7,16 +7,19 @@ import numpy as np
 import polars as pl
 
 from oddrow.explain.labels import row_labels, row_name
+from oddrow.report.clocks import offset_notes
 from oddrow.report.figures import plots
 from oddrow.report.figures.distributions import Scale
 from oddrow.report.figures.plots import BLUE, GREY, PALETTE, VERMILION, Figure, plain
 from oddrow.report.figures.scene import Scan
+from oddrow.report.issues import told_once
 from oddrow.report.pages.page import Block, Grid, Marked, Section, name_of
 from oddrow.support.arrays import Floats
 from oddrow.table.model import Table, show_number
 
 ROWS_PER_METHOD = 5
 MOST_VALUES = 6
+MOST_FAULTS = 5
 
 
 class PlacedScan(Scan, Protocol):
@@ -71,9 +74,10 @@ def sections(comparison: Compared, most_rows: int) -> list[Section]:
     drawn, rows, names = figures(comparison), comparison.rows, list(comparison.results)
     counts = [(name, f"{a:,}", f"{b:,}", cut) for name, a, b, cut in comparison.methods.rows()]
     methods = Grid(("method", "flagged", "only by it", "cut"), counts)
+    notes = [*comparison.notes, *offset_notes(comparison.table)]
     found = [
-        Section("What to conclude", _conclusions(comparison)),
-        Section("Methods", [methods, *comparison.notes, *[drawn["agreement"]] * bool(len(rows))]),
+        Section("What to conclude", [*_faults(comparison), *_conclusions(comparison)]),
+        Section("Methods", [methods, *notes, *[drawn["agreement"]] * bool(len(rows))]),
     ]
     is_shared = rows["votes"] > min(1, len(names) - 1)
     if is_shared.any():
@@ -122,6 +126,20 @@ def _conclusions(comparison: Compared) -> list[str]:
         "Agreement does not show which method is right; with labels, oddrow evaluate measures "
         "that. To review one method's rows, run oddrow scan with --method and --report.",
     ]
+
+
+def _faults(comparison: Compared) -> list[str]:
+    """Rows that share a fault are told of once and not flagged, so no count here has them."""
+    issues = {each.message: each for scan in comparison.results.values() for each in scan.faults}
+    flagged = set(comparison.rows["row"])
+    faults = [
+        each for each in told_once(issues.values()) if each.count > 1 or not each.is_within(flagged)
+    ]
+    if not faults:
+        return []
+    more = f" And {len(faults) - MOST_FAULTS:,} more." * (len(faults) > MOST_FAULTS)
+    words = " ".join(each.message for each in faults[:MOST_FAULTS]) + more
+    return [f"Apart from any flags, the table as a whole is at fault. {words}"]
 
 
 def _rows(count: int) -> str:

@@ -65,7 +65,7 @@ class Entries:
         for told in told_once(self.scene.scan.faults):
             fixes = [fix for fix in map(remedy_of, told.issues) if fix]
             # A fault of one flagged row is decided with that row.
-            if len(fixes) < len(told.issues) or (told.count == 1 and fixes[0].rows[0] in flagged):
+            if len(fixes) < len(told.issues) or (told.count == 1 and told.is_within(flagged)):
                 continue
             entry = self._fault(told, fixes)
             if size + size_in_page(entry) > FAULT_BYTES:
@@ -101,6 +101,7 @@ class Entries:
             "label": _short(finding.label, LONGEST_LABEL),
             "score": finding.score,
             "verdict": finding.verdict,
+            "isStretch": bool(is_stretch),
             "cause": _short(finding.event if is_stretch else finding.cause),
             "reason": _short(finding.reason),
             "evidence": _short(finding.evidence),
@@ -112,13 +113,10 @@ class Entries:
         }
 
     def _fault(self, told: Told, fixes: list[Fix]) -> Entry:
-        remedy = told.issues[0].remedy
-        assert remedy is not None
-        together = f"empty these {told.count:,} cells"
         each = max(1, MOST_PREVIEWED // len(fixes))
         return {
             "message": _short(told.message),
-            "remedy": remedy.description if len(fixes) == 1 else together,
+            "remedy": told.remedy,
             "count": told.count,
             "fixes": [vars(fix) for fix in fixes],
             "preview": [line for fix in fixes for line in self._preview(fix, each)],

@@ -80,12 +80,15 @@ def precision_recall_figure(methods: Mapping[str, Metrics]) -> Figure:
     return _figure(methods, "detection_rate", "precision", "vh", [])
 
 
-def sections(methods: Mapping[str, Metrics], remarks: list[str]) -> list[Section]:
+def sections(
+    methods: Mapping[str, Metrics], remarks: list[str], in_faults: Mapping[str, int]
+) -> list[Section]:
+    """`in_faults` counts each method's missed outliers that it reports in a fault of the table."""
     ranking: list[Block] = [_ranking_grid(methods)]
     if any(each.curves for each in methods.values()):
         ranking += [roc_figure(methods), precision_recall_figure(methods)]
     found = [
-        Section("What to conclude", _conclusions(methods)),
+        Section("What to conclude", _conclusions(methods, in_faults)),
         Section("Ranking, whatever the cut", ranking),
         Section("At each method's cut", [_confusion_grid(methods), *remarks]),
     ]
@@ -94,7 +97,7 @@ def sections(methods: Mapping[str, Metrics], remarks: list[str]) -> list[Section
     return found
 
 
-def _conclusions(methods: Mapping[str, Metrics]) -> list[str]:
+def _conclusions(methods: Mapping[str, Metrics], in_faults: Mapping[str, int]) -> list[str]:
     name, best = max(methods.items(), key=lambda each: each[1].average_precision or 0)
     outliers, rows = best.tp + best.fn, best.tp + best.fn + best.fp + best.tn
     if best.roc_auc is None:
@@ -107,7 +110,13 @@ def _conclusions(methods: Mapping[str, Metrics]) -> list[str]:
         f"{outliers / rows:.3f}. At its own cut, {name} finds {best.tp:,} of the {outliers:,} "
         f"outliers and flags {best.fp:,} of the normal rows."
     ]
-    if best.roc_auc < USEFUL_ROC_AREA:
+    if in_faults[teller := max(in_faults, key=in_faults.__getitem__)]:
+        words.append(
+            f"These figures count flags alone. Of the {methods[teller].fn:,} outliers that "
+            f"{teller} misses, it reports {in_faults[teller]:,} within a fault of the table as a "
+            "whole; oddrow scan shows it."
+        )
+    if best.roc_auc < USEFUL_ROC_AREA and 2 * in_faults[name] <= best.fn:
         words.append(
             "Its ranking as a whole is little or no better than chance, so these outliers may not "
             "be unusual rows. Try other methods, fewer --columns, or learn from the labels with "

@@ -4,8 +4,9 @@ import math
 from pathlib import PurePath
 from typing import Any
 
+from oddrow.report.clocks import offset_notes
 from oddrow.report.figures.scene import Scan
-from oddrow.report.issues import told_once
+from oddrow.report.issues import Told, told_once
 from oddrow.report.pages.page import fragment, name_of, render
 from oddrow.report.pages.summary import summarise
 from oddrow.support.files import command_text
@@ -33,9 +34,10 @@ ROLE_WORDS = {
 
 def report_page(scan: Scan, command: str, reading: ReadOptions) -> str:
     summary, table = summarise(scan), scan.held.table
-    name = name_of(table)
+    name, issues = name_of(table), told_once(scan.issues)
     stem = PurePath(name).stem if table.source and table.source.path else "table"
     summary["decisionsFile"] = f"{stem}.decisions.json"
+    summary["cleanCommand"] = _clean_command(table.source, summary["decisionsFile"], reading.query)
     return render(
         "report.html",
         SCRIPTS,
@@ -46,12 +48,13 @@ def report_page(scan: Scan, command: str, reading: ReadOptions) -> str:
         summary=summary,
         table=table,
         false_flags=_false_flags(scan),
-        issues=told_once(scan.issues),
+        issues=issues,
+        unlisted=_unlisted(issues, summary),
+        offset_notes=offset_notes(table),
         most_issues=MOST_ISSUES,
         readings=_readings(table),
         statistics=_statistics(scan),
         command=command,
-        clean_command=_clean_command(table.source, summary["decisionsFile"], reading.query),
         keeps_codes=reading.keep_codes,
     )
 
@@ -72,6 +75,14 @@ def headline(scan: Scan) -> str:
     if scan.blind_spots:
         return f"None of {rows} is flagged, but the method may have missed some"
     return f"None of {rows} {'is newly flagged' if len(scan.accepted_rows) else 'stands out'}"
+
+
+def _unlisted(issues: list[Told], summary: dict[str, Any]) -> list[Told]:
+    """The issues that the list does not show as a fault or a flagged row, the gravest first."""
+    faults = {each["message"] for each in summary["faults"]}
+    rows = {each["row"] for each in summary["findings"][: summary["listed"]]}
+    rest = (each for each in issues if each.message not in faults and not each.is_within(rows))
+    return sorted(rest, key=lambda each: (each.is_fault, each.count), reverse=True)
 
 
 def _false_flags(scan: Scan) -> str:

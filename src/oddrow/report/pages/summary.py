@@ -8,6 +8,7 @@ import numpy as np
 
 from oddrow.errors import InputError
 from oddrow.explain.finding import Finding
+from oddrow.report.clocks import clock_limits
 from oddrow.report.figures.methods import method_picture
 from oddrow.report.figures.plots import Figure, to_plotly
 from oddrow.report.figures.rows import RowPictures
@@ -42,7 +43,9 @@ def summarise(scan: Scan) -> dict[str, Any]:
         "cut": scan.cut.value,
         "names": table.raw.columns,
         "accepted": [
-            None if name in scene.left_out else accepted_values(table, name)
+            None
+            if name in scene.left_out
+            else accepted_values(table, name) | clock_limits(table, name)
             for name in table.raw.columns
         ],
         "findings": listed,
