@@ -94,6 +94,21 @@ def test_in_careless_text_even_short_codes_are_mended(rng):
     assert mends["flag"].remedy.values == ("NL", "NL", "BE") * 4
 
 
+def test_careless_columns_do_not_condemn_the_names_beside_them(rng):
+    table = ports(rng, 600) | {"cargo": rng.choice(["timber", "gravel"], 600).astype(object)}
+    for name in ("port", "cargo"):
+        for row in range(0, 600, 12):
+            word, at = table[name][row], rng.integers(1, 5)
+            table[name][row] = word[:at] + word[at + 1 :]
+    names = [f"{one}{two}son" for one in "BDGJLP" for two in ("en", "an", "ol", "ick")]
+    table["clerk"] = rng.permutation(
+        [*names * 20, *["Kelly"] * 59, *["Davis"] * 59, "Kelley", "Davies"]
+    )
+    result = oddrow.scan(table)
+    assert {each.column for each in result.faults} == {"port", "cargo"}
+    assert not any(misspelt(result).values())
+
+
 def test_a_misspelt_word_in_free_text(rng):
     firms = [f"{number} Harbour Logistics" for number in range(200)]
     firms[17] = "17 Harbour Logsitics"

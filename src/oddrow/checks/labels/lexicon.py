@@ -45,6 +45,8 @@ NEAR_WORDS, SHORT_WORD = 5e-5, 10
 SWAPPED_WORDS = 0.1
 # So many spellings show how close together they lie.
 COMPARED_FOR_LUCK = 1000
+# Slips are present if there are this many times as many near misses as luck would give.
+EXCESS = 3
 
 
 class Slip(NamedTuple):
@@ -103,10 +105,27 @@ class Lexicon:
         return float(chance * pairs * (SWAPPED_WORDS if slip.edit.kind == "swap" else 1))
 
     @cached_property
+    def has_excess(self) -> bool:
+        """Whether rare spellings lie near common ones far more often than near their equals.
+        Real names are as often near in either case.
+        """
+        near_lengths = self._crowding[1]
+        unequal = _unequal_pairs(self.counts, self.counts[self.common])
+        counts = self.counts[self._real]
+        equal = len(counts) * (len(counts) - 1) - 2 * _unequal_pairs(counts, counts)
+        chance = max(len(near_lengths) / max(equal, 1), NEAR_WORDS)
+        return len(self.near_misses) >= max(2, EXCESS * chance * unequal)
+
+    @cached_property
+    def _real(self) -> list[int]:
+        """A sample of the spellings that are no slips."""
+        real = [at for at in range(len(self.spellings)) if at not in self.near_misses]
+        return real[:: len(real) // COMPARED_FOR_LUCK + 1]
+
+    @cached_property
     def _crowding(self) -> tuple[Ints, Ints]:
-        """The lengths of spellings that are no slips, and again for each such near neighbour."""
-        real = [text for at, text in enumerate(self.spellings) if at not in self.near_misses]
-        real = real[:: len(real) // COMPARED_FOR_LUCK + 1]
+        """The lengths of real spellings, and again for each near neighbour among them."""
+        real = [self.spellings[at] for at in self._real]
         edits = (
             (one, edit_between(real[one], real[other])) for one, other, _ in near_pairs(real, real)
         )
@@ -166,6 +185,11 @@ class Lexicon:
             if is_near and self.counts[self.common[other]] >= CARELESS_RATIO * counts[rare[one]]:
                 near[rare[one]][edits].append(self.common[other])
         return {at: by_edits[min(by_edits)] for at, by_edits in near.items()}
+
+
+def _unequal_pairs(counts: Ints, others: Ints) -> int:
+    """The pairs in which one of the others is common enough to be what was meant."""
+    return int(np.searchsorted(np.sort(CARELESS_RATIO * counts), others, "right").sum())
 
 
 def _is_plural(one: str, other: str) -> bool:

@@ -82,6 +82,10 @@ class Spellings:
         return self._has_phrases and self._telling_slips(self.words.lexicon, ("swap",)) >= least
 
     @cached_property
+    def shows_slips(self) -> bool:
+        return self.wholes.has_excess or (self._has_phrases and self.words.lexicon.has_excess)
+
+    @cached_property
     def _has_phrases(self) -> bool:
         """Whether values have several words, yet are no prose."""
         is_prose = (self.values.str.len_chars() > LONGEST_LABEL).sum() > len(self.values) / 10
@@ -146,7 +150,7 @@ class Spellings:
         return int(np.count_nonzero(self.counts == 1))
 
     def _is_proven(self, value: str, slip: Slip, count: int) -> bool:
-        """Whether a near value in carefully typed text can be no real one."""
+        """Whether a near value can be no real one, even if it is the column's only slip."""
         if slip.edit.kind == "edge" or self.wholes.luck(count, slip) > PROVING_LUCK:
             return False
         if slip.edit.kind == "spacing":
@@ -162,9 +166,13 @@ class Spellings:
     def _doubt(self, value: str, slip: Slip, count: int, is_careless: bool) -> Doubt:
         meant, usual = self.values[slip.meant], int(self.counts[slip.meant])
         text = f"that is nearly {meant}, which was counted in {rows_in_words(usual)}"
-        if not is_careless and not self._is_proven(value, slip, count):
+        typed = _replacement(value.lower(), meant.lower())
+        is_habit = is_careless and typed in (None, self._bad_key)
+        if not is_habit and not self._is_proven(value, slip, count):
             return Doubt(value, text, may_be_meant=True)
-        is_certain = slip.is_sole and (slip.is_plain or usual >= DWARFED)
+        is_certain = (
+            slip.is_sole and (slip.is_plain or usual >= DWARFED) and slip.edit.kind != "digit"
+        )
         return Doubt(value, text, Witness.SPELLING, meant if is_certain else None)
 
     def _word_doubts(self, values: pl.Series, counts: Ints, is_careless: bool) -> dict[int, Doubt]:
@@ -225,6 +233,6 @@ def _replacement(written: str, meant: str) -> str | None:
 
 
 def careless_columns(columns: Sequence[Spellings]) -> Iterable[bool]:
-    """Whoever typed two columns carelessly typed the others too."""
+    """Whoever typed two columns carelessly may have typed others too, if they show any slips."""
     own = [each.is_careless for each in columns]
-    return [True] * len(own) if sum(own) >= 2 else own
+    return [each.is_careless or each.shows_slips for each in columns] if sum(own) >= 2 else own
