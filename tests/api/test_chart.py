@@ -73,3 +73,11 @@ def test_thinning_keeps_every_peak():
     values[[7, 40_000, 100_000]] = 30, -30, 30
     kept = outline(values, 1000)
     assert len(kept) <= 1004 and {7, 40_000, 100_000} <= set(kept.tolist())
+
+
+def test_a_chart_says_that_it_mixes_several_series():
+    rng = np.random.default_rng(0)
+    levels = np.tile([10, 500, 9000], 30) + rng.normal(size=90)
+    table = {"year": np.repeat(np.arange(1990, 2020), 3), "site": [*"ABC"] * 30, "flow": levels}
+    (issue,) = oddrow.chart(table, "flow").to_dict()["issues"]
+    assert issue["kind"] == "several_series" and "for each site" in issue["message"]

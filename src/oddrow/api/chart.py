@@ -1,6 +1,6 @@
 """`oddrow.chart`: control charts of a table's columns of numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,8 @@ import polars as pl
 
 from oddrow.api.keywords import handed_on
 from oddrow.api.scan import scan
+from oddrow.checks.purposes.named import Named
+from oddrow.checks.purposes.running_time import time_alone
 from oddrow.detectors.per_column.control_chart import (
     EXPECTED,
     MOVING_RANGE,
@@ -30,7 +32,7 @@ from oddrow.support.arrays import Floats, Ints
 from oddrow.support.docstrings import sharing_entries
 from oddrow.support.files import PathLike
 from oddrow.table.load import read_raw
-from oddrow.table.model import show_number
+from oddrow.table.model import Issue, Table, show_number
 from oddrow.table.names import Names, find_columns, list_names
 from oddrow.table.options import Spellings
 
@@ -260,7 +262,8 @@ def chart(
 def run_chart(data: Any, time: str | None, plan: Plan) -> Chart:
     raw = read_raw(data, plan.reading)
     order, charted = (find_columns(each, raw.cells.columns) for each in (time, plan.columns))
-    found = replace(plan, columns=None).interpret(raw).columns
+    whole = replace(plan, columns=None).interpret(raw)
+    found = whole.columns
     numbers = [each.name for each in found if each.role == "numeric" and each.name not in order]
     for name in set(charted) - {each.name for each in found if each.kind == "number"}:
         raise InputError(f"{name!r} holds no numbers; chart one of {list_names(numbers)}.")
@@ -273,10 +276,22 @@ def run_chart(data: Any, time: str | None, plan: Plan) -> Chart:
     params = _estimates(plan.params) | ({"order": order[0]} if order else {})
     plan = replace(plan, columns=charted + clocks, params=params)
     table = plan.interpret(raw)
+    table = replace(table, issues=(*table.issues, *_several_series(whole)))
     model = plan.detector(table).fit(table)
     if not isinstance(model, ControlChart):
         raise InputError("A chart follows one series; split the table instead of grouping it.")
     return Chart(Result.of_fit(table, model, plan), model)
+
+
+def _several_series(table: Table) -> Iterator[Issue]:
+    """Their differences widen the limits, until nothing in any one of them shows."""
+    scored = [each for each in table.columns if each.is_scored]
+    if entity := time_alone(scored, table, Named()).entity:
+        message = (
+            f"The table holds a series for each {' and '.join(entity)}, and the chart mixes them. "
+            "Chart one at a time, or scan the table, which judges each by its own history."
+        )
+        yield Issue("several_series", message)
 
 
 def _estimates(params: Mapping[str, Any]) -> dict[str, Any]:

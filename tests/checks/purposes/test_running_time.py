@@ -59,3 +59,10 @@ def test_durations_and_birthdays_are_no_running_time():
     assert found(table, time="born")[0] == ("born",)
     with pytest.raises(oddrow.InputError, match="cannot be read as a time"):
         found(table, time="arm")
+
+
+def test_a_month_goes_with_the_year_of_its_name():
+    months = np.arange(60)
+    table = {"sale_year": 2020 + months // 12, "sale_month": months % 12 + 1, "sales": months**1.5}
+    purposes = oddrow.scan(table).detector.purposes
+    assert (purposes.time, purposes.entity) == (("sale_year", "sale_month"), ())

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
@@ -146,3 +146,73 @@ def test_a_relation_that_many_later_rows_break_is_one_fault():
 def test_a_model_of_normal_rows_expects_later_ones(batch):
     model = oddrow.Conformal(oddrow.Auto()).fit(orders(np.random.default_rng(0), 1))
     assert np.mean(model.predict(batch) == -1) < 0.04
+
+
+def faults(result):
+    return [(kind, column) for kind, column, severity in said(result) if severity == "fault"]
+
+
+def shop_days(sunday, shops=12):
+    """Ten weeks, a table a day from a Monday on. Sundays sell a share of the usual."""
+    rng = np.random.default_rng(3)
+    names, usual = [f"S{at:03}" for at in range(shops)], rng.uniform(300, 600, shops)
+    return [
+        pl.DataFrame(
+            {
+                "day": date(2030, 1, 7) + timedelta(days=day),
+                "shop": names,
+                "sales": (usual * rng.normal(1, 0.05, shops) * (sunday if day % 7 == 6 else 1)),
+            }
+        )
+        for day in range(70)
+    ]
+
+
+@pytest.mark.parametrize(("sunday", "shops"), [(0, 12), (0.08, 310)])
+def test_a_quiet_sunday_is_no_broken_feed_and_sets_no_standard(sunday, shops):
+    days = shop_days(sunday, shops)
+    model = oddrow.scan(pl.concat(days[:62])).detector
+    for day in days[62:64]:
+        assert said(oddrow.score(day, model)) == []
+        model.update(day)
+    broken = days[64].with_columns(pl.col("sales") / 100)
+    assert faults(oddrow.score(broken, model)) == [("changed_unit", "sales")]
+
+
+def test_a_batch_that_is_cut_short_or_stale():
+    days = shop_days(1)
+    model = oddrow.scan(pl.concat(days[:60])).detector
+    assert faults(oddrow.score(days[60].head(8), model)) == [("missing_entities", "shop")]
+    stale = days[60].with_columns(days[59]["sales"])
+    assert faults(oddrow.score(stale, model)) == [("stuck", "sales")]
+    assert said(oddrow.score(pl.concat(days[59:61]), model)) == [("repeated_batch", None, "note")]
+    assert said(oddrow.score(days[61].head(8), model.update(days[60].head(8)))) == []
+
+
+def test_one_row_a_night_that_arrives_empty():
+    frame = hourly(daily_wave(np.random.default_rng(0)))
+    tonight = frame.tail(1).with_columns(load=pl.lit(None, pl.Float64))
+    model = oddrow.scan(frame.head(-1)).detector
+    assert faults(oddrow.score(tonight, model)) == [("emptied", "load")]
+
+
+def test_identifiers_and_times_can_break_too():
+    frame = panel(growth(np.random.default_rng(0))).sort("year").with_row_index("id", 1)
+    model, later = oddrow.scan(frame.head(400)).detector, frame.tail(200)
+    assert faults(oddrow.score(later, model)) == []
+    for kind, column, value in [
+        ("emptied", "id", None),
+        ("stuck", "id", 401),
+        ("stuck", "year", 2010),
+        ("changed_type", "year", pl.col("year") / 100),
+        ("changed_unit", "year", pl.col("year") % 100),
+    ]:
+        assert (kind, column) in faults(oddrow.score(later.with_columns(**{column: value}), model))
+
+
+def test_a_short_series_remembers_enough_to_know_its_bursts():
+    values = np.random.default_rng(0).normal(5, 0.3, 1500)
+    for start in range(100, 1500, 130):
+        values[start : start + 12] += 3 + start / 300
+    frame = hourly(values)
+    assert flagged(oddrow.score(frame.tail(130), oddrow.scan(frame.head(-130)).detector)) == []

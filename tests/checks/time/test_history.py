@@ -179,3 +179,44 @@ def test_dates_that_lie_scattered_past_an_abrupt_end():
 def test_the_top_rows_of_a_trend_are_not_its_ends(rng):
     findings = oddrow.scan(hourly(np.exp(np.arange(400) / 50 + rng.normal(0, 0.02, 400))), top=3)
     assert {each.cells[0].check for each in findings.explain()} == {"history"}
+
+
+def issues_of(result):
+    return {each.kind: each for each in result.issues}
+
+
+def test_recurring_bursts_are_a_habit_that_hides_no_larger_one(rng):
+    values = rng.normal(5, 0.3, 3000)
+    for start in range(100, 2600, 250):
+        values[start : start + 15] += rng.uniform(1, 1.5) * (3 + start / 500)
+    values[2800:2808] += 60
+    result = oddrow.scan(hourly(values))
+    assert set(range(2800, 2808)) <= set(flagged(result)) and len(flagged(result)) <= 25
+    assert issues_of(result)["recurring_events"].count >= 100
+
+
+def test_recurring_spikes_are_no_habit(rng):
+    values = daily_wave(rng, 60)
+    values[50::100] += 15
+    assert flagged(oddrow.scan(hourly(values))) == list(range(50, 1440, 100))
+
+
+def test_a_long_stuck_stretch_is_one_flag_and_a_fault_that_lists_its_rows(rng):
+    values = daily_wave(rng, 60).round(2)
+    values[600:900] = values[599]
+    result = oddrow.scan(hourly(values))
+    issue = issues_of(result)["long_stretch"]
+    assert (issue.severity, issue.rows) == ("fault", tuple(range(600, 900)))
+    assert 600 in flagged(result) and len(flagged(result)) <= 3
+
+
+def test_a_tank_that_is_emptied_is_no_running_total(rng):
+    assert flagged(oddrow.scan(hourly(30 + rng.exponential(0.2, 2000).cumsum() % 50))) == []
+
+
+def test_swollen_or_coarse_noise_makes_no_stretches():
+    rng = np.random.default_rng(0)
+    swollen = 50 + rng.normal(0, 1, 4032) * np.where(np.arange(4032) > 3500, 12, 1)
+    coarse = rng.choice([0.066, 0.068, 0.132, 0.134], 4032, p=[0.2, 0.1, 0.3, 0.4])
+    for values in swollen, coarse:
+        assert "a stretch out of line" not in causes(oddrow.scan(hourly(values)))

@@ -1,7 +1,7 @@
 """Find the running time, and the entity that it runs within."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations, islice
 
@@ -65,6 +65,14 @@ def with_running_time(purposes: Purposes, table: Table | None, named: Named) -> 
     settled: dict[str, Purpose] = dict.fromkeys(labels, "entity")
     settled |= dict.fromkeys(time, "time")
     return replace(purposes, of=purposes.of | settled, time=time, entity=entity, clock=clock)
+
+
+def time_alone(columns: Iterable[Column], table: Table | None, named: Named) -> Purposes:
+    """For a method that settles no other purposes."""
+    kinds: dict[str, Purpose] = {
+        each.name: "category" if each.kind == "text" else "measurement" for each in columns
+    }
+    return with_running_time(Purposes(kinds), table, named)
 
 
 def names_a_time(name: str) -> bool:
@@ -156,7 +164,9 @@ def _with_finer_hands(table: Table, columns: list[Column], name: str, first: Han
 
     def take(hand: Hand, least: int, most: int) -> bool:
         for each in columns:
-            if PARTS[hand].intersection(words(each.name)[-1:]) and len(words(each.name)) == 1:
+            said = words(each.name)
+            # "sale_month" goes with "sale_year".
+            if PARTS[hand].intersection(said[-1:]) and said[:-1] in (said[:0], words(name)[:-1]):
                 values = read_hand(table.values[each.name], hand)
                 if np.mean((values >= least) & (values <= most)) >= FILLED:
                     hands[each.name] = hand

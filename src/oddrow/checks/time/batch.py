@@ -11,16 +11,18 @@ from oddrow.checks.evidence import Evidence
 from oddrow.checks.numbers.column_range import ColumnRange
 from oddrow.checks.numbers.spread import column_tests
 from oddrow.checks.numbers.tail_test import sharing_allowance
-from oddrow.checks.purposes.model import Purpose, Purposes
+from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.purposes.named import Named
-from oddrow.checks.purposes.running_time import with_running_time
+from oddrow.checks.purposes.running_time import time_alone
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.checks.time.deliveries import Deliveries
 from oddrow.checks.time.eras import eras_of
 from oddrow.checks.time.label_norms import LabelNorm
+from oddrow.checks.time.name_norms import NameNorm, name_norms
 from oddrow.checks.time.norms import Change, Norm
 from oddrow.checks.time.number_norms import NumberNorm
+from oddrow.checks.time.roll import Roll
 from oddrow.checks.time.timeline import Timeline, moments_of
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue
@@ -47,7 +49,7 @@ class Outcome(NamedTuple):
     """`within` judges the columns that have moved by the batch's own values."""
 
     changes: list[Change]
-    repeat: Issue | None = None
+    others: tuple[Issue, ...] = ()
     within: ColumnRange | None = None
 
 
@@ -58,6 +60,8 @@ class Batch(Check):
     norms: tuple[Norm, ...]
     deliveries: Deliveries
     last: float
+    roll: Roll
+    names: tuple[NameNorm, ...]
 
     name = "batch"
     needs_other_rows = True
@@ -75,12 +79,14 @@ class Batch(Check):
     def of(cls, rows: Rows) -> Self:
         deliveries = Deliveries.of(rows)
         norms = rows.for_each(lambda column: _norm(rows, column), range(len(rows.names)))
-        return cls(tuple(norms), deliveries, _latest(rows, -np.inf))
+        last, roll = _latest(rows, -np.inf), Roll().updated(rows)
+        return cls(tuple(norms), deliveries, last, roll, tuple(name_norms(rows)))
 
     def updated(self, rows: Rows) -> Self:
         norms = tuple(each.updated(rows) for each in self.norms)
         deliveries, last = self.deliveries.updated(rows), _latest(rows, self.last)
-        return replace(self, norms=norms, deliveries=deliveries, last=last)
+        roll = self.roll.updated(rows) if self._follows(rows) else self.roll
+        return replace(self, norms=norms, deliveries=deliveries, last=last, roll=roll)
 
     def surprise(self, rows: Rows) -> Floats:
         within = self._outcome(rows).within
@@ -91,8 +97,8 @@ class Batch(Check):
             yield from within.evidence(rows, wanted)
 
     def issues(self, rows: Rows) -> Iterator[Issue]:
-        changes, repeat, _ = self._outcome(rows)
-        yield from [repeat] if repeat else ()
+        changes, others, _ = self._outcome(rows)
+        yield from others
         yield from (each.issue for each in changes if each.issue)
 
     def set_aside(self, rows: Rows) -> Iterator[tuple[Ints, int]]:
@@ -102,6 +108,9 @@ class Batch(Check):
     def vouches_for(self, rows: Rows) -> Iterator[tuple[Ints, int]]:
         changes = self._outcome(rows).changes
         return ((each.cells, each.column) for each in changes if not each.is_fault)
+
+    def _follows(self, rows: Rows) -> bool:
+        return not (moments_of(rows) <= self.last).any()
 
     def _outcome(self, rows: Rows) -> Outcome:
         def compare() -> Outcome:
@@ -118,7 +127,12 @@ class Batch(Check):
                 for test in column_tests(rows, each.column)
             ]
             within = ColumnRange(sharing_allowance(tests), False) if tests else None
-            return Outcome(changes, self.deliveries.repeat(rows), within)
+            others = [self.deliveries.repeat(rows), *(each.issue(rows) for each in self.names)]
+            said = {each.issue.column for each in changes if each.issue and each.is_fault}
+            if self._follows(rows) and said.isdisjoint(rows.purposes.entity):
+                others.append(self.roll.call(rows))
+            unsaid = tuple(each for each in others if each and each.column not in said)
+            return Outcome(changes, unsaid, within)
 
         return rows.remember((self.name, id(self)), compare)
 
@@ -132,11 +146,7 @@ class BatchWatch:
 
     @classmethod
     def of(cls, rows: Rows) -> "BatchWatch":
-        kinds: dict[str, Purpose] = {
-            each.name: "category" if each.kind == "text" else "measurement"
-            for each in rows.schema.columns
-        }
-        purposes = with_running_time(Purposes(kinds), rows.table, Named(entity=()))
+        purposes = time_alone(rows.schema.columns, rows.table, Named(entity=()))
         return cls(purposes, Batch.of(rows.under(purposes)))
 
     def updated(self, rows: Rows) -> "BatchWatch":
@@ -149,13 +159,17 @@ class BatchWatch:
 
 
 def _norm(rows: Rows, column: int) -> Norm:
-    plain, kind = Norm.plain(rows, column), rows.schema.columns[column].kind
-    eras = (rows.by_column[column][era] for era in eras_of(rows))
+    eras = [rows.by_column[column][era] for era in eras_of(rows)]
+    plain, kind = Norm.plain(rows, column, eras), rows.schema.columns[column].kind
     parts = [own for era in eras if len(own := era[~np.isnan(era)])]
     if parts and kind == "text":
         return LabelNorm.of(plain, parts, len(rows.schema.levels[column]))
     is_ordering = rows.purposes.of.get(rows.names[column]) in ("time", "entity")
-    return NumberNorm.of(plain, parts) if parts and kind == "number" and not is_ordering else plain
+    return (
+        NumberNorm.of(plain, eras, rows)
+        if parts and kind == "number" and not is_ordering
+        else plain
+    )
 
 
 def _latest(rows: Rows, before: float) -> float:

@@ -53,8 +53,10 @@ class Deliveries:
     def repeat(self, rows: Rows) -> Issue | None:
         prints, count = _prints(rows), len(rows)
         is_varied = self.copies < MOST_COPIES
-        is_known = is_varied and np.isin(prints, self.latest).mean() >= KNOWN
-        if is_known or (count >= FEWEST_ROWS and prints.sum() in self.batches[1:]):
+        known = int(np.isin(prints, self.latest).sum()) if is_varied else 0
+        if known >= max(KNOWN * count, 1) or (
+            count >= FEWEST_ROWS and prints.sum() in self.batches[1:]
+        ):
             message = "The model has already seen these rows; the batch may have been loaded twice."
             return Issue("repeated_batch", message, count=count, severity="fault")
         copies = _copies(rows)
@@ -64,6 +66,10 @@ class Deliveries:
                 f"{copies:,} of the {count:,} rows are copies; they may have been loaded twice."
             )
             return Issue("doubled_batch", message, count=copies, severity="fault")
+        if known >= max(DOUBLED * count, FEWEST_ROWS):
+            # An export of the last seven days overlaps the one before it by design.
+            message = f"The model has already seen {known:,} of the {count:,} rows."
+            return Issue("repeated_batch", message, count=known)
         return None
 
 

@@ -26,6 +26,8 @@ SHARED, SHARED_SIZE, FEWEST_SHARING = 0.75, 2.0, 3
 # A shift makes this share of its way at once.
 ABRUPT = 0.6
 MOST_EVENTS = 5000
+# The points of a stretch must together stand out of their own noise by so many standard errors.
+COHERENT = 5.0
 # Events are looked into from this far below the cut.
 SECOND_LOOK = 1.0
 # Real series shift and swell more often than they spike.
@@ -35,7 +37,8 @@ HANDICAP = 0.5
 class Event(NamedTuple):
     """The odd `points` of a track, the level `expected` there and, for a shift, the one `reached`.
 
-    Levels are scaled and without cycles. `sharing` counts the entities, if most moved alike.
+    Levels are scaled and without cycles. `sharing` counts the entities, if most moved alike,
+    and `company` the points of its entity that lie in stretches of its size.
     """
 
     kind: Kind
@@ -45,6 +48,7 @@ class Event(NamedTuple):
     reached: float = np.nan
     spread: float = np.nan
     sharing: int = 0
+    company: int = 0
 
 
 class Departures(NamedTuple):
@@ -80,7 +84,7 @@ class Survey:
         """The sides of each window, and the spread of their errors."""
         if width not in self._scales:
             sides = self.course.sides(width)
-            self._scales[width] = sides, self.course.spread(sides.jump(), width)
+            self._scales[width] = sides, self._spread(sides.jump(), width)
         return self._scales[width]
 
     def inner_spread(self, width: int) -> Floats:
@@ -88,8 +92,13 @@ class Survey:
         if width not in self._inner:
             sides, spread = self.scale(width)
             errors = sides.inner - (sides.early + sides.late) / 2
-            self._inner[width] = np.minimum(self.course.spread(errors, width), spread)
+            self._inner[width] = np.minimum(self._spread(errors, width), spread)
         return self._inner[width]
+
+    def _spread(self, errors: Floats, width: int) -> Floats:
+        """Wide windows are too few to show where the noise swells, but single points do."""
+        spread = self.course.spread(errors, width)
+        return spread if width == 1 else np.maximum(spread, self.inner_spread(1) / np.sqrt(width))
 
     def departures(self, test: Test) -> Departures:
         if test not in self._departures:
@@ -128,6 +137,8 @@ class Survey:
                 event = locate[kind](peak, width, float(surprises[peak]))
                 if kind != "bump" and claimed[track.around(event.points[0], *span)].any():
                     continue
+                if width > 1 and event.kind in ("spike", "run") and not self._is_coherent(event):
+                    continue
                 if event.surprise > cut:
                     claimed[event.points] = True
                     if sharing[peak]:
@@ -136,6 +147,14 @@ class Survey:
                         )
                 if event.surprise > 0:
                     yield event._replace(sharing=int(sharing[peak]))
+
+    def _is_coherent(self, event: Event) -> bool:
+        """A median can flip between two readings, or drift where the noise has swollen."""
+        points = event.points
+        span = int(points[-1] - points[0]) + 1
+        size = abs(np.median(self.course.adjusted[points]) - event.expected)
+        balance = (2 * len(points) - span) / np.sqrt(span)
+        return bool(size * balance > COHERENT * np.median(self.inner_spread(1)[points]))
 
     def _handicap(self, test: Test) -> Floats | float:
         """An entity's first and last points are few, and only a jump can show them to be odd."""

@@ -6,8 +6,9 @@ import numpy as np
 
 from oddrow.checks.purposes.vocabulary import vocabulary, words
 from oddrow.checks.time.events import Event
+from oddrow.checks.time.norms import BY_CHANCE, FEWEST_VALUES, STUCK_SHARE, chance_of_so_few
 from oddrow.checks.time.track import Track
-from oddrow.support.arrays import Floats, Ints
+from oddrow.support.arrays import Bools, Floats, Ints
 
 # A value is stuck from this many points, and this many times the longest ordinary rest.
 SHORTEST_STUCK, STUCK_FACTOR = 6, 4
@@ -44,10 +45,9 @@ def is_running_total(track: Track, name: str) -> bool:
     """Prices and populations mostly rise too, and a counter may be reset again and again."""
     changes = track.at(track.values, 1) - track.values
     rises, falls = np.count_nonzero(changes > 0), np.count_nonzero(changes < 0)
-    resets = track.total(changes < -0.9 * np.abs(track.values))
     is_named = not TOTALS.isdisjoint(words(name))
     needed = RISES_PER_FALL * max(int(falls), 1) ** (1 if is_named else 2)
-    return bool(rises >= needed and resets.max() <= MOST_RESETS)
+    return bool(rises >= needed and _resets(track).max() <= MOST_RESETS)
 
 
 def fall_events(track: Track, cut: float) -> Iterator[Event]:
@@ -59,11 +59,36 @@ def fall_events(track: Track, cut: float) -> Iterator[Event]:
         return
     surprise = cut + 0.1 + float(np.log10(len(rises) / len(falls) / RISES_PER_FALL))
     earlier, later = at(values, -2), at(values, 1)
+    falls = falls[track.spread(_resets(track))[falls] <= MOST_RESETS]
     # A price index, which merely tends to rise, slows down before it dips.
     for point in falls[-changes[falls] > np.median(rises) / 2].tolist():
         had_leapt = earlier[point] <= values[point] and not later[point] >= values[point - 1]
         odd, beside = (point - 1, point) if had_leapt else (point, point - 1)
         yield Event("fall", np.array([odd]), surprise, values[beside])
+
+
+def stale_points(track: Track, is_new: Bools) -> int:
+    """How many new points there are, if they repeat their entities' last values as never before."""
+    previous = track.at(track.values, -1)
+    is_same, is_known = track.values == previous, ~np.isnan(previous)
+    old, new = is_known & ~is_new, is_known & is_new
+    count, same = int(new.sum()), int(is_same[new].sum())
+    if not old.any() or same < max(STUCK_SHARE * count, FEWEST_VALUES):
+        return 0
+    ties, points = (np.bincount(track.moments[old], each) for each in (is_same[old], None))
+    # A feed may carry its values over every weekend.
+    likeliest = float(((ties + 0.5) / (points + 1))[points > 0].max())
+    return (
+        same
+        if likeliest < 0.5 and chance_of_so_few(count - same, count, 1 - likeliest) < BY_CHANCE
+        else 0
+    )
+
+
+def _resets(track: Track) -> Floats:
+    """For each entity. After a slip a total is back at once, and after a reset it climbs anew."""
+    values, at = track.values, track.at
+    return track.total((at(values, 1) < values) & (at(values, 3) < at(values, -2)))
 
 
 def _rests(track: Track) -> tuple[Ints, Ints]:

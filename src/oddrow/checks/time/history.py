@@ -19,24 +19,35 @@ from oddrow.checks.time.bars import Bar
 from oddrow.checks.time.course import Course, Form
 from oddrow.checks.time.cycles import COMPARED_CYCLES
 from oddrow.checks.time.events import SECOND_LOOK, WIDTHS, Event, Survey, Test
-from oddrow.checks.time.habits import fall_events, is_running_total, longest_rest, stuck_events
+from oddrow.checks.time.habits import (
+    fall_events,
+    is_running_total,
+    longest_rest,
+    stale_points,
+    stuck_events,
+)
 from oddrow.checks.time.leaps import LEAP_FACTOR, largest_steps, leap_events
 from oddrow.checks.time.memory import NO_ROW, Memory
+from oddrow.checks.time.precedents import split_off_habits
 from oddrow.checks.time.records import record_events
 from oddrow.checks.time.steps import step_events
 from oddrow.checks.time.timeline import Timeline, usual_step
 from oddrow.checks.time.track import Track
-from oddrow.checks.time.wording import describe
+from oddrow.checks.time.wording import describe, habit, long_stretches
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.pool import run_each
 from oddrow.support.stored import require, require_indices
+from oddrow.table.model import Issue
 from oddrow.table.schema import Schema
 
 FEWEST_POINTS = 12
-# Points kept of each entity. A long series needs more for its slow level and its records.
+# Points kept of each entity. A long series needs more for its slow level, its records and its
+# habits, and short ones share as many, since they may grow long.
 SHORT_MEMORY, LONG_MEMORY = 100, 3000
 MOST_COLUMNS = 200
 SAME_SHIFT = 12
+# A longer stretch is a state of the series, and no crowd of outliers: an issue lists its rows.
+LONGEST_FLAGGED = WIDTHS[-1]
 # A column follows its history if it has a cycle, or this rank correlation with its last value.
 LEAST_LIKENESS = 0.15
 # A history speaks for a value that is less surprising than this beside it.
@@ -65,13 +76,36 @@ class Watch:
 
 
 class ColumnReading(NamedTuple):
-    """One column of some rows. `rows` has the row of each point of the course, or `NO_ROW`."""
+    """One column of some rows. `rows` has the row of each point of the course, or `NO_ROW`.
+
+    A point `is_spared` a flag if it is part of one of the `habits`, or carries on a long event.
+    """
 
     watch: Watch
     course: Course
     rows: Ints
     surprises: Floats
     events: list[Event]
+    habits: list[Event]
+    is_spared: Bools
+
+    def issues(self, rows: Rows) -> Iterator[Issue]:
+        column, is_own = self.watch.column, self.rows != NO_ROW
+        long: dict[bool, list[Ints]] = {}
+        for event in self.events:
+            own = event.points[is_own[event.points]]
+            if len(own) > LONGEST_FLAGGED and self.is_spared[own].any():
+                # A meter that stands still may have nothing to count.
+                is_stuck = event.kind == "stuck" and not self.watch.is_total
+                long.setdefault(is_stuck, []).append(self.rows[own])
+        yield from (long_stretches(each, is_stuck, rows, column) for is_stuck, each in long.items())
+        parts = (each.points[(is_own & self.is_spared)[each.points]] for each in self.habits)
+        if habits := [each for each in parts if len(each)]:
+            yield habit(self.rows[np.concatenate(habits)], len(habits), rows, column)
+        if count := stale_points(self.course.track, is_own):
+            name = rows.names[column]
+            message = f"{name} has not moved on: {count:,} rows repeat their entity's last value."
+            yield Issue("stuck", message, name, count=count, severity="fault")
 
     def ripples(self, is_wanted: Bools) -> Iterator[Event]:
         """Wanted points that are part of no event, as the small spikes that they are."""
@@ -164,17 +198,18 @@ class OwnHistory(Check):
                     found = describe(event, each.course, each.rows, rows, each.watch.column)
                     yield from (one for one in found if is_wanted[one.row])
 
+    def issues(self, rows: Rows) -> Iterator[Issue]:
+        return (issue for each in self.readings(rows) for issue in each.issues(rows))
+
     def vouches_for(self, rows: Rows) -> Iterator[tuple[Ints, int]]:
         """A cell with neighbours in time is judged by those, and not by its column as a whole."""
-        for watch, course, point_rows, surprises, events in self.readings(rows):
+        for watch, course, point_rows, surprises, events, _, is_spared in self.readings(rows):
             if watch.follows_history:
-                is_ordinary = (course.track.before + course.track.after >= 2) & (
-                    point_rows != NO_ROW
-                )
+                is_ordinary = course.track.before + course.track.after >= 2
                 is_ordinary &= (surprises < AT_HOME) & ~_is_cut_off(course)
                 for event in events:
                     is_ordinary[event.points] &= event.kind not in ("spike", "run", "record")
-                yield point_rows[is_ordinary], watch.column
+                yield point_rows[(is_ordinary | is_spared) & (point_rows != NO_ROW)], watch.column
 
     def readings(self, rows: Rows) -> list[ColumnReading]:
         def read_all() -> list[ColumnReading]:
@@ -208,20 +243,38 @@ class OwnHistory(Check):
             event._replace(surprise=event.surprise - allowance)
             for event in survey.events(watch.bars, cut + allowance)
         ]
+        found, habits = split_off_habits(survey.course, found, cut)
+        is_spared = np.zeros(len(track), bool)
+        for event in habits:
+            is_spared[event.points] = True
         # What is said plainest comes first.
         plainer = [*stuck_events(track, watch.longest_rest, cut - 1 + CERTAIN)]
         plainer += fall_events(track, cut) if watch.is_total else ()
+        leaps = []
         if watch.follows_history:
-            found += (*leap_events(survey, watch.largest_steps, cut), *record_events(survey, cut))
-        events = _apart(track, [*plainer, *found, *step_events(survey, cut)], cut)
+            leaps = list(leap_events(survey, watch.largest_steps, cut))
+            found += (*leaps, *record_events(survey, cut))
+        found += (
+            each
+            for each in step_events(survey, cut)
+            if not is_spared[track.around(each.points[0], SAME_SHIFT, SAME_SHIFT)].any()
+        )
+        events = _apart(track, [*plainer, *found], cut)
         surprises = np.zeros(len(track))
         if bar := watch.bars.get(("bump", 1)):
             ordinary = bar.surprise(survey.departures(("bump", 1)).sizes) - allowance
             surprises = np.clip(ordinary, 0, max(cut - SECOND_LOOK, 0))
         for event in events:
             surprises[event.points] = np.maximum(surprises[event.points], event.surprise)
+            if event.surprise > cut:
+                own = event.points[point_rows[event.points] != NO_ROW]
+                is_spared[own] = len(own) > LONGEST_FLAGGED
+                is_spared[own[:1]] = False
+        for event in leaps:
+            is_spared[event.points] = False
+        surprises[is_spared] = np.minimum(surprises[is_spared], max(cut - SECOND_LOOK, 0))
         survey.course.forget_medians()
-        return ColumnReading(watch, survey.course, point_rows, surprises, events)
+        return ColumnReading(watch, survey.course, point_rows, surprises, events, habits, is_spared)
 
     @property
     def _columns(self) -> list[int]:
@@ -231,9 +284,8 @@ class OwnHistory(Check):
     def _remembered(self) -> int:
         longest = max((period for each in self.watches for period in each.form.periods), default=0)
         is_long = any(("bump", WIDTHS[-1]) in each.bars for each in self.watches)
-        return max(
-            LONG_MEMORY if is_long else SHORT_MEMORY, math.ceil((COMPARED_CYCLES + 1) * longest)
-        )
+        share = LONG_MEMORY if is_long else LONG_MEMORY // len(self.memory.labels)
+        return max(share, SHORT_MEMORY, math.ceil((COMPARED_CYCLES + 1) * longest))
 
     def _validate_stored(self, width: int) -> None:
         require(self.step > 0 < self.population and len(self.memory.values) == len(self.watches))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddrow.checks.rows import Rows
-from oddrow.checks.time.eras import eras_of
+from oddrow.checks.time.eras import by_moment, count_moments, eras_of
 from oddrow.checks.time.timeline import moments_of
 from oddrow.support.arrays import Floats, Ints
 from oddrow.support.stored import require, require_indices
@@ -20,6 +20,8 @@ FEWEST_VALUES = 5
 # An update outweighs the earlier rows once it has this many.
 REMEMBERED_ROWS = 300
 STUCK_SHARE = 0.95
+# However few its rests have been, a column may rest only this many times as long as it ever has.
+LONGER_REST = 4
 
 
 class Change(NamedTuple):
@@ -41,6 +43,7 @@ class Change(NamedTuple):
 class Norm:
     """`filled` is the least share of an era that had a value, of about `rows` rows. `ties` is the
     chance that two rows agree or, if it `is_per_moment` (the same in all rows of one), two moments.
+    It may stand still for `rest` moments at the value `resting`.
     """
 
     column: int
@@ -48,21 +51,23 @@ class Norm:
     filled: float
     ties: float
     is_per_moment: bool
+    rest: int
+    resting: float
 
     @staticmethod
-    def plain(rows: Rows, column: int) -> "Norm":
-        """Of how full the column is, and no more."""
-        values, eras = rows.by_column[column], eras_of(rows)
-        filled = min(float(np.mean(~np.isnan(values[era]))) for era in eras)
-        return Norm(column, len(eras[-1]), filled, *_ties(rows, column))
+    def plain(rows: Rows, column: int, eras: list[Floats]) -> "Norm":
+        """Of how full the column is, and no more. `eras` hold its values."""
+        filled = min(float(np.mean(~np.isnan(each))) for each in eras)
+        return Norm(column, len(eras[-1]), filled, *_ties(rows, column), *_rest(rows, eras))
 
     def changes(self, rows: Rows, is_later: bool) -> Iterator[Change]:
         """`is_later` is false for a batch that overlaps the known rows in time."""
         assert rows.table is not None
         name, count = rows.names[self.column], len(rows) - len(rows.table.void_rows)
         held = rows.table.values[name].count()
-        filled = self.filled * self.rows / (self.rows + 1)
-        if held < 0.7 * filled * count and chance_of_so_few(held, count, filled) < BY_CHANCE:
+        # A series may come one row a night.
+        is_first_gap = self.filled == 1 and count and not held and rows.purposes.clock is not None
+        if is_first_gap or has_emptied(held, count, self.filled, self.rows):
             yield self._emptied(rows, held, count)
             if held < FEWEST_VALUES:
                 return
@@ -91,7 +96,8 @@ class Norm:
             return self._change(rows, "changed_type", text, "fault", gaps)
         now = f"is filled in only {held:,} of {count:,} rows" if held else "has arrived empty"
         severity: Severity = "fault" if held < self.filled * count / 2 else "note"
-        text = f"{now}; it used to be filled in {self.filled:.0%} or more"
+        least = "every row" if self.filled == 1 else f"{math.floor(100 * self.filled)}% or more"
+        text = f"{now}; it used to be filled in {least}"
         return self._change(rows, "emptied", text, severity, gaps)
 
     def _renamed(self, rows: Rows, values: Floats) -> Iterator[Change]:
@@ -104,7 +110,10 @@ class Norm:
         value = values[len(values) // 2]
         same = int(np.count_nonzero(values == value))
         is_stuck = same >= (STUCK_SHARE if self.ties < 0.5 else 1) * len(values)
-        tries = len(np.unique(moments_of(rows))) if self.is_per_moment else len(values)
+        moments = count_moments(rows)
+        if value == self.resting and moments <= self.rest:
+            return None
+        tries = moments if self.is_per_moment else len(values)
         if (
             not is_stuck
             or chance_of_so_few(len(values) - same, tries - 1, 1 - self.ties) > BY_CHANCE
@@ -141,6 +150,30 @@ def _ties(rows: Rows, column: int) -> tuple[float, bool]:
         return commonest, False
     unchanged = (np.count_nonzero(np.diff(lows) == 0) + 1) / len(firsts)
     return max(commonest, unchanged), 2 * len(firsts) <= len(values)
+
+
+def _rest(rows: Rows, eras: list[Floats]) -> tuple[int, float]:
+    """At the value to which whole moments return most often, such as a closed shop's zero."""
+    lows, highs = (
+        np.concatenate([[], *by_moment(rows, eras, each)]) for each in (np.fmin, np.fmax)
+    )
+    values = np.where(lows == highs, lows, np.nan)
+    firsts = np.flatnonzero(np.diff(values, prepend=np.nan) != 0)
+    values, lengths = values[firsts], np.diff(firsts, append=len(values))
+    # Where a moment has one row, only a repeat is a rest.
+    is_rest = ~np.isnan(values) & (lengths > (2 * len(lows) > len(rows)))
+    distinct, counts = np.unique(values[is_rest], return_counts=True)
+    if counts.max(initial=0) < 2:
+        return 0, np.nan
+    resting = float(distinct[counts.argmax()])
+    # Of n rests, the longest has a chance of about 1 in n, and one twice as long of 1 in n².
+    factor = min(math.log(1 / BY_CHANCE, counts.max()), LONGER_REST)
+    return int(max(factor, 1) * lengths[values == resting].max()), resting
+
+
+def has_emptied(held: int, count: int, filled: float, earlier_rows: int) -> bool:
+    filled *= earlier_rows / (earlier_rows + 1)
+    return held < 0.7 * filled * count and chance_of_so_few(held, count, filled) < BY_CHANCE
 
 
 def chance_of_so_few(found: int, tries: int, share: float) -> float:

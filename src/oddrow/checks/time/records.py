@@ -12,6 +12,7 @@ import polars as pl
 from oddrow.checks.time.bars import LONG_SERIES
 from oddrow.checks.time.course import Course
 from oddrow.checks.time.events import Event, Survey
+from oddrow.checks.time.precedents import ALIKE
 from oddrow.checks.time.track import Track, either
 from oddrow.support.arrays import Bools, Floats
 
@@ -52,7 +53,9 @@ def record_events(survey: Survey, cut: float) -> Iterator[Event]:
         for peak, excess in _records(track, sizes, spread, max(4 * width, 12), claimed):
             near = track.around(peak, width // 2, width // 2)
             points = near.start + np.flatnonzero(departures[near] / means[peak] >= 1 - 1e-6)
-            yield Event("record", points, cut + excess, float(level[peak]))
+            own = departures[track.around(peak, len(track), len(track))]
+            company = int(np.count_nonzero(own / means[peak] > 1 / ALIKE))
+            yield Event("record", points, cut + excess, float(level[peak]), company=company)
     jumps = survey.scale(SHIFT_WIDTH)[0].jump()
     sizes = np.nan_to_num(np.abs(survey.lasting(jumps, SHIFT_WIDTH)))
     spread = np.maximum(

@@ -11,6 +11,7 @@ from oddrow.checks.time.events import Event
 from oddrow.checks.time.memory import NO_ROW
 from oddrow.checks.time.timeline import entity_name, time_of
 from oddrow.support.arrays import Ints
+from oddrow.table.model import Issue, Severity
 
 # A history contradicts a value that is so many times too large or small, if nine in ten of its
 # other steps are within this share. A steadier one needs less for a lone value, down to the last.
@@ -78,7 +79,41 @@ def describe(
                 )
                 what = f"{name} falls{whose} {when}"
         suspects = (Suspect(name, text, expected),)
-        yield Evidence(row, "history", event.surprise, oddity, suspects, witness, event=what)
+        yield Evidence(
+            row,
+            "history",
+            event.surprise,
+            oddity,
+            suspects,
+            witness,
+            event=what,
+            company=event.company,
+        )
+
+
+def long_stretches(stretches: list[Ints], is_stuck: bool, rows: Rows, column: int) -> Issue:
+    """From the rows of each, in the order of time."""
+    name, longest = rows.names[column], max(stretches, key=len)
+    first, last, listed = int(longest[0]), int(longest[-1]), np.sort(np.concatenate(stretches))
+    value = rows.show(column, rows.by_column[column, first])
+    whose = f" for {entity_name(rows, first)}" if rows.purposes.entity else ""
+    others = f", the longest of {len(stretches):,} such stretches" if len(stretches) > 1 else ""
+    message = (
+        f"{name} {f'is stuck at {value}' if is_stuck else 'is out of line'}{whose} in "
+        f"{len(longest):,} rows, from {time_of(rows, first)} to {time_of(rows, last)}{others}. "
+        "Only the first row of so long a stretch is flagged."
+    )
+    severity: Severity = "fault" if is_stuck else "note"
+    return Issue("long_stretch", message, name, None, len(listed), (*listed.tolist(),), severity)
+
+
+def habit(own: Ints, count: int, rows: Rows, column: int) -> Issue:
+    name = rows.names[column]
+    message = (
+        f"{name} bursts or shifts alike again and again, so that is taken as its way: "
+        f"{count:,} such event{'s are' if count > 1 else ' is'} not flagged."
+    )
+    return Issue("recurring_events", message, name, None, len(own), (*np.sort(own).tolist(),))
 
 
 def _value(course: Course, scaled: float, point: int) -> float:
@@ -92,9 +127,12 @@ def _witness(event: Event, course: Course, point: int, expected: Expected) -> Wi
     track = course.track
     value, usual = float(track.values[point]), expected.typical
     is_short = len(event.points) <= LONGEST_WRONG_RUN and not event.sharing
-    if not is_short or usual <= 0 or value <= 0:
+    if not is_short or usual <= 0 or value <= 0 or event.company > 2 * LONGEST_WRONG_RUN:
         return None
-    factor = max(value / usual, usual / value)
+    # A cycle may mislead, so the value must be as far from its neighbours too.
+    beside = track.around(point, len(event.points), len(event.points))
+    sides = track.values[np.setdiff1d(np.arange(beside.start, beside.stop), event.points)]
+    factor = float(np.exp(np.abs(np.log(np.append(sides[sides > 0], usual) / value)).min()))
     if factor < (LEAST_FACTOR if len(event.points) == 1 else WRONG_FACTOR):
         return None
     step = STEADY * min(np.log(factor) / np.log(WRONG_FACTOR), 1)
