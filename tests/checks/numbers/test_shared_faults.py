@@ -94,3 +94,12 @@ def test_a_chance_gap_in_a_wide_column_is_no_other_unit():
     rng = np.random.default_rng(0)
     damage = 10 ** np.r_[rng.uniform(0, 1.4, 55), rng.uniform(2.05, 3.4, 13)]
     assert not oddrow.scan({"damage": damage.round(1)}).issues
+
+
+def test_a_wrong_sign_is_not_mended_as_another_unit(rng):
+    weights = rng.normal(4, 0.6, 900).round(2)
+    weights[:60] *= 1000
+    weights[0] *= -1
+    result = oddrow.scan({"weight": weights})
+    assert result.issues[0].rows == tuple(range(1, 60))
+    assert result.flagged[0]

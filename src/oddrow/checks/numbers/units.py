@@ -9,6 +9,7 @@ import numpy as np
 
 from oddrow.checks.base import Check
 from oddrow.checks.numbers.crowds import is_explained
+from oddrow.checks.numbers.signs import MOST_SLIPS
 from oddrow.checks.purposes.vocabulary import unit_factors
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
@@ -43,7 +44,10 @@ KOLMOGOROV, LEEWAY = 1.95, 0.05
 
 @dataclass(frozen=True)
 class OtherUnit:
-    """Values whose size lies from `low` to `high` are `factor` times what the others would be."""
+    """Values whose size lies from `low` to `high` are `factor` times what the others would be.
+
+    Negative ones count if the column `is_signed`; otherwise they are wrong in any unit.
+    """
 
     column: int
     low: float
@@ -52,9 +56,11 @@ class OtherUnit:
     units: str | None
     decimals: int
     is_certain: bool
+    is_signed: bool
 
     def holders(self, rows: Rows) -> Ints:
-        sizes = np.abs(rows.by_column[self.column])
+        values = rows.by_column[self.column]
+        sizes = np.abs(values) if self.is_signed else values
         return np.flatnonzero((sizes >= self.low) & (sizes <= self.high))
 
     def _validate_stored(self, width: int) -> None:
@@ -120,7 +126,8 @@ def _other_units(sample: Rows, column: int) -> Iterator[tuple[OtherUnit, bool]]:
         others = ordered[(np.abs(ordered) < low) | (np.abs(ordered) > high)]
         factor, decimals = float(f"{math.exp(best.shift):.12g}"), decimals_of(skim(others, 200))
         is_certain = sum(each.has_other_shape == best.has_other_shape for each in rivals) == 1
-        unit = OtherUnit(column, low, high, factor, best.units, decimals, is_certain)
+        is_signed = bool((ordered < 0).sum() > MOST_SLIPS)
+        unit = OtherUnit(column, low, high, factor, best.units, decimals, is_certain, is_signed)
         yield unit, not best.has_other_shape
 
 
