@@ -153,3 +153,19 @@ def test_no_size_is_absurd_in_a_column_of_all_sizes():
 def test_a_year_that_all_rows_share_names_none(people):
     frame = spoil(people, height=1725.0).drop("seen").with_columns(year=2020)
     assert oddrow.scan(frame).explain()[0].label is None
+
+
+def test_many_rows_show_that_a_far_value_has_no_kin():
+    def verdict(rows):
+        speeds = np.random.default_rng(0).uniform(20, 95, rows)
+        speeds[0] = 5.3 * speeds[1:].max()
+        return oddrow.scan({"speed": speeds}).explain(0)[0].verdict
+
+    assert (verdict(40), verdict(20_000)) == ("unclear", "likely_error")
+
+
+def test_digits_that_rounding_lost_are_not_made_up():
+    gross = np.random.default_rng(0).uniform(2000, 3000, 400).round(2)
+    gross[0] = round(2566.88 / 1000, 2)
+    finding = oddrow.scan({"gross": gross}).explain(0)[0]
+    assert (finding.verdict, finding.suggestions) == ("likely_error", {})

@@ -22,6 +22,8 @@ ABSURD_YEARS = 25
 FEW_ROWS = 40
 # Where ordinary values differ from their median by more than this factor, any size may come.
 WIDEST = 1e6
+# Far values are alike within this factor.
+ALIKE = 3.0
 # Columns go closely together from this correlation.
 CLOSELY = 0.8
 
@@ -46,10 +48,10 @@ class Backdrop:
         return self._ordinary.telling_rows[column]
 
     def company(self, column: int) -> int:
-        """How many rows lie beyond the ordinary ones on this cell's side."""
-        return self._ordinary.strays(column)[
-            self.cells.item(column) > self.ordinary(column).typical
-        ]
+        """How many rows lie beyond the ordinary ones, and about as far as this one."""
+        strays, value = self._ordinary.strays(column), self.cells.item(column)
+        start, stop = strays.searchsorted(sorted((value / ALIKE, value * ALIKE)))
+        return int(stop - start)
 
     def could_hold(self, column: int) -> bool:
         """Whether the value is within the column's range, or small where values can be."""

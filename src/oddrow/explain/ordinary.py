@@ -38,7 +38,7 @@ class Ordinary:
     profile: Profile
     purposes: Purposes
     cells: Floats
-    _strays: dict[int, tuple[int, int]] = field(default_factory=dict, init=False)
+    _strays: dict[int, Floats] = field(default_factory=dict, init=False)
     _partners: dict[int, list[Partner]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -71,11 +71,11 @@ class Ordinary:
         piled = (is_equal * (LEVELS - LEVELS[:, None])).max(axis=(1, 2))
         return list((self.profile.rows * (1 - piled)).tolist())
 
-    def strays(self, column: int) -> tuple[int, int]:
-        """How many of the `cells` lie below the ordinary rows, and how many above."""
+    def strays(self, column: int) -> Floats:
+        """The `cells` that lie beyond the ordinary rows, in order."""
         if column not in self._strays:
             values, (low, high) = self.cells[:, column], self.profile.span(column)
-            self._strays[column] = int((values < low).sum()), int((values > high).sum())
+            self._strays[column] = np.sort(values[(values < low) | (values > high)])
         return self._strays[column]
 
     def partners(self, column: int) -> list[Partner]:

@@ -93,6 +93,9 @@ def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repa
     places = sorted(_last_place(each) for each in row.profile.quantiles[column].tolist() if each)
     for power in POWERS if places else ():
         moved = float(f"{value * 10.0**power:.12g}")
+        # A value that was made smaller and then rounded has lost digits that no repair restores.
+        if power > 0 and _last_place(moved) > places[len(places) // 2] + 1:
+            continue
         if _last_place(moved) >= places[0] or row.profile.decimals[column] > 3:
             slip = (
                 f"a factor of {10 ** abs(power):,}" if abs(power) > 2 else "a slipped decimal point"

@@ -14,8 +14,9 @@ SUGGESTING_LUCK, PROVING_LUCK = 0.1, 0.01
 # A value must be so many times more absurd if other cells of its row are extreme too, or if it is
 # absurd only beside its peers, who may have been picked by the wrong cell.
 DOUBT_IN_COMPANY, DOUBT_IN_PEERS = 2.0, 1.5
-# Less will do if a slip explains the value too.
-DOUBT_WITHOUT_SLIP = 2.5
+# Less will do if a slip explains the value too. Among many more rows than these, a rare kind of
+# row would have shown others of its kind, and the doubt fades.
+DOUBT_WITHOUT_SLIP, MANY_ROWS = 2.5, 300
 # More rows than this that are extreme alike speak for each other. So do more than a few that are
 # this share of all; the rest is then too narrow to show what a value should have been.
 CROWD, FEW_SLIPS, CROWD_SHARE = 8, 2, 1 / 12
@@ -50,8 +51,10 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
             suspicion = _absurdity(case, row, column, doubt, has_slip=True)
             witness = suspicion and _absurdity(case, row, column, doubt, has_slip=False)
         is_open, is_absurd = suspicion in _OPEN_TO_DEFENCE, suspicion is Witness.ABSURD
+        # That a value suits its group says nothing of its moment.
+        defence = () if case.lead.evidence.event and not suspicion else defence
         if is_open and (agreeing := defence or row.companions(column, is_absurd)):
-            return _consistent(case.column, list(agreeing))
+            return _consistent(case.column, list(dict.fromkeys(agreeing)))
         if not case.rivals and not _is_crowd(case.lead.evidence, row, math.inf):
             repair = only_repair(row, column, _expected(case, row, column, is_alone))
     proving = PROVING_LUCK / (1 + FEW_ROWS / row.profile.rows)
@@ -76,18 +79,19 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
 def _absurdity(
     case: Case, row: Backdrop, column: int, doubt: float, has_slip: bool
 ) -> Witness | None:
-    doubt *= 1 if has_slip else DOUBT_WITHOUT_SLIP
     own = [each for each, _ in case.strong if len(each.suspects) == 1 and not each.peers]
     if any(_is_crowd(each, row) for each in own):
         return None
-    if row.is_absurd(column, row.ordinary(column), row.telling_rows(column), doubt):
+    rows = row.telling_rows(column)
+    room = 1 if has_slip else 1 + (DOUBT_WITHOUT_SLIP - 1) / (1 + rows / MANY_ROWS)
+    if row.is_absurd(column, row.ordinary(column), rows, doubt * room):
         return None if row.company(column) > CROWD else Witness.ABSURD
     for evidence, (_, _, expected, *_) in () if case.rivals else case.strong:
         if not expected or not expected.low < expected.typical < expected.high:
             continue
         if evidence.peer_count < TELLING_PEERS or _is_crowd(evidence, row):
             continue
-        room = 1 if has_slip else _room(evidence, expected, row, column)
+        room = 1 if has_slip else DOUBT_WITHOUT_SLIP * _room(evidence, expected, row, column)
         if row.is_absurd(column, expected, evidence.peer_count, doubt * DOUBT_IN_PEERS * room):
             return Witness.ROW
     return None
