@@ -113,6 +113,9 @@ class Auto(Detector):
     def _score_rows(self, rows: Rows, scored: Bools) -> Floats:
         return self.scan_.score(rows)
 
+    def _sound_cells(self, rows: Rows) -> Floats:
+        return [rows, *(seen for _, seen in self.scan_.views(rows))][-1].cells
+
     def _default_cut(self, scores: Floats) -> Cut:
         value = surprise_cut(self.population_, self.alpha)
         description = (

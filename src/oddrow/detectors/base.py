@@ -171,7 +171,7 @@ class Detector(Estimator):
         are_inside = not self._doubts_training_rows()
         self.scores_ = self.overrides_.apply(_spread(scores, self.scored_), rows, are_inside)
         self.recut(top=self.top, contamination=self.contamination, threshold=self.threshold)
-        self.profile_ = self.profile_of(rows.cells, self.scores_) if is_scan else None
+        self.profile_ = self.profile_of(rows, self.scores_) if is_scan else None
         return self
 
     def recut(
@@ -248,14 +248,18 @@ class Detector(Estimator):
         """What some scored rows of a table were compared with. A series method needs the rest."""
         return self._compare(self._encode(cells[rows]))
 
-    def profile_of(self, cells: Floats, scores: Floats) -> Profile:
+    def profile_of(self, rows: Rows, scores: Floats) -> Profile:
         """A description of the rows that are not flagged, or of all if most are."""
-        is_ordinary = scores <= self.threshold_
+        cells, is_ordinary = self._sound_cells(rows), scores <= self.threshold_
         return Profile.of(
             _select(cells, is_ordinary) if is_ordinary.mean() >= 0.5 else cells,
             self.schema_,
             self.n_jobs,
         )
+
+    def _sound_cells(self, rows: Rows) -> Floats:
+        """With gaps at the cells of any fault that many rows share."""
+        return rows.cells
 
     def _start(self, rows: Rows, is_scan: bool = False, population: int | None = None) -> Floats:
         """Learn all that comes before the formula, and return the rows that can be scored."""

@@ -64,7 +64,7 @@ class _Explainer:
 
     @cached_property
     def profile(self) -> Profile:
-        return self.detector.profile_ or self.detector.profile_of(self.rows.cells, self.scores)
+        return self.detector.profile_ or self.detector.profile_of(self.rows, self.scores)
 
     @cached_property
     def ordinary(self) -> Ordinary:

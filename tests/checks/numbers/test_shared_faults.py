@@ -103,3 +103,11 @@ def test_a_wrong_sign_is_not_mended_as_another_unit(rng):
     result = oddrow.scan({"weight": weights})
     assert result.issues[0].rows == tuple(range(1, 60))
     assert result.flagged[0]
+
+
+def test_the_cells_of_a_fault_bend_no_verdict(rng):
+    weights = rng.normal(4, 0.6, 900).round(2)
+    weights[:60] *= 1000
+    weights[70] = 412
+    finding = oddrow.scan({"weight": weights}).explain(70)[0]
+    assert (finding.verdict, finding.suggestions) == ("likely_error", {"weight": "4.12"})
