@@ -115,3 +115,9 @@ def test_subtotals_and_closing_summaries():
 def test_a_label_alone_makes_no_totals_row():
     table = load_table({"firm": ["Shell", "Eni", "BP", "Total"], "sales": [9.5, 3.5, 7.25, 6.5]})
     assert table.issues == ()
+
+
+@pytest.mark.parametrize(("cell", "severity"), [("ND", "note"), ("1O.5", "fault")])
+def test_bounds_alone_are_no_fault(cell, severity):
+    table = load_table({"lead": ["<5", cell, *(f"{each / 2}" for each in range(10, 90))]})
+    assert [(each.kind, each.severity) for each in table.issues] == [("unreadable", severity)]

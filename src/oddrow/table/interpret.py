@@ -20,6 +20,8 @@ from oddrow.table.options import DEFAULT_OPTIONS, ReadOptions
 # From this many rows on, columns are worth sharing among threads.
 _MANY_ROWS = 20_000
 _KIND_OF_ROLE: dict[Role | None, Kind] = {"numeric": "number", "date": "date", "time": "time"}
+# A bound, or "not detected", is true as it stands.
+_CENSORED = r"^\s*(?:[<>≤≥]=? ?[\d.,]+|\d+\+|(?i:n\.?d\.?|bdl|blq|<? ?lo[dq]|trace))\s*$"
 
 
 class _Parsed(NamedTuple):
@@ -207,7 +209,9 @@ def _cell_issue(kind: str, problem: str, raw: RawTable, cells: Cells, rows: list
     else:
         more = f" and {count - 3:,} more" if count > 3 else ""
         message = f"{name}: {count:,} cells are {problem}, and are treated as gaps: {shown}{more}."
-    return Issue(kind, message, name, written[0], count, tuple(rows), "fault")
+    is_meant = text.as_text(cells.raw[rows]).str.contains(_CENSORED).all()
+    severity: Severity = "note" if is_meant else "fault"
+    return Issue(kind, message, name, written[0], count, tuple(rows), severity)
 
 
 def _declared_codes(options: ReadOptions) -> tuple[float, ...]:
