@@ -21,6 +21,7 @@ from oddrow.detectors.per_column.control_chart import (
     PerColumn,
 )
 from oddrow.errors import InputError
+from oddrow.report.clocks import offset_notes
 from oddrow.report.figures.control import Series, control_figure
 from oddrow.report.figures.plots import to_plotly
 from oddrow.report.issues import told_once
@@ -154,7 +155,7 @@ class Chart:
             for (name, series), limits in zip(self.series.items(), self.limits.rows(), strict=True)
         ]
         notes = [*self.result.notes, *(issue.message for issue in told_once(self.result.issues))]
-        return [*charts, Section("Notes", notes)]
+        return [*charts, Section("Notes", notes + offset_notes(self.result.table))]
 
     def to_html(self, path: PathLike) -> None:
         table = self.result.table
