@@ -36,3 +36,8 @@ def test_a_level_that_is_written_like_the_others_may_be_real(level, severity):
 def test_none_can_be_an_answer_and_a_count_can_start_at_zero():
     assert not oddrow.scan({"allergy": NAMES + ["None"] * 12}).faults
     assert not oddrow.scan({"serial": [f"{at:05}" for at in range(90)]}).flagged.any()
+
+
+def test_a_title_that_looks_like_filler_is_not_accused():
+    findings = oddrow.scan({"title": [*NAMES, "xXx"]}).findings
+    assert findings["verdict"].to_list() == ["unclear"]

@@ -77,3 +77,9 @@ def test_clock_times_written_as_numbers_wrap(rng):
     table = {"leave_time": leaves, "arrive_time": arrives}
     result = oddrow.scan({name: each // 60 * 100 + each % 60 for name, each in table.items()})
     assert (arrives < 60).any() and not result.flagged.any()
+
+
+def test_a_remark_after_a_name_does_not_hide_a_label(rng):
+    table = {"zip (5 digits)": rng.choice([2134, 2139, 2446, 60601, 60602], 300)}
+    result = oddrow.scan(table | {"amount": rng.normal(50, 5, 300)})
+    assert result.detector.purposes.of["zip (5 digits)"] == "code"

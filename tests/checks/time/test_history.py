@@ -220,3 +220,17 @@ def test_swollen_or_coarse_noise_makes_no_stretches():
     coarse = rng.choice([0.066, 0.068, 0.132, 0.134], 4032, p=[0.2, 0.1, 0.3, 0.4])
     for values in swollen, coarse:
         assert "a stretch out of line" not in causes(oddrow.scan(hourly(values)))
+
+
+@pytest.mark.parametrize("is_high", [lambda at: at > 3600, lambda at: at % 12 == 0])
+def test_a_far_stretch_or_turn_of_a_series_is_no_second_population(rng, is_high):
+    values = (50 + 45 * is_high(np.arange(4032))) * rng.normal(1, 0.02, 4032)
+    assert "fault" not in [each.severity for each in oddrow.scan(hourly(values)).issues]
+
+
+def test_the_hour_that_comes_twice_in_autumn_is_no_repeated_key(rng):
+    times = np.datetime64("2023-10-15T00", "ms") + np.arange(600).astype("timedelta64[h]")
+    times = np.sort(np.append(times, np.datetime64("2023-10-29T02")))
+    result = oddrow.scan({"time": times, "load": rng.normal(50, 2, 601).round(2)})
+    assert not result.flagged.any()
+    assert [(each.kind, each.severity) for each in result.issues] == [("repeated_times", "note")]

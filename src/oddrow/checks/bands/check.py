@@ -25,6 +25,8 @@ MOST_LEVELS, ROWS_PER_LEVEL = 30, 5
 MOST_MIXED = 0.1
 # Chance would break a rule so many times as often as it is broken, if it is believed or proven.
 BELIEVED, PROVEN = 25, 100
+# An outcome of two kinds, such as died or not, has true exceptions however well it is foretold.
+PROVEN_FOR_TWO = 1000
 # The bands of a sharp rule hold this share of all rows.
 SHARP_SHARE = 0.95
 # A leaf sets a standard if so many rows agree for one that does not, or for each of several.
@@ -113,9 +115,10 @@ class Bands(Check):
         # Rows of any kind can pile up at one value, as at zero or at the end of a study.
         is_range = conditions[-1].low < conditions[-1].high
         is_sharp = len(tree.nodes) == 1 and tree.counts[0].sum() >= SHARP_SHARE * self.rows
-        is_proven = (is_range and is_sharp and _strength(tree) >= PROVEN) or _is_corroborated(
-            leaves
+        is_proven = _is_corroborated(leaves) or (
+            is_range and is_sharp and _strength(tree) >= PROVEN
         )
+        is_proven &= len(np.unique(tree.labels)) > 2 or _strength(tree) >= PROVEN_FOR_TWO
         return Evidence(
             row,
             self.name,

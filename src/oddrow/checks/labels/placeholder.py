@@ -96,7 +96,8 @@ def _matches(values: pl.Series, *patterns: str) -> pl.Series:
 
 def _doubt(value: str, holding: Holding) -> Doubt:
     text = "that looks like a placeholder among real values"
-    is_like_the_levels = holding == "many values" or (holding == "many names" and value.istitle())
+    # A name or a title has both cases: a Mr Test, the film xXx.
+    is_like_the_levels = holding == "many values" or value not in (value.lower(), value.upper())
     if value.lower() == "none" or (is_like_the_levels and re.fullmatch(_TRIAL, value.lower())):
         return Doubt(value, text, may_be_meant=True)
     return Doubt(value, text, None if re.fullmatch(_IGNORANCE, value.lower()) else Witness.CODE, "")

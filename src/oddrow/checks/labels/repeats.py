@@ -26,6 +26,7 @@ from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.checks.surprise import CERTAIN
+from oddrow.checks.time.timeline import may_come_twice, moments_of
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue, Remedy
 from oddrow.table.schema import Schema
@@ -145,6 +146,10 @@ class Repeats(Check):
         values, (whole, keys) = rows.table.values, self.fingerprints(rows)
         copies, renumbered = find_twins(whole), NO_TWINS
         if keys.count():
+            if not self.is_declared and set(rows.purposes.time) & set(self.key):
+                is_twice = may_come_twice(rows, moments_of(rows))
+                is_twice[np.concatenate(copies)] = False
+                keys = keys.set(pl.Series(is_twice), None)
             found = list(self._by_key(copies, keys))
         else:
             found = [Found("repeated_rows", (), beyond_chance(values, copies, NO_TWINS, rows))]

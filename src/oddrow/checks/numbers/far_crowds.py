@@ -10,6 +10,7 @@ from oddrow.checks.base import Check
 from oddrow.checks.numbers.crowds import is_explained
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
+from oddrow.checks.time.timeline import Timeline
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.stored import require_indices
 from oddrow.table.model import Issue
@@ -20,6 +21,8 @@ FEWEST_EQUAL, FEWEST_DIFFERING, LARGEST_SHARE = 5, 10, 0.35
 FEWEST_OTHERS = 12
 # It lies this many widths of the other values, and of its own, beyond them.
 LEAST_WIDTHS = 2.0
+# It keeps time if this share of its rows follows the one before at one of two distances.
+IN_STEP = 0.85
 
 
 class Crowd(NamedTuple):
@@ -50,6 +53,7 @@ class FarCrowds(Check):
             for each in found
             if each and (each.low == each.high) == cls.is_one_value
             if not is_explained(sample, each.column, each.holds(sample), study.rng())
+            if cls.is_one_value or not _keeps_time(study.rows, each)
         )
         return cls(crowds) if crowds else None
 
@@ -108,6 +112,14 @@ def _far_crowd(sample: Rows, column: int) -> Crowd | None:
         return None
     reach = 1.5 * _width(crowd)
     return Crowd(column, middle - reach, middle + reach)
+
+
+def _keeps_time(rows: Rows, crowd: Crowd) -> bool:
+    """Whether it is a stretch of a series or a turn of its cycle, and so for history to judge."""
+    if not rows.is_whole or not (timeline := Timeline.of(rows)).is_series:
+        return False
+    steps = np.diff(np.flatnonzero(crowd.holds(rows)[timeline.rows]))
+    return bool(np.sort(np.bincount(steps))[-2:].sum() > IN_STEP * len(steps))
 
 
 def _width(ordered: Floats) -> float:

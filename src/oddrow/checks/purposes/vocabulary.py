@@ -4,6 +4,8 @@ import re
 from functools import cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
+# As in "zip (5 digits)".
+_REMARK = re.compile(r"[(\[][^()\[\]]*[)\]]\s*$")
 
 
 @cache
@@ -33,7 +35,7 @@ def words(name: str) -> list[str]:
 
 
 def names_a_label(name: str) -> bool:
-    *earlier, last = words(name) or [""]
+    *earlier, last = words(_REMARK.sub("", name)) or words(name) or [""]
     is_id = last.endswith("id") and not last.endswith(ORDINARY_IDS)
     return (
         is_id

@@ -30,6 +30,13 @@ def moments_of(rows: Rows) -> Floats:
     return rows.remember("moments", read)
 
 
+def may_come_twice(rows: Rows, moments: Floats) -> Bools:
+    """Clocks go back in the small hours of a Sunday. Day 3 of the count is one."""
+    hours = (moments - 3) % 7 * 24
+    has_calendar = bool(rows.purposes.clock and rows.purposes.clock.has_calendar)
+    return np.asarray(has_calendar & (hours > 0.5) & (hours < 4))
+
+
 def usual_step(gaps: Floats, has_calendar: bool) -> float:
     """The median of the gaps that are not zero. Months differ in length, but count alike."""
     gaps = gaps[gaps > 0]

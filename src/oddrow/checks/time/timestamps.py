@@ -17,6 +17,7 @@ from oddrow.checks.time.timeline import (
     ON_THE_BEAT,
     Timeline,
     entity_name,
+    may_come_twice,
     moments_of,
     time_of,
     usual_step,
@@ -113,10 +114,7 @@ class Timestamps(Check):
         )
 
     def _is_clock_change(self, rows: Rows, moments: Floats) -> bool:
-        """They go back in the small hours of a Sunday. Day 3 of the count is one."""
-        assert rows.purposes.clock is not None
-        is_fine = rows.purposes.clock.has_calendar and self.step < 1.1 * HOUR
-        return is_fine and bool(((moments - 3) % 7 < 4 * HOUR).all())
+        return self.step < 1.1 * HOUR and bool(may_come_twice(rows, moments).all())
 
 
 def _whose(rows: Rows, row: int) -> str:

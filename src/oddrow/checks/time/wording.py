@@ -129,6 +129,9 @@ def _witness(event: Event, course: Course, point: int, expected: Expected) -> Wi
     is_short = len(event.points) <= LONGEST_WRONG_RUN and not event.sharing
     if not is_short or usual <= 0 or value <= 0 or event.company > 2 * LONGEST_WRONG_RUN:
         return None
+    # A change or a balance can pass through zero, so it can be any number of times smaller.
+    if course.has_negatives and value < usual:
+        return None
     # A cycle may mislead, so the value must be as far from its neighbours too.
     beside = track.around(point, len(event.points), len(event.points))
     sides = track.values[np.setdiff1d(np.arange(beside.start, beside.stop), event.points)]
