@@ -124,3 +124,10 @@ def test_a_saved_model_knows_a_new_slip_alone_or_in_a_batch(rng, tmp_path):
     assert misspelt(batch) == {1: "Rotterdam"}
     alone = oddrow.score({name: each[1:2] for name, each in later.items()}, batch.detector)
     assert np.array_equal(alone.scores, batch.scores[1:2])
+
+
+def test_in_careless_addresses_another_house_number_is_no_slip():
+    streets = [f"{110 + at} {name} Road" for name in PORTS for at in range(5)]
+    typos = [each.replace("Road", "Raod") for each in streets]
+    result = oddrow.scan({"address": [*streets * 12, *typos, "101 Hamburg Road"]})
+    assert result.faults[0].rows == tuple(range(240, 260))

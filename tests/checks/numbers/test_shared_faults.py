@@ -111,3 +111,8 @@ def test_the_cells_of_a_fault_bend_no_verdict(rng):
     weights[70] = 412
     finding = oddrow.scan({"weight": weights}).explain(70)[0]
     assert (finding.verdict, finding.suggestions) == ("likely_error", {"weight": "4.12"})
+
+
+def test_a_second_block_of_serial_numbers_is_no_fault(rng):
+    numbers = np.r_[rng.integers(1000, 90_000, 150), 930_000_000 + rng.integers(0, 200, 30)]
+    assert not oddrow.scan({"facility": rng.choice(numbers, 400)}).faults

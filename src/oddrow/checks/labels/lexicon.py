@@ -86,7 +86,9 @@ class Lexicon:
         )
         # One pair may be a typo that many rows share.
         least = max(2, NATURAL_SHARE * (len(texts) - len(variants)))
-        return {"number", *(kind for kind, count in kinds.items() if count >= least)}
+        natural: set[Kind] = {"number", *(kind for kind, count in kinds.items() if count >= least)}
+        # Where numbers lie close together, as in addresses, a digit more or less gives another.
+        return natural | {"digit"} if kinds["number"] > 1 else natural
 
     @cached_property
     def near_misses(self) -> dict[int, Slip]:

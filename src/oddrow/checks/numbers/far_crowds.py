@@ -21,6 +21,8 @@ FEWEST_EQUAL, FEWEST_DIFFERING, LARGEST_SHARE = 5, 10, 0.35
 FEWEST_OTHERS = 12
 # It lies this many widths of the other values, and of its own, beyond them.
 LEAST_WIDTHS = 2.0
+# Whole numbers that differ by less than this share of their size are a block of serial numbers.
+NUMBERED_WIDTH = 1e-3
 # It keeps time if this share of its rows follows the one before at one of two distances.
 IN_STEP = 0.85
 
@@ -109,6 +111,8 @@ def _far_crowd(sample: Rows, column: int) -> Crowd | None:
         return Crowd(column, middle, middle) if (crowd == middle).sum() >= FEWEST_EQUAL else None
     # Dates that stand apart are another period, or another check's business.
     if len(crowd) < FEWEST_DIFFERING or sample.schema.columns[column].kind != "number":
+        return None
+    if _width(crowd) < NUMBERED_WIDTH * abs(middle) and not (crowd % 1).any():
         return None
     reach = 1.5 * _width(crowd)
     return Crowd(column, middle - reach, middle + reach)
