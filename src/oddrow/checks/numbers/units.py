@@ -35,6 +35,8 @@ TELLING_ROWS = 12
 LEAST_GAP, GAP_STEPS = 0.3, 6.0
 # A gap of this many widths of the bulk is a sign by itself.
 WIDE_GAP = 0.8
+# A crowd with less than this share of the bulk's width is no part of it in any unit.
+NARROWEST = 0.01
 # Some column of some table is bound to have a gap that is likelier than this: (narrow, wide).
 CHANCE_GAPS = 1e-6, 1e-3
 # Kolmogorov's distance between two samples of one population exceeds this, over the root of their
@@ -151,6 +153,8 @@ def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[
             crowd = _between(logs, low, high)
             # A value or two that many rows hold are codes or levels, and tell nothing of a unit.
             if len(crowd) < FEWEST_ROWS or np.count_nonzero(np.diff(crowd)) < 2:
+                continue
+            if crowd[-1] - crowd[0] < NARROWEST * (most - least):
                 continue
             # A run that goes on past the bulk's copy is a long tail, or errors of many sizes.
             beyond = (high, high + margin) if shift > 0 else (low - margin, low)
