@@ -63,14 +63,16 @@ def fill_gaps(standard: Floats, precision: Floats, gaps: Ints, system: Floats) -
             system[i, count] = 0.0
             for axis in range(width):
                 system[i, count] -= precision[gaps[i], axis] * standard[row, axis]
-            for j in range(count):
+            for j in range(i, count):
                 system[i, j] = precision[gaps[i], gaps[j]]
-        # The system is positive definite, so elimination needs no pivoting.
+        # The system is positive definite: elimination needs no pivoting, and only the upper half.
         for i in range(count):
-            for other in range(count):
-                if other != i:
-                    factor = system[other, i] / system[i, i]
-                    for j in range(i, count + 1):
-                        system[other, j] -= factor * system[i, j]
-        for i in range(count):
-            standard[row, gaps[i]] = system[i, count] / system[i, i]
+            for other in range(i + 1, count):
+                factor = system[i, other] / system[i, i]
+                for j in range(other, count + 1):
+                    system[other, j] -= factor * system[i, j]
+        for i in range(count - 1, -1, -1):
+            system[i, count] /= system[i, i]
+            standard[row, gaps[i]] = system[i, count]
+            for other in range(i):
+                system[other, count] -= system[other, i] * system[i, count]
