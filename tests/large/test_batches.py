@@ -211,6 +211,12 @@ def test_a_large_result_is_reviewed_and_reported(file):
     assert json.loads(json.dumps(reviewed.to_dict(), allow_nan=False))["rows"] == ROWS
 
 
+def test_a_review_of_a_large_result_outlasts_its_file(file):
+    review = oddrow.scan(file, "mad", memory=SMALL, top=3).review().drop(7)
+    file.unlink()
+    assert "price is" in next(iter(review)).reason
+
+
 def test_broken_and_changed_files_are_refused(tmp_path, file):
     result = oddrow.scan(file, "mad", memory=SMALL)
     file.write_bytes(CSV[:1000].encode())

@@ -31,6 +31,16 @@ def test_decisions_survive_their_file_with_line_and_reason(result, tmp_path):
     assert str(tmp_path) not in (tmp_path / "d.json").read_text()
 
 
+def test_rows_marked_one_by_one_are_explained_together(result, monkeypatch):
+    asked, explain = [], result.explain
+    monkeypatch.setattr(result, "explain", lambda rows: asked.append(len(rows)) or explain(rows))
+    review = result.review()
+    for row in result.flagged_rows:
+        review.drop(row)
+    assert [each.reason for each in review] == [each.reason for each in explain()]
+    assert asked == [len(review)]
+
+
 def test_accepted_rows_are_not_raised_again_even_after_they_move(result, tmp_path):
     kept, dismissed, dropped = result.flagged_rows[:3].tolist()
     made = result.review().keep(kept).dismiss(dismissed).drop(dropped)

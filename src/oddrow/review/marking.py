@@ -1,6 +1,6 @@
 """Decisions in the making, beside the rows that they are about."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -41,7 +41,7 @@ class Held:
 
 
 class Review(Decisions):
-    """Records each row's line, fingerprint and reason as it is marked."""
+    """Records the line, fingerprint and reason of each row that is marked."""
 
     def __init__(
         self,
@@ -53,19 +53,28 @@ class Review(Decisions):
         carried = earlier.carried_to(origin) if earlier else Decisions(origin)
         super().__init__(origin, carried, carried.fixes)
         self._held, self._explain = held, explain
+        self._unexplained: set[int] = set()
+
+    def __iter__(self) -> Iterator[Decision]:
+        # Reasons take a pass over the table, so rows marked one by one get theirs together.
+        if self._unexplained:
+            for each in self._explain(np.array(sorted(self._unexplained), np.int64)):
+                self._entries[each.row] = replace(self._entries[each.row], reason=each.reason)
+            self._unexplained = set()
+        return super().__iter__()
 
     def _described(self, decided: list[Decision]) -> list[Decision]:
         table, rows = self._held.table, np.array([each.row for each in decided], np.int64)
         positions = self._held.positions(rows)
         for column in {name for each in decided for name in each.cells} - set(table.raw.columns):
             raise InputError(f"There is no column {column!r}; give its name as the scan shows it.")
-        reasons = {finding.row: finding.reason for finding in self._explain(rows)}
+        self._unexplained.update(rows.tolist())
+        if table.is_part:
+            # The result keeps these, as its file or cluster may be gone by the time of saving.
+            self._explain(rows)
         lines = [None] * len(rows) if table.lines is None else table.lines[positions].tolist()
-        known = zip(decided, rows.tolist(), lines, fingerprints(table.raw, positions), strict=True)
-        return [
-            replace(mark, line=line, fingerprint=fingerprint, reason=reasons.get(row, ""))
-            for mark, row, line, fingerprint in known
-        ]
+        known = zip(decided, lines, fingerprints(table.raw, positions), strict=True)
+        return [replace(mark, line=line, fingerprint=found) for mark, line, found in known]
 
     def _inputs(self) -> list[Path | None]:
         return list(input_paths(self._held.table))

@@ -47,7 +47,9 @@ class ScoredRows(ABC):
 
     def explain(self, rows: Ints) -> list[Finding]:
         """A finding for each of the rows that has a score, in their order."""
-        new = np.setdiff1d(rows, np.fromiter(self._findings, np.int64))
+        new = np.array(
+            sorted({row for row in rows.tolist() if row not in self._findings}), np.int64
+        )
         if len(new):
             self._findings.update((finding.row, finding) for finding in self._explain(new))
         return [self._findings[row] for row in rows.tolist() if row in self._findings]
