@@ -62,6 +62,16 @@ class Determination:
             lambda: positions_in(self.keys, cells_of(rows, self.key)),
         )
 
+    def members(self, rows: Rows, group: int) -> Ints:
+        """The rows of one group. Many flags must not each cost a pass over the table."""
+
+        def by_group() -> tuple[Ints, Ints]:
+            order = np.argsort(self.groups(rows), kind="stable")
+            return order, np.searchsorted(self.groups(rows)[order], np.arange(len(self.keys) + 1))
+
+        order, starts = rows.remember(("members", self.key, id(self.keys)), by_group)
+        return order[starts[group] : starts[group + 1]]
+
     def compare(self, rows: Rows) -> tuple[Bools, Bools]:
         """The rows that the rule speaks of, and those of them that keep it."""
         cells, decided = (

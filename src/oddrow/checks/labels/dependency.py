@@ -190,7 +190,8 @@ def _is_slip(decision: Determination, rows: Rows, row: int) -> bool:
     if size == agreeing:
         # In later rows, a price may have been raised, or a customer have moved.
         is_label = rows.purposes.of.get(decision.column) == "category"
-        return is_label and np.count_nonzero(cells[groups == groups[row]] == cells[row]) == 1
+        own = decision.members(rows, groups[row])
+        return is_label and np.count_nonzero(cells[own] == cells[row]) == 1
     is_proven = decision.strength >= PROVEN or agreeing >= CROWD_MAJORITY
     is_alone = size - agreeing <= 1 + 2 * decision.scattered[groups[row]]
     return (
@@ -221,10 +222,9 @@ def _is_new_name(decision: Determination, rows: Rows, row: int) -> bool:
 
 def _may_have_changed(decision: Determination, rows: Rows, row: int) -> bool:
     """Whether the row is the first or last of its key in time. Prices rise, and people move."""
-    groups = decision.groups(rows)
-    own = np.flatnonzero(groups == groups[row])
-    cells = cells_of(rows, decision.column)
-    usual = own[cells[own] == decision.values[groups[row]]]
+    group = decision.groups(rows)[row]
+    own = decision.members(rows, group)
+    usual = own[cells_of(rows, decision.column)[own] == decision.values[group]]
     for moments in rows.remember("moments of change", lambda: _timelines(rows)):
         gaps = moments[usual] - moments[row]
         if bool((gaps < 0).any()) != bool((gaps > 0).any()):
