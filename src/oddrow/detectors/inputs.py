@@ -71,10 +71,9 @@ def conform_to(data: Any, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS
     if not schema.is_named and not set(names) <= set(raw.cells.columns):
         raw = replace(raw, named=False)
     if raw.named:
+        given = set(raw.cells.columns)
         wanted = [
-            each
-            for each in schema.inputs
-            if each.is_scored or each.rules or each.name in raw.cells.schema
+            each for each in schema.inputs if each.is_scored or each.rules or each.name in given
         ]
     else:
         width = raw.cells.width - len(raw.index)

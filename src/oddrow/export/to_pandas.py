@@ -12,7 +12,7 @@ from oddrow.table.model import RawTable, Table
 def pandas_frame(frame: pl.DataFrame, table: Table, index: Any) -> Any:
     """`table` need hold only some of the rows. `index` is that of a pandas input, or None."""
     numbers = [each for each in table.columns if each.kind == "number"]
-    if in_text := [each for each in numbers if frame.schema[each.name] == pl.String]:
+    if in_text := [each for each in numbers if frame[each.name].dtype == pl.String]:
         cells = frame[[each.name for each in in_text]]
         frame = typed_frame(frame, conform_raw(RawTable(cells), in_text))
     if index is not None:

@@ -48,10 +48,10 @@ def write_workbook(
             _write_text(sheet, 0, at, name, heading)
         numbers = pl.DataFrame([each.alias(str(at)) for at, (each, _, _) in enumerate(columns)])
         words = pl.DataFrame([each for _, each, _ in columns])
-        looks = [styles[pattern] for _, _, pattern in columns]
+        names, looks = frame.columns, [styles[pattern] for _, _, pattern in columns]
         for row, both in enumerate(zip(numbers.iter_rows(), words.iter_rows(), strict=True)):
             marked = blamed.get(row, ())
-            cells = zip(frame.columns, *both, looks, strict=True)
+            cells = zip(names, *both, looks, strict=True)
             for at, (name, number, text, look) in enumerate(cells):
                 style = look[name in marked]
                 if isinstance(number, bool):
@@ -79,7 +79,7 @@ def _sheet_column(cells: pl.Series, table: Table) -> tuple[pl.Series, pl.Series,
             f"{cells.name!r} has a cell of over {MAX_TEXT:,} characters, more than a sheet holds; "
             "write .csv or .parquet."
         )
-    column = table.column(cells.name) if cells.name in table.raw.schema else None
+    column = table.column(cells.name) if cells.name in table.raw else None
     nothing = pl.Series(dtype=pl.Float64).clear(len(cells))
     if cells.dtype == pl.Boolean:
         return cells, texts, "General"

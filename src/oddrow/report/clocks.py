@@ -24,7 +24,7 @@ def clock_limits(table: Table, name: str) -> dict[str, Any]:
     if table.column(name).kind == "time":
         return {"isDuration": bool((table.values[name] >= 1).any())}
     dates, limits = _dates(table, name), {"offset": offset_in(table, name)}
-    if not dates or table.raw.schema[name].is_temporal():
+    if not dates or table.raw[name].dtype.is_temporal():
         return limits if dates else {}
     has_clock = any(":" in each for each in dates) or (table.values[name] % 1 > 0).any()
     return limits | {"keepsOffset": True, "isWholeDay": not has_clock}
@@ -32,7 +32,7 @@ def clock_limits(table: Table, name: str) -> dict[str, Any]:
 
 def titled(table: Table, column: Column) -> Column:
     """The column under the name that its axis gets."""
-    is_moved = column.name in table.raw.columns and offset_in(table, column.name)
+    is_moved = column.kind == "date" and column.name in table.raw and offset_in(table, column.name)
     return replace(column, name=f"{column.name} (UTC)") if is_moved else column
 
 

@@ -80,7 +80,7 @@ class Edits:
 
 def accepted_values(table: Table, name: str) -> dict[str, Any]:
     """What a column can hold, so that a report refuses the values that `clean` would."""
-    column, dtype = table.column(name), table.raw.schema[name]
+    column, dtype = table.column(name), table.raw[name].dtype
     if dtype == pl.Boolean:
         return {"kind": "choice", "choices": ["true", "false"]}
     if isinstance(dtype, pl.Enum):

@@ -48,10 +48,7 @@ class Schema:
         levels = []
         for column, known in zip(self.columns, self.levels, strict=True):
             if column.kind == "text":
-                found = table.values[column.name].drop_nulls().unique().sort()
-                folded = found.str.to_lowercase()
-                is_new = folded.is_first_distinct() & ~folded.is_in(_folded(known).implode())
-                known += tuple(found.filter(is_new).gather(folded.filter(is_new).arg_sort()))
+                known += _new_levels(table.values[column.name], known)
             levels.append(known)
         return replace(self, levels=tuple(levels))
 
@@ -108,6 +105,17 @@ class Schema:
     def _validate_stored(self, width: int) -> None:
         require(len(self.levels) == len(self.columns))
         require(len(set(self.names)) == len(self.columns), "two columns have one name")
+
+
+def _new_levels(cells: pl.Series, known: tuple[str, ...]) -> tuple[str, ...]:
+    found = pl.Series(sorted(set(cells.unique().to_list()) - {None, *known}), dtype=pl.String)
+    if found.is_empty():
+        return ()
+    folded = found.str.to_lowercase()
+    is_new = folded.is_first_distinct()
+    if known:
+        is_new &= ~folded.is_in(_folded(known).implode())
+    return tuple(found.filter(is_new).gather(folded.filter(is_new).arg_sort()))
 
 
 def _folded(levels: tuple[str, ...]) -> pl.Series:

@@ -34,6 +34,8 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def tidy(text: pl.Series) -> pl.Series:
     """Undo stray spaces and the different ways in which Unicode writes one character."""
+    if not text.str.contains("[^ -~]|^ | $|  ").any():
+        return text
     if text.str.contains("[^ -~]").any():
         text = text.str.normalize("NFKC").str.replace_many(_ODD_MARKS)
     return text.str.strip_chars().str.replace_all("  +", " ")
@@ -46,7 +48,7 @@ def is_gap(tidied: pl.Series, spellings: Sequence[str], extra: Sequence[str]) ->
 
 def without_gaps(tidied: pl.Series, extra: Sequence[str]) -> pl.Series:
     unusable = is_gap(tidied, TEXT_GAPS, extra) | tidied.str.contains(SPREADSHEET_ERROR)
-    return tidied.set(unusable, None)
+    return tidied.set(unusable, None) if unusable.any() else tidied
 
 
 def commonest_spellings(labels: pl.Series, counts: pl.Series) -> pl.Series:

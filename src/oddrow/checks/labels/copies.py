@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from oddrow.checks.rows import Rows
-from oddrow.support.arrays import Bools, Floats, Ints
+from oddrow.support.arrays import Bools, Floats, Ints, count_distinct
 
 # Copies up to this share of the rows may be slips. More are a second load only if no row has two.
 SLIP_SHARE = 0.1
@@ -48,7 +48,7 @@ def find_twins(prints: pl.Series) -> Twins:
 
 def are_slips(copies: Twins, rows: int) -> bool:
     """Where repeats are natural, there are many, and some rows come three times or more."""
-    again = len(copies.rows) - len(np.unique(copies.twins))
+    again = len(copies.rows) - count_distinct(copies.twins)
     return len(copies.rows) <= SLIP_SHARE * rows or again <= CLASH_SHARE * len(copies.rows)
 
 
@@ -90,7 +90,7 @@ def beyond_chance(values: pl.DataFrame, twins: Twins, copies: Twins, rows: Rows)
     for at in np.argsort(varieties, kind="stable")[::-1][
         : max(FEWEST_VARIED, NEAR_CELLS // len(rows))
     ]:
-        near = len(whole) - len(np.unique(whole - hashes[at][is_distinct]))
+        near = len(whole) - count_distinct(whole - hashes[at][is_distinct])
         # Each pair of rows that differ only here might have agreed.
         expected = np.maximum(expected, near * chances[at])
     are_few = len(twins.rows) <= max(FEW_TWINS, FEW_SHARE * len(rows))

@@ -94,7 +94,8 @@ def near_pairs(
             score_cutoff=most_edits,
             dtype=np.uint8,
         )
-        near, other = np.nonzero((edits > 0) & (edits <= most_edits))
+        # NumPy searches a flat array several times as fast.
+        near, other = np.divmod(np.flatnonzero((edits > 0) & (edits <= most_edits)), len(others))
         yield from zip(
             (near + start).tolist(), other.tolist(), edits[near, other].tolist(), strict=True
         )

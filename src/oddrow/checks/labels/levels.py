@@ -99,12 +99,13 @@ def unscored_columns(rows: Rows) -> list[str]:
     """Keys and free text. A model stores none of their values."""
     if rows.table is None:
         return []
+    types = rows.table.raw.schema
     return [
         each.name
         for each in rows.schema.inputs
         if each.role in ("identifier", "text")
-        and each.name in rows.table.raw.schema
-        and not rows.table.raw[each.name].dtype.is_nested()
+        and each.name in types
+        and not types[each.name].is_nested()
     ]
 
 

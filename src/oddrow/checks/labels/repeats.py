@@ -91,7 +91,7 @@ class Repeats(Check):
             each.name
             for each in rows.schema.inputs
             if each.role == "identifier"
-            and each.name in rows.table.values.schema
+            and each.name in rows.table.values
             and rows.table.values[each.name].count() > len(rows) / 2
             and ((each.name,) == rows.purposes.key or names_rows(rows, each.name))
         )
@@ -153,7 +153,7 @@ class Repeats(Check):
             found = list(self._by_key(copies, keys))
         else:
             found = [Found("repeated_rows", (), beyond_chance(values, copies, NO_TWINS, rows))]
-        if numbering := tuple(name for name in self.numbering if name in values.schema):
+        if numbering := tuple(name for name in self.numbering if name in values):
             renumbered = _renumbered(rows, numbering, copies)
         found.append(Found("renumbered_rows", numbering, renumbered))
         for key in [(name,) for name in numbering if self.is_strict and name not in self.key]:

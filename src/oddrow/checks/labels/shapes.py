@@ -11,6 +11,7 @@ _CLASSES = {"A": string.ascii_uppercase, "a": string.ascii_lowercase, "9": strin
 _PATTERNS = {"A": "[A-Z]", "a": "[a-z]", "9": "[0-9]"}
 _SYMBOLS = {each: symbol for symbol, members in _CLASSES.items() for each in members}
 _TRANSLATION = str.maketrans(_SYMBOLS)
+_RUN_ON = re.compile("A(?<=AA)A*|a(?<=aa)a*|9(?<=99)9*")
 
 
 def shape_of(text: str) -> str:
@@ -19,7 +20,7 @@ def shape_of(text: str) -> str:
 
 def loose(shape: str) -> str:
     """Without the lengths of its runs."""
-    return re.sub(r"([Aa9])\1+", r"\1", shape)
+    return _RUN_ON.sub("", shape)
 
 
 def shapes_of(values: pl.Series) -> pl.Series:

@@ -39,7 +39,8 @@ def join(parts: Sequence[RawTable]) -> RawTable:
     names = dict.fromkeys(name for part in parts for name in part.cells.columns)
     issues, void_rows = [], []
     for part, start in zip(parts, starts, strict=False):
-        lacking = [name for name in names if name not in part.cells.schema]
+        held = set(part.cells.columns)
+        lacking = [name for name in names if name not in held]
         # Only records may leave a column out.
         if lacking and part.source and part.source.format not in ("json", "jsonl"):
             raise InputError(
