@@ -125,24 +125,31 @@ class Entries:
     def _preview(self, fix: Fix, most: int) -> list[Entry]:
         """The first rows of a fix, each with what it holds and what it would get."""
         held = dict(list(self.scene.held.found(fix.rows).items())[:most])
-        cells, new = self._cells(held.values()), dict(zip(fix.rows, fix.values, strict=False))
         column = None if fix.action == "drop" else fix.column
         shown = self._context if column is None else [self._index[column]]
+        cells, new = (
+            self._cells(held.values(), shown),
+            dict(zip(fix.rows, fix.values, strict=False)),
+        )
         return [
             {
                 "row": row,
                 "place": self.scene.place(position),
                 "column": column,
-                "old": _short(", ".join(cells[position][at] or "" for at in shown)),
+                "old": _short(", ".join(cell or "" for cell in cells[position])),
                 "new": new.get(row, ""),
             }
             for row, position in held.items()
         ]
 
-    def _cells(self, positions: Iterable[int]) -> dict[int, tuple[Any, ...]]:
+    def _cells(
+        self, positions: Iterable[int], columns: list[int] | None = None
+    ) -> dict[int, tuple[Any, ...]]:
         wanted = np.unique(np.fromiter(positions, np.int64))
+        raw = self.scene.held.table.raw
+        rows = (raw if columns is None else raw[:, columns])[wanted]
         # The last digits of a computed float are noise.
-        rows = self.scene.held.table.raw[wanted].with_columns(pl.col(pl.Float64).round_sig_figs(15))
+        rows = rows.with_columns(pl.col(pl.Float64).round_sig_figs(15))
         return dict(zip(wanted.tolist(), text_cells(rows).rows(), strict=True))
 
     @cached_property
