@@ -1,8 +1,8 @@
 """Edit the cells of an .xlsx workbook where they stand. Its other parts are copied unchanged."""
 
 import re
-from bisect import bisect_left
-from collections import Counter
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from pathlib import PurePath
 from xml.sax.saxutils import escape
@@ -75,6 +75,15 @@ def _with_places(sheet: str) -> str:
     return re.sub(rf"(<{PREFIX}(row|c))(?=[\s/>])([^>]*)", placed, sheet)
 
 
+def _merged_on(lines: list[int], sheet: str) -> dict[int, list[Range]]:
+    """For each of some sorted lines, the merged ranges that cross it."""
+    crossing = defaultdict(list)
+    for each in map(Range.of, _MERGED.findall(sheet)):
+        for line in lines[bisect_right(lines, each.top) : bisect_right(lines, each.bottom + 1)]:
+            crossing[line].append(each)
+    return crossing
+
+
 class _SheetEditor:
     """`removed_strings` collects the numbers of the shared strings that changed cells held."""
 
@@ -88,7 +97,7 @@ class _SheetEditor:
         self.dropped = sorted(int(table.lines[row]) for row in edits.dropped)
         self.is_dropped = set(self.dropped)
         self.cells = {int(table.lines[row]): cells for row, cells in edits.cells.items()}
-        self.merged = [Range.of(each) for each in _MERGED.findall(sheet)]
+        self.merged = _merged_on(sorted({*self.dropped, *self.cells}), sheet)
         self.arrays = [
             Range.of(_attribute(each, "ref") or "A1")
             for each in _FORMULA_RANGE.findall(sheet)
@@ -120,7 +129,7 @@ class _SheetEditor:
         """A label that is merged down its rows stays for those that remain."""
         place = _attribute(cell[2], "r") or ""
         row, column = cell_position(place)
-        for each in (each for each in self.merged if (each.top, each.left) == (row, column)):
+        for each in (each for each in self.merged[row + 1] if each[:2] == (row, column)):
             if not self.is_dropped.issuperset(range(each.top + 1, each.bottom + 2)):
                 return cell[0]
         self._release(cell, place)
@@ -129,7 +138,7 @@ class _SheetEditor:
     def _with_cell(self, cells: str, prefix: str, line: int, name: str, value: str) -> str:
         at = self.position[name]
         place = f"{xl_col_to_name(at)}{line}"
-        merged = (each for each in self.merged if each.holds(line - 1, at))
+        merged = (each for each in self.merged[line] if each.holds(line - 1, at))
         if any(each.top != each.bottom or each.left != at for each in merged):
             raise _refusal(place, "is merged with others")
         later = (each for each in _CELL.finditer(cells) if _column_of(each) >= at)
