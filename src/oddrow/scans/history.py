@@ -93,4 +93,6 @@ def _axis(rows: Rows, own: Ints) -> tuple[Column, Floats]:
     name = clock.columns[0]
     if clock.hands in (("year",), ("steps",)) and table.column(name).kind != "text":
         return table.column(name), table.values[name].to_numpy()[own]
+    if not clock.has_calendar:
+        return table.column(name), moments_of(rows)[own] * (24 if clock.hands[0] == "hour" else 1)
     return Column(name, "date", "date"), moments_of(rows)[own]

@@ -23,6 +23,21 @@ CLOCKS = {
     "quarters": {"quarter": [f"{2010 + at // 4} Q{at % 4 + 1}" for at in COUNT]},
     "epoch seconds": {"timestamp": 1_900_000_000 + 300 * COUNT},
     "short dates": {"date": [int(f"{each:%y%m%d}") for each in DAYS]},
+    "year and week": {"year": 2021 + (COUNT + 30) // 52, "week": (COUNT + 30) % 52 + 1},
+    "hour and minute": {"hour": 8 + COUNT // 6, "minute": COUNT % 6 * 10},
+    "date, hour and minute": {
+        "date": [DAYS[0] for _ in range(30)] + [DAYS[1] for _ in range(18)],
+        "hour": (COUNT + 18) % 48 // 2,
+        "minute": COUNT % 2 * 30,
+    },
+    "past midnight": {
+        "day": 346 + (COUNT >= 45),
+        "time": (99 + COUNT) // 6 % 24 * 100 + (99 + COUNT) % 6 * 10,
+    },
+    "microseconds": {"timestamp": (1_900_000_000 + 300 * COUNT) * 10**6},
+    "nanoseconds": {"timestamp": (1_900_000_000 + 300 * COUNT) * 10**9},
+    "short years": {"month": [f"{MONTHS[at % 12]}-{(98 + at // 12) % 100:02}" for at in COUNT]},
+    "seasons": {"season": [f"{1975 + at}/{(1976 + at) % 100:02}" for at in COUNT]},
     "steps": {"t": COUNT},
 }
 
@@ -59,6 +74,10 @@ def test_durations_and_birthdays_are_no_running_time():
     assert found(table, time="born")[0] == ("born",)
     with pytest.raises(oddrow.InputError, match="cannot be read as a time"):
         found(table, time="arm")
+
+
+def test_days_of_months_are_no_years():
+    assert found({"date": [f"{each:%b-%d}" for each in DAYS], "level": COUNT**1.5}) == ((), ())
 
 
 def test_a_month_goes_with_the_year_of_its_name():

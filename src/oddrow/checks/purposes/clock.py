@@ -17,13 +17,19 @@ Hand: TypeAlias = Literal[
     "yymmdd",
     "yyyymm",
     "period",
+    "season",
     "seconds",
     "milliseconds",
+    "microseconds",
+    "nanoseconds",
     "year",
     "quarter",
     "month",
+    "week",
     "day",
     "hour",
+    "minute",
+    "hhmm",
     "steps",
 ]
 
@@ -33,15 +39,20 @@ MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 _DAYS_IN: dict[Hand, float] = {
     "seconds": 1 / SECONDS_PER_DAY,
     "milliseconds": 0.001 / SECONDS_PER_DAY,
+    "microseconds": 1e-6 / SECONDS_PER_DAY,
+    "nanoseconds": 1e-9 / SECONDS_PER_DAY,
     "hour": 1 / 24,
+    "minute": 60 / SECONDS_PER_DAY,
 }
+# Such as Jan-80. The year is of the last century from the pivot on.
+SHORT_MONTH, PIVOT = r"(?i)^[a-z]{3,9}[- /']{1,2}(\d\d)$", 40
 
 
 @dataclass(frozen=True)
 class Clock:
     """Each of the `columns` is read as its entry in `hands` says, and a moment is their sum.
 
-    Moments count days from 1970, unless the one hand is "steps": a number with no calendar.
+    Moments count days from 1970, unless the first hand is "steps" or "hour", with no calendar.
     """
 
     columns: tuple[str, ...]
@@ -49,7 +60,7 @@ class Clock:
 
     @property
     def has_calendar(self) -> bool:
-        return self.hands != ("steps",)
+        return self.hands[0] not in ("steps", "hour")
 
     def moments(self, table: Table) -> Floats:
         """NaN for a row whose time is not known."""
@@ -62,6 +73,8 @@ class Clock:
         parts, moments = list(zip(self.hands, values, strict=True)), np.zeros(len(table))
         if self.hands[:3] == ("year", "month", "day"):
             parts, moments = parts[3:], _date(*values[:3])
+        elif self.hands == ("year", "week"):
+            return _week(*values)
         for hand, own in parts:
             moments += _in_days(own, hand)
         return moments
@@ -84,7 +97,9 @@ def show_cell(table: Table, name: str, row: int) -> str:
 
 
 def read_hand(cells: pl.Series, hand: Hand) -> Floats:
-    """The numbers in a column. A "period", such as 2024-Q3 or Jan 2024, gives a decimal year."""
+    """The numbers in a column. A "period", such as 2024-Q3 or Jan 2024, gives a decimal year,
+    and a "season", such as 2019/20, its first year.
+    """
     if cells.dtype != pl.String:
         return np.asarray(cells.to_numpy(), float)
     labels = cells.drop_nulls().unique()
@@ -98,8 +113,13 @@ def read_hand(cells: pl.Series, hand: Hand) -> Floats:
         year = _digits(text, r"^([12]\d{3})\D.{1,9}$").fill_null(_digits(text, r"\D([12]\d{3})$"))
         rest = text.str.replace(r"[12]\d{3}", "").str.strip_chars(" -/._:")
         month = _digits(rest, r"^m?(0?[1-9]|1[0-2])$").fill_null(_month_named(rest, "^([a-z]{3})"))
+        short = _digits(text, SHORT_MONTH)
+        year = year.fill_null(1900 + PIVOT + (short + 100 - PIVOT) % 100)
         share = ((month - 1) / 12).fill_null((_digits(rest, r"^q([1-4])$") - 1) / 4)
         numbers = year + share.fill_null((_digits(rest, r"^w([0-5]?\d)$") - 1) * 7 / YEAR)
+    elif hand == "season":
+        year = _digits(text, r"^(?:fy ?)?([12]\d{3})[-/\u2013](?:[12]\d)?\d\d$")
+        numbers = year.set((year + 1) % 100 != _digits(text, r"(\d\d)$"), None)
     read = cells.replace_strict(labels, numbers, default=None, return_dtype=pl.Float64)
     return np.asarray(read.to_numpy(), float)
 
@@ -116,12 +136,14 @@ def _month_named(text: pl.Series, pattern: str) -> pl.Series:
 
 def _in_days(values: Floats, hand: Hand) -> Floats:
     match hand:
-        case "year" | "period":
+        case "year" | "period" | "season":
             return (values - 1970) * YEAR
         case "quarter":
             return (values - 1) * 3 * MONTH
         case "month":
             return (values - 1) * MONTH
+        case "hhmm":
+            return values // 100 / 24 + values % 100 * _DAYS_IN["minute"]
         case "yyyymm":
             return _date(values // 100, values % 100, np.ones(len(values)))
         case "yyyymmdd":
@@ -132,6 +154,14 @@ def _in_days(values: Floats, hand: Hand) -> Floats:
                 years + np.where(years < 50, 2000, 1900), values // 100 % 100, values % 100
             )
     return values * _DAYS_IN.get(hand, 1.0)
+
+
+def _week(years: Floats, weeks: Floats) -> Floats:
+    """The Monday of an ISO week. A part week, 0 or 53 by other counts, falls between two."""
+    ones = np.ones(len(years))
+    # Week 1 holds 4 January, and day 4 of the count is a Monday.
+    first, following = ((_date(years + each, ones, 4 * ones) - 4) // 7 * 7 + 4 for each in (0, 1))
+    return np.asarray(np.clip(first + 7 * (weeks - 1), first - 2, following - 4))
 
 
 def _date(years: Floats, months: Floats, days: Floats) -> Floats:

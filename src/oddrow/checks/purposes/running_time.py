@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import combinations, islice
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from oddrow.checks.purposes.clock import Clock, Hand, read_hand
+from oddrow.checks.purposes.clock import SHORT_MONTH, Clock, Hand, read_hand
 from oddrow.checks.purposes.model import Purpose, Purposes
 from oddrow.checks.purposes.named import Named
 from oddrow.checks.purposes.vocabulary import names_a_label, vocabulary, words
@@ -20,9 +21,12 @@ YEARS = vocabulary("year yr yyyy fy")
 PARTS: dict[Hand, frozenset[str]] = {
     "month": vocabulary("month mon mo mm"),
     "quarter": vocabulary("quarter qtr"),
+    "week": vocabulary("week wk"),
     "day": vocabulary("day dd"),
     "hour": vocabulary("hour hr hh"),
+    "minute": vocabulary("minute"),
 }
+CLOCK_TIMES = vocabulary("time hhmm clock hour")
 STAMPS = vocabulary("date day dt time timestamp datetime ts epoch unix at month period")
 STEPS = vocabulary("time t period wave step visit occasion day days week weeks month quarter hour")
 # Such a date is a trait of its row, and does not move on as rows are added.
@@ -83,8 +87,10 @@ def names_a_time(name: str) -> bool:
 
 def _is_dated(clock: Clock) -> bool:
     """A bare "time" or "day" may be a duration, and "model_year" a trait."""
-    if clock.hands[0] in ("year", "steps"):
-        return YEARS.issuperset(words(clock.columns[0])) or len(clock.columns) > 1
+    if clock.hands[0] == "year" and len(clock.columns) > 1:
+        return True
+    if clock.hands[0] == "year" or not clock.has_calendar:
+        return YEARS.issuperset(words(clock.columns[0])) or "hhmm" in clock.hands
     return True
 
 
@@ -95,7 +101,7 @@ def _named_clock(table: Table, names: tuple[str, ...]) -> Clock:
             return clock
     raise InputError(
         f"{' and '.join(map(repr, names))} cannot be read as a time; give --time a column of dates "
-        "or numbers, a date with a time of day, or a year with a month or a quarter."
+        "or numbers, a date with a time of day, or a year with a quarter, month or week."
     )
 
 
@@ -114,7 +120,7 @@ def _clocks(table: Table, columns: list[Column], is_named: bool = False) -> Iter
     clocks = [_with_finer_hands(table, filled, name, hand) for hand, name in found if hand]
 
     def rank(clock: Clock) -> tuple[int, bool, float, str]:
-        kind = {"year": 1, "steps": 2}.get(clock.hands[0], 0)
+        kind = {"year": 1, "season": 1, "steps": 2, "hour": 2}.get(clock.hands[0], 0)
         start = table.values[clock.columns[0]].mean() if clock.hands[0] == "days" else 0
         return kind, not names_a_time(clock.columns[0]), float(start or 0), clock.columns[0]  # type: ignore[arg-type]
 
@@ -132,7 +138,14 @@ def _first_hand(table: Table, column: Column, is_named: bool) -> Hand | None:
         return "days" if column.kind == "date" else None
     is_stamp = is_named or bool(STAMPS.union(YEARS, *PARTS.values()).intersection(said))
     if column.kind == "text":
-        return "period" if is_stamp and _reads(table, column.name, "period") else None
+        if (is_stamp or "season" in said) and _reads(table, column.name, "season"):
+            return "season"
+        if is_stamp and _reads(table, column.name, "period"):
+            return None if _are_days_of_months(cells) else "period"
+        # Numbers with more digits than a float holds are kept as text.
+        cells = cells.cast(pl.Float64, strict=False) if is_stamp else cells.clear()
+        if not cells.count() or cells.median() < 1e14:  # type: ignore[operator]
+            return None
     is_year, is_step = bool(YEARS.intersection(said[-1:])), len(said) == 1 and said[0] in STEPS
     if not (is_stamp or is_step):
         return None
@@ -146,11 +159,19 @@ def _first_hand(table: Table, column: Column, is_named: bool) -> Hand | None:
             "yymmdd": (1e4, 1e6 if "date" in said else 0),
             "seconds": (5e8, 4e9),
             "milliseconds": (5e11, 4e12),
+            "microseconds": (5e14, 4e15),
+            "nanoseconds": (5e17, 4e18),
         }
         for hand, (least, most) in spans.items():
             if least <= low <= high <= most and _reads(table, column.name, hand):
                 return hand
     return "steps" if is_named or is_step or (is_year and len(said) == 1) else None
+
+
+def _are_days_of_months(cells: pl.Series) -> bool:
+    """Jan-28 is likelier a day than a month, unless other labels can only be years."""
+    numbers = cells.unique().cast(pl.String).str.extract(SHORT_MONTH).drop_nulls().cast(int)
+    return bool(numbers.is_between(1, 31).all() and (numbers >= 28).any())
 
 
 def _reads(table: Table, name: str, hand: Hand) -> bool:
@@ -159,7 +180,7 @@ def _reads(table: Table, name: str, hand: Hand) -> bool:
 
 
 def _with_finer_hands(table: Table, columns: list[Column], name: str, first: Hand) -> Clock:
-    """A year takes a month or a quarter beside it, a month a day, and a day an hour or a time."""
+    """Each part takes the next finer one beside it, from a year down to a minute."""
     hands: dict[str, Hand] = {name: first}
 
     def take(hand: Hand, least: int, most: int) -> bool:
@@ -168,24 +189,41 @@ def _with_finer_hands(table: Table, columns: list[Column], name: str, first: Han
             # "sale_month" goes with "sale_year".
             if PARTS[hand].intersection(said[-1:]) and said[:-1] in (said[:0], words(name)[:-1]):
                 values = read_hand(table.values[each.name], hand)
-                if np.mean((values >= least) & (values <= most)) >= FILLED:
+                # Weeks may be counted within their month.
+                is_coarser = hand == "week" and not (values > 6).any()
+                if np.mean((values >= least) & (values <= most)) >= FILLED and not is_coarser:
                     hands[each.name] = hand
                     return True
         return False
 
     is_whole = table.column(name).kind != "text" and (table.values[name] % 1 == 0).all()
-    is_day = is_whole and first in ("days", "yyyymmdd", "yymmdd")
+    counts = words(name)[0] if is_whole and first == "steps" and words(name) else ""
+    is_day = counts in PARTS["day"] or (is_whole and first in ("days", "yyyymmdd", "yymmdd"))
     if is_whole and first == "year":
-        if take("month", 1, 12):
-            is_day = take("day", 1, 31)
-        else:
+        is_day = take("month", 1, 12) and take("day", 1, 31)
+        if not is_day and take("week", 0, 53):
+            hands = {each: hand for each, hand in hands.items() if hand != "month"}
+        elif len(hands) == 1:
             take("quarter", 1, 4)
     if is_day:
         if times := [each.name for each in columns if each.kind == "time"]:
             hands[times[0]] = "days"
-        else:
-            take("hour", 0, 24)
+        elif take("hour", 0, 24):
+            take("minute", 0, 59)
+        elif times := [each.name for each in columns if _is_hhmm(table, each)]:
+            hands[times[0]] = "hhmm"
+    elif counts in PARTS["hour"] and take("minute", 0, 59):
+        hands[name] = "hour"
     return Clock(tuple(hands), tuple(hands.values()))
+
+
+def _is_hhmm(table: Table, column: Column) -> bool:
+    """Times of day such as 2350, 0 and 10. A duration would also have 60 to 99 at its end."""
+    if column.kind not in ("number", "text") or not CLOCK_TIMES.issuperset(words(column.name)):
+        return False
+    values = read_hand(table.values[column.name], "hhmm")
+    is_time = (values % 1 == 0) & (values % 100 < 60) & (values >= 0) & (values <= 2400)
+    return bool(is_time.mean() >= UNIQUE and (values[is_time] >= 100).mean() > 0.5)
 
 
 class _Search:
