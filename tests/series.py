@@ -38,7 +38,8 @@ def panel(values, first_year=1990):
 
 
 def orders(rng, month, count=600):
-    days = np.sort(rng.integers(1, 29, count))
+    """Four weeks, of which those of January and February adjoin."""
+    days = np.sort(rng.integers(1, 29, count)) + 3 * (month == 1)
     return pl.DataFrame(
         {
             "day": [date(2030, month, day) for day in days],

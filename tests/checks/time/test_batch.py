@@ -67,10 +67,12 @@ def test_drift_and_a_new_category_are_notes(model, batch):
     assert flagged(result) == []
 
 
-def test_ordinary_batches_of_any_size_raise_no_issue(model):
+def test_ordinary_batches_of_any_size_raise_no_issue_but_the_gap_before_them(model):
     rng = np.random.default_rng(2)
     for count in (1, 3, 8, 20, 50, 200, 3000) * 3:
-        assert said(oddrow.score(orders(rng, 3, count), model)) == []
+        assert said(oddrow.score(orders(rng, 3, count), model)) == [
+            ("skipped_batch", "day", "note")
+        ]
 
 
 def test_a_batch_loaded_twice(model, batch):
@@ -187,6 +189,43 @@ def test_a_batch_that_is_cut_short_or_stale():
     assert faults(oddrow.score(stale, model)) == [("stuck", "sales")]
     assert said(oddrow.score(pl.concat(days[59:61]), model)) == [("repeated_batch", None, "note")]
     assert said(oddrow.score(days[61].head(8), model.update(days[60].head(8)))) == []
+
+
+def test_a_skipped_night_is_a_note_but_a_day_that_never_has_rows_is_not():
+    days = [each for day, each in enumerate(shop_days(1)) if day % 7 != 6]
+    model = oddrow.scan(pl.concat(days[:54])).detector
+    assert said(oddrow.score(days[54], model)) == []
+    (issue,) = oddrow.score(days[56], model).issues
+    assert (issue.kind, issue.severity, issue.count) == ("skipped_batch", "note", 2)
+
+
+def test_new_values_under_a_date_that_was_seen():
+    days = shop_days(1)
+    model = oddrow.scan(pl.concat(days[:60])).detector
+    again = days[60].with_columns(days[59]["day"])
+    assert said(oddrow.score(again, model)) == [("earlier_times", "day", "note")]
+
+
+def test_a_wrong_year_in_one_night_is_a_fault_and_does_not_move_the_model_on():
+    days = shop_days(1)
+    model = oddrow.scan(pl.concat(days[:60])).detector
+    slipped = with_cell(days[60], 4, "day", date(2031, 3, 8))
+    (fault,) = oddrow.score(slipped, model).faults
+    assert (fault.kind, fault.rows) == ("stray_times", (4,))
+    assert said(oddrow.score(days[61], model.update(slipped))) == []
+
+
+def test_new_customers_are_noted_only_until_they_are_usual():
+    rng = np.random.default_rng(0)
+    first, second, third = (
+        orders(rng, month).with_columns(
+            buyer=pl.Series([f"C{each}" for each in rng.zipf(1.5, 600) % 3000])
+        )
+        for month in (1, 2, 3)
+    )
+    model = oddrow.scan(first).detector
+    assert said(oddrow.score(second, model)) == [("new_labels", "buyer", "note")]
+    assert said(oddrow.score(third, model.update(second))) == []
 
 
 def test_one_row_a_night_that_arrives_empty():

@@ -1,7 +1,7 @@
 """A batch as a whole, against the earlier rows: a broken feed is one fault, and drift a note."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from oddrow.checks.purposes.named import Named
 from oddrow.checks.purposes.running_time import time_alone
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
+from oddrow.checks.time.beat import Beat
 from oddrow.checks.time.deliveries import Deliveries
 from oddrow.checks.time.eras import eras_of
 from oddrow.checks.time.label_norms import LabelNorm
@@ -62,6 +63,7 @@ class Batch(Check):
     last: float
     roll: Roll
     names: tuple[NameNorm, ...]
+    beat: Beat = field(default_factory=Beat)
 
     name = "batch"
     needs_other_rows = True
@@ -79,12 +81,12 @@ class Batch(Check):
     def of(cls, rows: Rows) -> Self:
         deliveries = Deliveries.of(rows)
         norms = rows.for_each(lambda column: _norm(rows, column), range(len(rows.names)))
-        last, roll = _latest(rows, -np.inf), Roll().updated(rows)
-        return cls(tuple(norms), deliveries, last, roll, tuple(name_norms(rows)))
+        beat, roll = Beat.of(rows), Roll().updated(rows)
+        return cls(tuple(norms), deliveries, beat.latest(rows), roll, tuple(name_norms(rows)), beat)
 
     def updated(self, rows: Rows) -> Self:
         norms = tuple(each.updated(rows) for each in self.norms)
-        deliveries, last = self.deliveries.updated(rows), _latest(rows, self.last)
+        deliveries, last = self.deliveries.updated(rows), max(self.last, self.beat.latest(rows))
         roll = self.roll.updated(rows) if self._follows(rows) else self.roll
         return replace(self, norms=norms, deliveries=deliveries, last=last, roll=roll)
 
@@ -127,7 +129,10 @@ class Batch(Check):
                 for test in column_tests(rows, each.column)
             ]
             within = ColumnRange(sharing_allowance(tests), False) if tests else None
-            others = [self.deliveries.repeat(rows), *(each.issue(rows) for each in self.names)]
+            repeat = self.deliveries.repeat(rows)
+            others = [repeat, *(each.issue(rows) for each in self.names)]
+            if not (repeat and repeat.severity == "fault"):
+                others += self.beat.issues(rows, self.last, self.deliveries.knows(rows))
             said = {each.issue.column for each in changes if each.issue and each.is_fault}
             if self._follows(rows) and said.isdisjoint(rows.purposes.entity):
                 others.append(self.roll.call(rows))
@@ -170,7 +175,3 @@ def _norm(rows: Rows, column: int) -> Norm:
         if parts and kind == "number" and not is_ordering
         else plain
     )
-
-
-def _latest(rows: Rows, before: float) -> float:
-    return float(np.fmax.reduce(moments_of(rows), initial=before))

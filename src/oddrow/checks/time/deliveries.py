@@ -10,6 +10,7 @@ from oddrow.checks.purposes.key import row_hashes
 from oddrow.checks.rows import Rows
 from oddrow.checks.time.eras import eras_of
 from oddrow.checks.time.timeline import moments_of
+from oddrow.support.arrays import Bools
 from oddrow.support.pool import run_blocks
 from oddrow.table.model import Issue
 
@@ -50,10 +51,13 @@ class Deliveries:
     def are_fitted(self, rows: Rows) -> bool:
         return bool(_prints(rows).sum() in self.batches[:1])
 
+    def knows(self, rows: Rows) -> Bools:
+        return np.isin(_prints(rows), self.latest)
+
     def repeat(self, rows: Rows) -> Issue | None:
         prints, count = _prints(rows), len(rows)
         is_varied = self.copies < MOST_COPIES
-        known = int(np.isin(prints, self.latest).sum()) if is_varied else 0
+        known = int(self.knows(rows).sum()) if is_varied else 0
         if known >= max(KNOWN * count, 1) or (
             count >= FEWEST_ROWS and prints.sum() in self.batches[1:]
         ):

@@ -36,6 +36,10 @@ class Period:
 
     @classmethod
     def of(cls, rows: Rows) -> "Period | None":
+        return rows.remember("period", lambda: cls._of(rows))
+
+    @classmethod
+    def _of(cls, rows: Rows) -> "Period | None":
         moments = moments_of(rows)
         ordered = np.sort(moments[np.isfinite(moments)])
         if not len(ordered):

@@ -88,7 +88,11 @@ class LabelNorm(Norm):
             said = (
                 f"has new values in {len(cells):,} rows: {list_names(counts['label'].to_list(), 3)}"
             )
-            yield self._change(rows, "new_labels", said, "fault" if is_broken else "note", cells)
+            change = self._change(rows, "new_labels", said, "fault" if is_broken else "note", cells)
+            # New customers come every night.
+            yield (
+                change._replace(issue=None) if is_serial and share <= 2 * self.most[-1] else change
+            )
 
     def _validate_stored(self, width: int) -> None:
         super()._validate_stored(width)

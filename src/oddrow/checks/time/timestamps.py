@@ -58,22 +58,19 @@ class Timestamps(Check):
         return "missing and stray times" if purposes.time else None
 
     def surprise(self, rows: Rows) -> Floats:
-        period, moments = self._period(rows), moments_of(rows)
+        period, moments = Period.of(rows), moments_of(rows)
         if period is None:
             return np.zeros(len(rows))
         return np.where((moments < period.first) | (moments > period.last), self.level, 0.0)
 
     def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
-        if period := self._period(rows):
+        if period := Period.of(rows):
             yield from period.evidence(rows, wanted, self.name, self.level)
 
     def issues(self, rows: Rows) -> Iterator[Issue]:
         if self.step:
             yield from self._skipped(rows, Timeline.of(rows))
             yield from self._repeated(rows, Timeline.of(rows))
-
-    def _period(self, rows: Rows) -> Period | None:
-        return rows.remember("period", lambda: Period.of(rows))
 
     def _skipped(self, rows: Rows, timeline: Timeline) -> Iterator[Issue]:
         """Its rows are those that follow a gap."""
