@@ -234,3 +234,22 @@ def test_the_hour_that_comes_twice_in_autumn_is_no_repeated_key(rng):
     result = oddrow.scan({"time": times, "load": rng.normal(50, 2, 601).round(2)})
     assert not result.flagged.any()
     assert [(each.kind, each.severity) for each in result.issues] == [("repeated_times", "note")]
+
+
+def test_a_reason_and_the_band_name_the_same_level(rng):
+    values = np.exp(np.convolve(rng.normal(0, 0.15, 2004), np.ones(5), "valid")) * 10
+    values[1392:1409] *= np.exp(2.5 - np.abs(np.arange(-8, 9)) / 3.5)
+    result = oddrow.scan(hourly(values))
+    finding = next(each for each in result.explain() if "is usual then" in each.reason)
+    usual = float(finding.reason.partition("about ")[2].split()[0])
+    assert result.history(finding.row).expected[finding.row] == pytest.approx(usual, rel=0.01)
+
+
+def test_a_few_true_stretches_flag_few_rows_and_are_all_listed(rng):
+    values = rng.normal(50, 1, 2000)
+    stretches = range(300, 342), range(900, 945), range(1500, 1508)
+    for each in stretches:
+        values[each] += 15
+    result = oddrow.scan(hourly(values))
+    assert flagged(result) == [300, 900, *stretches[2]]
+    assert issues_of(result)["long_stretch"].rows == (*stretches[0], *stretches[1])

@@ -147,11 +147,11 @@ class Course:
             late = either(late, at(medians, width) - slope * lag)
         return Sides(self.medians(width), early, late)
 
-    def band(self) -> Floats:
-        """The least, expected and greatest value at each point, going by its neighbours."""
+    def band(self, levels: Floats | float = np.nan) -> Floats:
+        """The least, expected and greatest value at each point: by its neighbours, or its level."""
         sides = self.sides(1)
         reach = BAND * np.outer([-1, 0, 1], self.spread(sides.error(), 1))
-        band = self.form.unscaled(sides.expected() + self.seasons + reach)
+        band = self.form.unscaled(either(levels, sides.expected()) + self.seasons + reach)
         return band if self.has_negatives else np.maximum(band, 0)
 
     def spread(self, errors: Floats, width: int) -> Floats:

@@ -1,6 +1,7 @@
 """A value against its own history."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -15,7 +16,7 @@ from oddrow.checks.purposes.running_time import names_a_time
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.checks.surprise import CERTAIN, surprise_cut
-from oddrow.checks.time.bars import Bar
+from oddrow.checks.time.bars import LONG_SERIES, Bar
 from oddrow.checks.time.course import Course, Form
 from oddrow.checks.time.cycles import COMPARED_CYCLES
 from oddrow.checks.time.events import SECOND_LOOK, WIDTHS, Event, Survey, Test
@@ -26,13 +27,14 @@ from oddrow.checks.time.habits import (
     stale_points,
     stuck_events,
 )
-from oddrow.checks.time.leaps import LEAP_FACTOR, largest_steps, leap_events
+from oddrow.checks.time.leaps import LEAP_FACTOR, largest_steps, leap_events, steady_leaps
 from oddrow.checks.time.memory import NO_ROW, Memory
 from oddrow.checks.time.precedents import split_off_habits
 from oddrow.checks.time.records import record_events
+from oddrow.checks.time.slips import LONGEST_WRONG_RUN, Slips
 from oddrow.checks.time.steps import step_events
 from oddrow.checks.time.timeline import Timeline, usual_step
-from oddrow.checks.time.track import Track
+from oddrow.checks.time.track import Track, either
 from oddrow.checks.time.wording import describe, habit, long_stretches
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.pool import run_each
@@ -48,6 +50,8 @@ MOST_COLUMNS = 200
 SAME_SHIFT = 12
 # A longer stretch is a state of the series, and no crowd of outliers: an issue lists its rows.
 LONGEST_FLAGGED = WIDTHS[-1]
+# So are the longest of the others, until no more than this share of the rows is flagged.
+MOST_FLAGGED = 0.018
 # A column follows its history if it has a cycle, or this rank correlation with its last value.
 LEAST_LIKENESS = 0.15
 # A history speaks for a value that is less surprising than this beside it.
@@ -94,7 +98,7 @@ class ColumnReading(NamedTuple):
         long: dict[bool, list[Ints]] = {}
         for event in self.events:
             own = event.points[is_own[event.points]]
-            if len(own) > LONGEST_FLAGGED and self.is_spared[own].any():
+            if self.is_spared[own[1:]].any() and not self.is_spared[own[0]]:
                 # A meter that stands still may have nothing to count.
                 is_stuck = event.kind == "stuck" and not self.watch.is_total
                 long.setdefault(is_stuck, []).append(self.rows[own])
@@ -115,14 +119,19 @@ class ColumnReading(NamedTuple):
         return (survey.bump(point, 1, float(self.surprises[point])) for point in points.tolist())
 
     def band(self) -> Floats:
-        """The least, expected and greatest value at each point, unswayed by the odd ones."""
-        course, values = self.course, self.course.track.values.copy()
-        for event in self.events:
+        """The least, expected and greatest value at each point, unswayed by the odd ones.
+
+        At those it is centred on the level that their reason names.
+        """
+        course, levels = self.course, np.full(len(self.rows), np.nan)
+        for event in sorted(self.events, key=lambda each: each.surprise):
             if event.kind in ("spike", "run", "record"):
-                values[event.points] = course.form.unscaled(
-                    event.expected + course.seasons[event.points]
-                )
-        return Course(course.track.of(values), course.form).band()
+                levels[event.points] = event.expected
+        usual = levels + course.seasons
+        mended = Course(
+            course.track.of(either(course.form.unscaled(usual), course.track.values)), course.form
+        )
+        return mended.band(usual - mended.seasons)
 
 
 @dataclass(frozen=True)
@@ -191,11 +200,13 @@ class OwnHistory(Check):
         is_wanted = np.zeros(len(rows) + 1, bool)
         is_wanted[wanted] = True
         strongest = np.append(self.surprise(rows), 0)
+        has_calendar = bool(rows.purposes.clock and rows.purposes.clock.has_calendar)
         for each in self.readings(rows):
             is_lead = is_wanted[each.rows] & (each.surprises == strongest[each.rows])
+            slips = Slips(each.course, self.step * has_calendar)
             for event in (*each.events, *each.ripples(is_lead)):
                 if is_wanted[each.rows[event.points]].any():
-                    found = describe(event, each.course, each.rows, rows, each.watch.column)
+                    found = describe(event, slips, each.rows, rows, each.watch.column)
                     yield from (one for one in found if is_wanted[one.row])
 
     def issues(self, rows: Rows) -> Iterator[Issue]:
@@ -232,7 +243,7 @@ class OwnHistory(Check):
         """With the table, which is read anew for the reasons."""
         assert rows.table is not None
         if rows.table.memory.get(self.name, (None,))[0] is not self:
-            rows.table.memory[self.name] = self, read()
+            rows.table.memory[self.name] = self, _thinned(read(), surprise_cut(self.population))
         readings: list[ColumnReading] = rows.table.memory[self.name][1]
         return readings
 
@@ -254,6 +265,8 @@ class OwnHistory(Check):
         if watch.follows_history:
             leaps = list(leap_events(survey, watch.largest_steps, cut))
             found += (*leaps, *record_events(survey, cut))
+        has_records = watch.follows_history and bool(track.lengths.max() >= LONG_SERIES)
+        found += steady_leaps(survey, cut, has_records)
         found += (
             each
             for each in step_events(survey, cut)
@@ -289,6 +302,25 @@ class OwnHistory(Check):
 
     def _validate_stored(self, width: int) -> None:
         require(self.step > 0 < self.population and len(self.memory.values) == len(self.watches))
+
+
+def _thinned(readings: list[ColumnReading], cut: float) -> list[ColumnReading]:
+    """Spare the longest runs but for their first rows. One that may be a slip keeps its flags."""
+    runs = [
+        (each, own)
+        for each in readings
+        for event in each.events
+        if event.kind in ("run", "record") and event.surprise > cut
+        if len(own := event.points[each.rows[event.points] != NO_ROW]) > LONGEST_WRONG_RUN
+    ]
+    flags = Counter(row for each in readings for row in each.rows[each.surprises > cut].tolist())
+    most = MOST_FLAGGED * max((len(each.rows) for each in readings), default=0)
+    for each, own in sorted(runs, key=lambda run: -len(run[1])):
+        if len(flags) > most and not each.is_spared[own].any():
+            flags -= Counter(each.rows[own[1:]].tolist())
+            each.is_spared[own[1:]] = True
+            each.surprises[own[1:]] = max(cut - SECOND_LOOK, 0)
+    return readings
 
 
 def _is_cut_off(course: Course) -> Bools:

@@ -9,11 +9,17 @@ import numpy as np
 
 from oddrow.checks.time.course import Course
 from oddrow.checks.time.events import Event, Survey
+from oddrow.checks.time.slips import LEVEL_LEAP, NEIGHBOURS, TRUE_LEAP, Slips
+from oddrow.checks.time.timestamps import ON_BEAT
 from oddrow.checks.time.track import Track, either, lesser
 from oddrow.support.arrays import Floats
 
 LEAP_FACTOR = 2.0
 FEWEST_STEPS, FEWEST_MOVES = 25, 5
+# More than these are the tail of their column, which another check knows better.
+MOST_LEAPS = 20
+# So many usual steps are some ten standard deviations.
+CLEAR_STEPS = 4.0
 
 
 def largest_steps(course: Course) -> tuple[float, float]:
@@ -29,6 +35,24 @@ def leap_events(survey: Survey, largest: tuple[float, float], cut: float) -> Ite
     ratios = np.maximum(_leaps(track) / plain, _leaps(track.of(course.scaled)) / scaled)
     for point in np.flatnonzero(ratios > LEAP_FACTOR).tolist():
         yield survey.bump(point, 1, cut + 0.1 + float(np.log10(ratios[point] / LEAP_FACTOR)))
+
+
+def steady_leaps(survey: Survey, cut: float, has_records: bool) -> Iterator[Event]:
+    """In a steady series with a regular beat, a few large leaps do not hide each other.
+
+    If it `has_records`, its bursts are left to those, which miss a closure: that is never far.
+    """
+    track, slips = survey.track, Slips(survey.course, 0)
+    if np.mean(np.diff(track.ticks) == 1) < ON_BEAT:
+        return
+    is_far = slips.sizes < -TRUE_LEAP if has_records else np.abs(slips.sizes) > LEVEL_LEAP
+    points = np.flatnonzero(is_far & (track.values > 0))
+    for point in points.tolist() if len(points) <= MOST_LEAPS else ():
+        size, near = float(slips.sizes[point]), track.around(point, NEIGHBOURS, NEIGHBOURS)
+        # Where a series nears zero, any step is a large factor.
+        is_low = track.values[point] / 10**size < np.median(np.abs(track.values[near])) / 2
+        if not is_low and abs(size) > CLEAR_STEPS * slips.usual_step(point):
+            yield survey.bump(point, 1, cut + abs(size))
 
 
 def _leaps(track: Track) -> Floats:

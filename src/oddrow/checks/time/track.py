@@ -104,7 +104,7 @@ def lesser(first: Floats, second: Floats) -> Floats:
     return middle(first, second, 0.0)
 
 
-def either(first: Floats, second: Floats | float) -> Floats:
+def either(first: Floats | float, second: Floats | float) -> Floats:
     """The first, with its gaps filled from the second."""
     return np.where(np.isnan(first), second, first)
 

@@ -9,21 +9,20 @@ from oddrow.checks.rows import Rows
 from oddrow.checks.time.course import BAND, Course
 from oddrow.checks.time.events import Event
 from oddrow.checks.time.memory import NO_ROW
+from oddrow.checks.time.slips import LONGEST_WRONG_RUN, Nature, Slips
 from oddrow.checks.time.timeline import entity_name, time_of
 from oddrow.support.arrays import Ints
 from oddrow.table.model import Issue, Severity
 
-# A history contradicts a value that is so many times too large or small, if nine in ten of its
-# other steps are within this share. A steadier one needs less for a lone value, down to the last.
-WRONG_FACTOR, STEADY, LEAST_FACTOR = 20.0, 0.25, 3.0
-LONGEST_WRONG_RUN = 5
+# A true event is given the company of a crowd, so that its size alone is not taken as absurd.
+CROWD = 2 * LONGEST_WRONG_RUN
 
 
 def describe(
-    event: Event, course: Course, point_rows: Ints, rows: Rows, column: int
+    event: Event, slips: Slips, point_rows: Ints, rows: Rows, column: int
 ) -> Iterator[Evidence]:
     """For each of the event's points that is one of the rows."""
-    points = event.points[point_rows[event.points] != NO_ROW]
+    course, points = slips.course, event.points[point_rows[event.points] != NO_ROW]
     own, name = point_rows[points].tolist(), rows.names[column]
     first, last = time_of(rows, own[0]), time_of(rows, own[-1])
     when = f"at {first}" if len(own) == 1 else f"from {first} to {last}"
@@ -36,7 +35,7 @@ def describe(
         return rows.show(column, _value(course, scaled, point), 4)
 
     for point, row in zip(points.tolist(), own, strict=True):
-        expected, witness = None, None
+        expected, nature = None, Nature.UNKNOWN
         is_high = course.adjusted[point] > event.expected
         match event.kind:
             case "spike" | "run":
@@ -47,7 +46,8 @@ def describe(
                 text = f"its history leads one to expect about {show(event.expected, point)}"
                 text += f", and it departs from that{whose}" if event.sharing else ""
                 what = f"{name} is unusually {'high' if is_high else 'low'}{whose} {when}"
-                witness = _witness(event, course, point, expected)
+                nature = slips.nature(event, point, expected.typical)
+                expected = slips.narrowed(expected, point) if nature is Nature.SLIP else expected
             case "record":
                 oddity, level = "its largest departure yet", show(event.expected, point)
                 text = f"about {level} is usual then, and the earlier values strayed less"
@@ -85,9 +85,9 @@ def describe(
             event.surprise,
             oddity,
             suspects,
-            witness,
+            Witness.HISTORY if nature is Nature.SLIP else None,
             event=what,
-            company=event.company,
+            company=max(event.company, CROWD * (nature is Nature.EVENT)),
         )
 
 
@@ -101,7 +101,7 @@ def long_stretches(stretches: list[Ints], is_stuck: bool, rows: Rows, column: in
     message = (
         f"{name} {f'is stuck at {value}' if is_stuck else 'is out of line'}{whose} in "
         f"{len(longest):,} rows, from {time_of(rows, first)} to {time_of(rows, last)}{others}. "
-        "Only the first row of so long a stretch is flagged."
+        "Only the first row of such a stretch is flagged."
     )
     severity: Severity = "fault" if is_stuck else "note"
     return Issue("long_stretch", message, name, None, len(listed), (*listed.tolist(),), severity)
@@ -120,26 +120,3 @@ def _value(course: Course, scaled: float, point: int) -> float:
     """A level, with the point's cycles, in the column's own units."""
     value = float(course.form.unscaled(scaled + course.seasons[point]))
     return value if value >= 0 or course.has_negatives else 0.0
-
-
-def _witness(event: Event, course: Course, point: int, expected: Expected) -> Witness | None:
-    """Traffic and sales do leap tenfold, and a closed shop sells nothing."""
-    track = course.track
-    value, usual = float(track.values[point]), expected.typical
-    is_short = len(event.points) <= LONGEST_WRONG_RUN and not event.sharing
-    if not is_short or usual <= 0 or value <= 0 or event.company > 2 * LONGEST_WRONG_RUN:
-        return None
-    # A change or a balance can pass through zero, so it can be any number of times smaller.
-    if course.has_negatives and value < usual:
-        return None
-    # A cycle may mislead, so the value must be as far from its neighbours too.
-    beside = track.around(point, len(event.points), len(event.points))
-    sides = track.values[np.setdiff1d(np.arange(beside.start, beside.stop), event.points)]
-    factor = float(np.exp(np.abs(np.log(np.append(sides[sides > 0], usual) / value)).min()))
-    if factor < (LEAST_FACTOR if len(event.points) == 1 else WRONG_FACTOR):
-        return None
-    step = STEADY * min(np.log(factor) / np.log(WRONG_FACTOR), 1)
-    near = track.around(point, 100, 100)
-    others = track.values[np.setdiff1d(np.arange(near.start, near.stop), event.points)]
-    is_steady = len(others) > 4 and np.mean(np.abs(np.diff(others)) < step * others[1:]) >= 0.9
-    return Witness.HISTORY if is_steady else None
