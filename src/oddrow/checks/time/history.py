@@ -31,7 +31,7 @@ from oddrow.checks.time.leaps import LEAP_FACTOR, largest_steps, leap_events, st
 from oddrow.checks.time.memory import NO_ROW, Memory
 from oddrow.checks.time.precedents import split_off_habits
 from oddrow.checks.time.records import record_events
-from oddrow.checks.time.slips import LONGEST_WRONG_RUN, Slips
+from oddrow.checks.time.slips import LONGEST_CLOSURE, LONGEST_WRONG_RUN, Slips
 from oddrow.checks.time.steps import step_events
 from oddrow.checks.time.timeline import Timeline, usual_step
 from oddrow.checks.time.track import Track, either
@@ -265,8 +265,9 @@ class OwnHistory(Check):
         if watch.follows_history:
             leaps = list(leap_events(survey, watch.largest_steps, cut))
             found += (*leaps, *record_events(survey, cut))
-        has_records = watch.follows_history and bool(track.lengths.max() >= LONG_SERIES)
-        found += steady_leaps(survey, cut, has_records)
+        if self.step < LONGEST_CLOSURE:
+            has_records = watch.follows_history and bool(track.lengths.max() >= LONG_SERIES)
+            found += steady_leaps(survey, cut, has_records)
         found += (
             each
             for each in step_events(survey, cut)

@@ -38,12 +38,12 @@ def leap_events(survey: Survey, largest: tuple[float, float], cut: float) -> Ite
 
 
 def steady_leaps(survey: Survey, cut: float, has_records: bool) -> Iterator[Event]:
-    """In a steady series with a regular beat, a few large leaps do not hide each other.
+    """In a steady series with a regular beat, a few holidays do not hide each other.
 
     If it `has_records`, its bursts are left to those, which miss a closure: that is never far.
     """
     track, slips = survey.track, Slips(survey.course, 0)
-    if np.mean(np.diff(track.ticks) == 1) < ON_BEAT:
+    if np.mean(np.diff(track.ticks) == 1) < ON_BEAT or survey.course.has_negatives:
         return
     is_far = slips.sizes < -TRUE_LEAP if has_records else np.abs(slips.sizes) > LEVEL_LEAP
     points = np.flatnonzero(is_far & (track.values > 0))
@@ -51,7 +51,7 @@ def steady_leaps(survey: Survey, cut: float, has_records: bool) -> Iterator[Even
         size, near = float(slips.sizes[point]), track.around(point, NEIGHBOURS, NEIGHBOURS)
         # Where a series nears zero, any step is a large factor.
         is_low = track.values[point] / 10**size < np.median(np.abs(track.values[near])) / 2
-        if not is_low and abs(size) > CLEAR_STEPS * slips.usual_step(point):
+        if not is_low and 0 < slips.usual_step(point) < abs(size) / CLEAR_STEPS:
             yield survey.bump(point, 1, cut + abs(size))
 
 
