@@ -169,3 +169,9 @@ def test_digits_that_rounding_lost_are_not_made_up():
     gross[0] = round(2566.88 / 1000, 2)
     finding = oddrow.scan({"gross": gross}).explain(0)[0]
     assert (finding.verdict, finding.suggestions) == ("likely_error", {})
+
+
+def test_a_top_salary_that_is_round_has_no_slipped_point():
+    pay = np.random.default_rng(0).lognormal(11, 0.15, 200).round(-2)
+    pay[2] = 650_000
+    assert oddrow.scan({"pay": pay}).explain(2)[0].suggestions == {}

@@ -18,6 +18,7 @@ from oddrow.checks.numbers.far_crowds import FarCrowds, JunkValues
 from oddrow.checks.numbers.formulas import Formulas
 from oddrow.checks.numbers.groups import Groups
 from oddrow.checks.numbers.key_groups import KeyGroups
+from oddrow.checks.numbers.limits import Limits
 from oddrow.checks.numbers.orders import Orders
 from oddrow.checks.numbers.relations import Relations
 from oddrow.checks.numbers.signs import Signs
@@ -54,6 +55,7 @@ CHECKS: tuple[type[Check], ...] = (
     StraightLining,
     Formulas,
     Signs,
+    Limits,
     Orders,
     Timestamps,
     OwnHistory,

@@ -3,6 +3,7 @@
 import math
 
 from oddrow.checks.evidence import Expected
+from oddrow.checks.purposes.vocabulary import names_a_signed_amount
 from oddrow.explain.ordinary import CORRELATED, Ordinary, Standing
 from oddrow.support.arrays import Floats
 
@@ -74,6 +75,8 @@ class Backdrop:
             return widths > ABSURD_WIDTHS / 3 and abs(value - usual) > ABSURD_YEARS * 365
         if low < 0:
             return ABSURD_WIDTHS * doubt < widths
+        if value < 0 and names_a_signed_amount(self.schema.columns[column].name):
+            return high > 0 and ABSURD_WIDTHS * doubt < -value / high
         if value > high:
             return high >= usual > 0 and _exceeds(value / high, high / usual, doubt)
         # Many amounts can truly be tiny or negative, unless they keep well away from zero.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from oddrow.checks.evidence import Expected
-from oddrow.checks.purposes.vocabulary import unit_factors
+from oddrow.checks.purposes.vocabulary import names_a_signed_amount, unit_factors, unit_offsets
 from oddrow.explain.backdrop import Backdrop
 from oddrow.table.model import EPOCH
 
@@ -25,6 +25,10 @@ MARGIN, RIVAL_MARGIN = 0.15, 0.4
 RIVAL_LUCK = 5
 # Numbers with more significant digits were computed, and how they end says nothing.
 TYPED_DIGITS = 7
+# An exact rule leaves a value less room than this, in powers of ten.
+EXACT_WIDTH = 0.01
+# Where values often end in this many zeros, people quote round sums, and large ones more roundly.
+ROUND_PLACES = 2
 CENTURY_SHIFTS = (-100, 100, 1900, 2000)
 
 
@@ -84,9 +88,11 @@ def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repa
     width = abs(math.log10(high / low)) if low * high > 0 else WRONG_DECADES / 2
     is_inside = not row.profile.beyond(column, value)
     chance = width / (EXCEPTIONAL_DECADES if is_inside else WRONG_DECADES)
-    # Little else makes a value negative, apart from the codes -1 to -9.
-    is_telling = value < 0 <= row.profile.span(column)[0] and value not in range(-9, 0)
-    yield Repair("a wrong sign", {column: -value}, chance / (10 if is_telling else 1))
+    # Little else makes a value far more negative than any other, apart from the codes -1 to -9.
+    is_telling = value < min(10 * row.profile.span(column)[0], 0) and value not in range(-9, 0)
+    # A refund or a loss is as large as a sale or a profit, so that only an exact rule tells.
+    if value > 0 or width < EXACT_WIDTH or not names_a_signed_amount(described.name):
+        yield Repair("a wrong sign", {column: -value}, chance / (10 if is_telling else 1))
     if value.is_integer() and low > 1700 and high < 2200:
         for shift in CENTURY_SHIFTS:
             yield Repair("a century out", {column: value + shift}, (high - low) / 1000)
@@ -112,6 +118,10 @@ def _slips(row: Backdrop, column: int, low: float, high: float) -> Iterator[Repa
         for converted in (value * factor, value / factor):
             changes = {column: row.profile.rounded(column, converted)}
             yield Repair(f"a mix-up of {units}", changes, 2 * len(factors) * chance)
+    # Only one of the two ways round can bring a value nearer.
+    for units, factor, offset in unit_offsets(described.name):
+        changes = {column: row.profile.rounded(column, (value - offset) / factor)}
+        yield Repair(f"a mix-up of {units}", changes, chance)
 
 
 def _last_place(value: float) -> int:
@@ -127,6 +137,8 @@ def _telling_digits(value: float, power: int, places: list[int]) -> int:
     if not 1e-9 < math.log10(abs(value)) - place < TYPED_DIGITS:
         return 0
     surplus = place - places[len(places) // 2] if power < 0 else places[0] - place
+    if power == -1 and places[len(places) * 3 // 4] >= ROUND_PLACES:
+        return 0
     return min(max(surplus, 0), abs(power))
 
 

@@ -124,3 +124,29 @@ def test_single_precision_noise_in_a_remainder_of_zero_is_no_breach(rng):
     shares[9] = *rng.dirichlet(np.ones(4)), 0
     table = dict(zip("abcde", shares.astype(np.float32).astype(float).T, strict=True))
     assert not accused_rows(oddrow.scan(table))
+
+
+def test_a_product_with_a_discount(rng):
+    quantity, price = rng.integers(1, 20, 200), rng.lognormal(3, 0.6, 200).round(2)
+    discount = rng.choice([0, 0, 5, 10, 15], 200)
+    net = (quantity * price * (1 - discount / 100)).round(2)
+    net[4] += 3.17
+    finding = only_finding({"quantity": quantity, "price": price, "discount": discount, "net": net})
+    assert "net = quantity * price * (1 - discount / 100)" in finding.reason
+    assert (finding.row, finding.verdict) == (4, "likely_error")
+
+
+def test_a_waiver_a_round_discount_and_overtime_are_no_errors(rng):
+    hours, rate = rng.integers(10, 41, 300), rng.uniform(12, 30, 300).round(2)
+    hours[2] = 48
+    pay = hours * rate
+    pay[:4] *= 0, 0.9, 52 / 48, 0.9317
+    result = oddrow.scan({"hours": hours, "wage": rate, "pay": pay.round(2)})
+    assert (sorted(result.flagged_rows.tolist()), accused_rows(result)) == ([0, 1, 2, 3], [3])
+
+
+def test_another_rate_of_tax_is_no_error(rng):
+    net = rng.lognormal(5, 0.5, 300).round(2)
+    vat = (net * np.r_[0, 0.05, [0.2] * 298]).round(2)
+    result = oddrow.scan({"net": net, "vat": vat, "gross": (net + vat).round(2)})
+    assert (sorted(result.flagged_rows.tolist()), accused_rows(result)) == ([0, 1], [])

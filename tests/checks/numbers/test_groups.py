@@ -63,3 +63,11 @@ def test_a_value_wrong_for_a_subject_that_a_number_names(rng):
     table = {"patient_id": np.repeat(np.arange(501, 561), 5), "weight": weights.round(1)}
     finding = oddrow.scan(table).explain()[0]
     assert finding.row == 52 and "4 of the 5 rows with patient_id = 511" in finding.reason
+
+
+def test_the_heavy_tail_of_one_kind_hides_no_slip_in_another(rng):
+    kinds = {"sodium": (140, 0.02), "potassium": (4.2, 0.1), "crp": (4, 1.3), "alt": (25, 0.7)}
+    centres, spreads = np.tile(np.array(list(kinds.values())).T, 12)
+    value = (centres * rng.lognormal(0, spreads)).round(1)
+    value[:4] = 1415, 41, 310, 1450
+    assert {0, 1} <= {*flagged_rows({"test": list(kinds) * 12, "value": value})}

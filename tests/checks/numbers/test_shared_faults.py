@@ -116,3 +116,16 @@ def test_the_cells_of_a_fault_bend_no_verdict(rng):
 def test_a_second_block_of_serial_numbers_is_no_fault(rng):
     numbers = np.r_[rng.integers(1000, 90_000, 150), 930_000_000 + rng.integers(0, 200, 30)]
     assert not oddrow.scan({"facility": rng.choice(numbers, 400)}).faults
+
+
+@pytest.mark.parametrize("count", [1, 9])
+def test_fahrenheit_among_celsius(rng, count):
+    true = rng.normal(36.9, 0.4, 90).round(1)
+    written = np.r_[(true[:count] * 1.8 + 32).round(1), true[count:]]
+    result = oddrow.scan({"temperature": written})
+    if count == 1:
+        mended = list(result.explain(0)[0].suggestions.values())
+    else:
+        (issue,) = result.issues
+        mended = issue.remedy.values
+    assert list(map(float, mended)) == true[:count].tolist()

@@ -24,6 +24,8 @@ SINGLED_OUT = 0.03
 # A product's factors may have been rounded more coarsely than they look, by up to this many times.
 CLEAR_BREACH = 10
 ROWS_A_WEIGHT = 50
+# Discounts and rates of tax come in these steps, and no surcharge is as large as this factor.
+ROUND_DISCOUNT, ROUND_RATE, MOST_SURCHARGE = 0.05, 0.01, 1.5
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Formulas(Check):
             slips = _has_slip(formula, rows.cells[broken])
             is_law = _is_law(formula) and formula.columns[0] not in self.lawful
             is_clear = (formula.form == "sum") | (misfit[misfit > BREACH] > CLEAR_BREACH)
+            is_clear &= ~self._may_be_meant(formula, rows.cells[broken])
             for row, surprise, own, is_wrong in zip(
                 broken.tolist(), surprises, suspects, slips | (is_law & is_clear), strict=True
             ):
@@ -82,6 +85,31 @@ class Formulas(Check):
         for formula in rows.purposes.formulas:
             if rows.purposes.of.get(rows.names[formula.columns[0]]) == "formula":
                 yield np.flatnonzero(_misfit(formula, rows.cells) <= BREACH), formula.columns[0]
+
+    @np.errstate(all="ignore")
+    def _may_be_meant(self, formula: Formula, cells: Floats) -> Bools:
+        """A product has true exceptions: a waiver, a round discount, another rate of tax, or
+        overtime, where a factor is larger than any for which the formula was seen to hold.
+        """
+        is_meant = np.zeros(len(cells), bool)
+        if formula.form != "product" or formula.precisions[0].is_computed:
+            return is_meant
+        values = cells[:, list(formula.columns)].T
+        due = formula.solve(values)
+        share = values[0] / due
+        doubt = (formula.precisions[0].error(values[0]) + formula.doubt(values)) / np.abs(due)
+        rates = [(share, ROUND_DISCOUNT, doubt)]
+        if formula.weights == (1,):
+            rate = share * formula.constant
+            rates += [(each, ROUND_RATE, doubt * each / share) for each in (rate, 1 / rate)]
+        for rate, step, room in rates:
+            is_round = np.abs(rate - step * np.rint(rate / step)) <= room
+            is_meant |= is_round & (room < step / 20) & (share > 0) & (share < MOST_SURCHARGE)
+        for term, column in enumerate(formula.columns[1:], 1):
+            is_large = values[term] > self.spans[column][1]
+            is_meant |= is_large & (share > 1) & (share < MOST_SURCHARGE)
+        is_waived = (values[0] == 0) | ((due == 0) & (min(formula.weights) < 0))
+        return np.asarray(is_meant | is_waived)
 
     def _surprise(self, misfit: Floats) -> Floats:
         return np.asarray(self.level + np.log10(misfit.clip(max=1e9)) / 3)

@@ -94,6 +94,8 @@ class Relations(TailCheck):
         column = test.columns[term]
         others = ", ".join(rows.names[at] for at in test.columns if at != column)
         low, _, high = expected.clip(*self.limits[column]).tolist()
+        if rows.schema.columns[column].kind == "date" and rows.cells[row, column] % 1 == 0:
+            low, high = np.floor(low).item(), np.ceil(high).item()
         if low < high and not low <= rows.cells[row, column] <= high:
             first, last = rows.show_range(column, low, high)
             allowed = f"about {first}" if first == last else f"{first} to {last}"

@@ -8,6 +8,7 @@ import numpy as np
 
 from oddrow.checks.base import Check
 from oddrow.checks.evidence import Evidence, Suspect, Witness
+from oddrow.checks.purposes.vocabulary import names_a_signed_amount
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.checks.surprise import most_breaches, surprise_cut
@@ -99,9 +100,10 @@ class Signs(Check):
             counted = "sampled rows" if self.is_sampled else "rows"
             text = f"{floor.rows - floor.negatives:,} of {floor.rows:,} {counted} are zero or more"
             suspects = (Suspect(rows.names[floor.column], text),)
+            is_signed = names_a_signed_amount(rows.names[floor.column])
             for row, strength in zip(wanted[below].tolist(), strengths.tolist(), strict=True):
                 is_slip = strength > 0 and floor.is_slip(rows.cells[row, floor.column])
-                witness = Witness.RULE if is_slip else None
+                witness = Witness.RULE if is_slip and not is_signed else None
                 surprise = self.cut + 1.5 * strength
                 yield Evidence(row, self.name, surprise, "a negative value", suspects, witness)
 

@@ -34,6 +34,15 @@ FINEST = 0.002
 POOLED_ROWS = 5
 # More than two strays on one side of a group, and more than this share of it, are a minority.
 MINORITY = 0.04
+# The tail that groups share may be heavy from other kinds of row, and must not hide a value that
+# stands apart from its own kind: by this factor, by so many of its spreads, and by so many times
+# the range of the others, or twice that in a group of so many rows. It gets this surprise above a
+# one-of-a-kind row.
+APART_TIMES, APART_SPREADS, APART_RANGES, APART_ROWS, APART_SURPRISE = 5.0, 8.0, 2.0, 10, 3.0
+# From this many rows, that range leaves out a stray at the other end too.
+TRIMMED_ROWS = 7
+# Among more groups than this, some will hold such a value by chance.
+MOST_KINDS = 40
 # Logarithms are tried if no more than this share of a column is negative.
 NEGATIVE_SHARE = 0.02
 
@@ -95,7 +104,9 @@ def _fit(
     order = order[~np.isnan(values[order])]
     floor = max(floor, FINEST * float(ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4]))
     count = math.prod(map(len, groupings))
-    fitted = _fit_groups(values[order], joint_groups(groupings, rows)[order], count, floor)
+    groups = joint_groups(groupings, rows)[order]
+    are_kinds = in_logs and groupings[0].is_discrete and count <= MOST_KINDS
+    fitted = _fit_groups(values[order], groups, count, floor, are_kinds)
     if fitted is None:
         return None
     if not groupings[0].is_discrete:
@@ -104,9 +115,12 @@ def _fit(
 
 
 def _fit_groups(
-    values: Floats, groups: Groups, group_count: int, floor: float
+    values: Floats, groups: Groups, group_count: int, floor: float, are_kinds: bool
 ) -> tuple[Floats, Floats, float] | None:
-    """From sorted values. Each group has a centre and a spread of its own; all share one tail."""
+    """From sorted values. Each group has a centre and a spread of its own; all share one tail.
+
+    The groups `are_kinds` if they are a few levels and the values are logarithms.
+    """
     counts = np.bincount(groups + 1, minlength=group_count + 1)[1:]
     used = np.flatnonzero(counts >= FEWEST_VALUES - 1)
     is_used = np.zeros(group_count + 1, bool)
@@ -134,6 +148,18 @@ def _fit_groups(
     tails[used, :, SCALE] = np.maximum(tails[used, :, SCALE] * spreads[:, None], floor)
     below = np.add.reduceat(residuals < ordered[int(low.strays)], starts, dtype=int)
     above = np.add.reduceat(residuals > ordered[-1 - int(high.strays)], starts, dtype=int)
+    for side, sign, strays in ((0, -1, below), (1, 1, above)) if are_kinds else ():
+        ends, far_ends = (starts, starts + sizes - 1)[::-sign]
+        gaps = sign * (values[ends] - values[ends - sign])
+        ranges = sign * (values[ends - sign] - values[far_ends + sign * (sizes >= TRIMMED_ROWS)])
+        least = np.maximum(
+            APART_RANGES * (1 + APART_ROWS / sizes) * ranges, APART_SPREADS * spreads
+        )
+        is_apart = (gaps > np.maximum(least, math.log(APART_TIMES))) & (sizes > FEWEST_VALUES)
+        for at in np.flatnonzero(is_apart).tolist():
+            tail, surprise = Tail(*tails[used[at], side]), math.log10(len(values)) + APART_SURPRISE
+            tails[used[at], side] = tail.reaching(surprise, sign * values[ends[at]])[:4]
+            strays[at] = max(strays[at], 1)
     is_minority = np.column_stack([below, above]) > np.maximum(2, MINORITY * sizes)[:, None]
     tails[used, :, START] = np.where(is_minority, np.inf, tails[used, :, START])
     summaries = np.zeros((group_count, 5))

@@ -10,7 +10,7 @@ import numpy as np
 from oddrow.checks.base import Check
 from oddrow.checks.numbers.crowds import is_explained
 from oddrow.checks.numbers.signs import MOST_SLIPS
-from oddrow.checks.purposes.vocabulary import unit_factors
+from oddrow.checks.purposes.vocabulary import unit_factors, unit_offsets
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.space.precision import MOST_DECIMALS, decimals_of
@@ -48,7 +48,8 @@ KOLMOGOROV, LEEWAY = 1.95, 0.05
 class OtherUnit:
     """Values whose size lies from `low` to `high` are `factor` times what the others would be.
 
-    Negative ones count if the column `is_signed`; otherwise they are wrong in any unit.
+    Negative ones count if the column `is_signed`; otherwise they are wrong in any unit. The
+    `offset` has been added to them too, as for degrees Fahrenheit.
     """
 
     column: int
@@ -59,6 +60,7 @@ class OtherUnit:
     decimals: int
     is_certain: bool
     is_signed: bool
+    offset: float = 0.0
 
     def holders(self, rows: Rows) -> Ints:
         values = rows.by_column[self.column]
@@ -81,7 +83,7 @@ class MixedUnits(Check):
         for column in sample.columns_for("measurement", "count"):
             for unit, is_copy in _other_units(sample, column):
                 members = np.isin(np.arange(len(sample)), unit.holders(sample))
-                is_gross = not 1 / GROSS < unit.factor < GROSS
+                is_gross = bool(unit.offset) or not 1 / GROSS < unit.factor < GROSS
                 kinds = MOST_KINDS if is_gross and is_copy else math.inf
                 if not is_explained(sample, column, members, study.rng(), is_gross, kinds):
                     found.append(unit)
@@ -114,6 +116,9 @@ def _other_units(sample: Rows, column: int) -> Iterator[tuple[OtherUnit, bool]]:
     logs = np.log(np.abs(ordered[ordered != 0]))
     if described.kind != "number" or len(logs) < 5 * FEWEST_ROWS:
         return
+    if shifted := _shifted_unit(sample, column):
+        yield shifted, True
+        return
     if (ordered < 0).sum() > NEGATIVE_SHARE * len(ordered):
         return
     logs.sort(kind="stable")
@@ -131,6 +136,30 @@ def _other_units(sample: Rows, column: int) -> Iterator[tuple[OtherUnit, bool]]:
         is_signed = bool((ordered < 0).sum() > MOST_SLIPS)
         unit = OtherUnit(column, low, high, factor, best.units, decimals, is_certain, is_signed)
         yield unit, not best.has_other_shape
+
+
+def _shifted_unit(sample: Rows, column: int) -> OtherUnit | None:
+    """A crowd beyond a gap that is wider than the bulk, and that a conversion lays onto it."""
+    ordered, conversions = sample.ordered(column), unit_offsets(sample.names[column])
+    if not conversions:
+        return None
+    at = FEWEST_ROWS + int(np.diff(ordered[FEWEST_ROWS - 1 : 1 - FEWEST_ROWS]).argmax())
+    crowd, bulk = sorted((ordered[:at], ordered[at:]), key=len)
+    least, most = bulk[1], bulk[-2]
+    if ordered[at] - ordered[at - 1] < WIDE_GAP * (most - least):
+        return None
+    for units, factor, offset in conversions:
+        ends = np.array([least, most]) + np.array([-1, 1]) * (most - least)
+        low, high = (ends * factor + offset).tolist()
+        held = _between(crowd, low, high)
+        if len(held) < max(FEWEST_ROWS, len(crowd) - MOST_SLIPS) or len(np.unique(held)) < 3:
+            continue
+        mended = (np.median(held) - offset) / factor
+        is_central = np.quantile(bulk, 0.1) <= mended <= np.quantile(bulk, 0.9)
+        if is_central and not len(_between(bulk, low, high)):
+            decimals = decimals_of(skim(bulk, 200))
+            return OtherUnit(column, low, high, factor, units, decimals, True, False, offset)
+    return None
 
 
 def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[_Match]:
@@ -223,19 +252,19 @@ def _issue(unit: OtherUnit, rows: Rows, holders: Ints) -> Issue:
     factor = show_number(unit.factor if is_large else 1 / unit.factor, 7)
     these = f"{len(holders):,} value{'s' * (len(holders) > 1)}"
     low, high = (rows.show(unit.column, end, 6) for end in (values.min(), values.max()))
+    done = f"{'divided' if is_large else 'multiplied'} by {factor}"
+    task = f"{'divide' if is_large else 'multiply'} these {these} by {factor}"
+    if unit.offset:
+        done, task = "converted", f"convert these {these} to the others' unit"
     message = (
-        f"{name}: {these}, from {low} to {high}, would match the others if "
-        f"{'divided' if is_large else 'multiplied'} by {factor}. That looks like "
+        f"{name}: {these}, from {low} to {high}, would match the others if {done}. That looks like "
         + (f"a mix of {unit.units}." if unit.units else "another unit.")
     )
     remedy = None
     if unit.is_certain:
-        mended = values / unit.factor
+        mended = (values - unit.offset) / unit.factor
         if unit.units and unit.decimals < MOST_DECIMALS:
             mended = mended.round(unit.decimals)
-        remedy = Remedy(
-            f"{'divide' if is_large else 'multiply'} these {these} by {factor}",
-            tuple(show_number(each, 12) for each in mended.tolist()),
-        )
+        remedy = Remedy(task, tuple(show_number(each, 12) for each in mended.tolist()))
     found = tuple(holders.tolist())
     return Issue("mixed_units", message, name, None, len(found), found, "fault", remedy)

@@ -23,6 +23,7 @@ class Formula:
     """The first of the `columns` follows from the others, x, and their `weights`, w:
 
     sum: `constant + w @ x`; product: `constant * prod(x ** w)`; log: `w * log(x + constant)`.
+    With a `rate`, the last factor of a product is `1 + rate * x`, as for a discount.
 
     With `has_exact_inputs`, only the result was rounded. `slack` is the relative doubt in fitted
     weights. Of the `rows` that it was tried on, it holds in all but the `breaches`.
@@ -37,6 +38,7 @@ class Formula:
     slack: float = 0.0
     rows: int = 0
     breaches: int = 0
+    rate: float = 0.0
 
     @np.errstate(all="ignore")
     def solve(self, values: Floats, term: int = 0) -> Floats:
@@ -49,8 +51,11 @@ class Formula:
         others = [at for at in range(len(weights)) if at != term]
         if self.form == "sum":
             return np.asarray((self.constant + weights[others] @ values[others]) / -weights[term])
+        if self.rate:
+            values = np.vstack([values[:-1], 1 + self.rate * values[-1]])
         product = self.constant * np.prod(values[others] ** weights[others, None], axis=0)
-        return np.asarray(product ** (-1 / weights[term]))
+        solved = product ** (-1 / weights[term])
+        return np.asarray((solved - 1) / self.rate if self.rate and term == len(others) else solved)
 
     @np.errstate(all="ignore")
     def doubt(self, values: Floats, term: int = 0) -> Floats:
@@ -83,6 +88,9 @@ class Formula:
             base = np.exp(1 / weight).item()
             function = "log" if weight == 1 else f"log{show_number(base)}"
             return f"{function}({name}{constant if self.constant else ''})"
+        if self.rate:
+            share = terms[-1][0] + (" / 100" if abs(self.rate) < 1 else "")
+            terms[-1] = f"(1{_signed(share, self.rate)})", 1
         terms.sort(key=lambda term: term[1] < 0)
         if self.form == "sum":
             text = "".join(_signed(_scaled(abs(weight), name), weight) for name, weight in terms)

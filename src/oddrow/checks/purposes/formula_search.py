@@ -10,6 +10,7 @@ import numpy as np
 
 from oddrow.checks.numbers.regression import fit_relations
 from oddrow.checks.purposes.formula import BREACH, Form, Formula
+from oddrow.checks.purposes.vocabulary import names_a_rate
 from oddrow.checks.rows import Rows
 from oddrow.checks.surprise import most_breaches
 from oddrow.space.precision import Precision
@@ -26,15 +27,23 @@ FEWEST_ROWS = 8
 ROUNDING_SCATTER = 0.12
 FITTED_SLACK = 0.002
 POWERS = np.array([1, 2, 3, 0.5, -1])
+# A discount or a tax, in percent or as a share.
+RATES = (-0.01, 0.01, -1.0, 1.0)
+# Rounding to the cent moves few amounts by more than this share.
+RATE_FIT = 0.005
 LOG_WEIGHTS = (1.0, 1 / math.log(10), 1 / math.log(2))
 
 
 class Proposal(NamedTuple):
-    """`weights @ columns`, or the product of those powers, is about constant."""
+    """`weights @ columns`, or the product of those powers, is about constant.
+
+    With a `rate`, the first column is the result and the last a discount or surcharge.
+    """
 
     form: Form
     columns: tuple[int, ...]
     weights: tuple[float, ...]
+    rate: float = 0.0
 
 
 def find_formulas(sample: Rows, columns: list[int], flags: list[int]) -> tuple[Formula, ...]:
@@ -45,7 +54,9 @@ def find_formulas(sample: Rows, columns: list[int], flags: list[int]) -> tuple[F
     found: list[Formula] = []
     times = sample.columns_for("time")
     sources: dict[int, set[int]] = {}
-    for proposal in sorted(search.proposals(), key=lambda each: len(each.columns)):
+    # A product with its discount comes before the same without, which many rows also follow.
+    proposals = sorted(search.proposals(), key=lambda each: (not each.rate, len(each.columns)))
+    for proposal in proposals:
         if any({*each.columns} <= {*proposal.columns} for each in found):
             continue
         used = {source for at in proposal.columns for source in sources.get(at, ())}
@@ -108,13 +119,30 @@ class _FormulaSearch:
         products = np.triu(_in_step(steps, factors[:, :, None] + factors[:, None, :]), 1)
         for first, second in np.argwhere(products)[:PROBE_ROWS].tolist():
             yield Proposal("product", (column, others[first], others[second]), (-1, 1, 1))
+        yield from self._probe_rates(column, others, cells)
         shifted = np.diff(np.log(cells[:, others, None] + [0, 1]), axis=0)
         logged = _in_step(np.diff(cells[:, column]), shifted[..., None] * LOG_WEIGHTS).any(axis=1)
         for other, base in np.argwhere(logged).tolist():
             yield Proposal("log", (column, others[other]), (-1, LOG_WEIGHTS[base]))
 
+    def _probe_rates(self, column: int, others: list[int], cells: Floats) -> Iterator[Proposal]:
+        """One or two factors that give a column exactly, once a rate is added or taken off."""
+        logs = np.log(np.abs(cells))
+        for share in (at for at in others if names_a_rate(self.rows.names[at])):
+            rest = [at for at in others if at != share]
+            factors = np.column_stack([logs[:, rest], np.zeros(len(cells))])
+            products = factors[:, :, None] + factors[:, None, :]
+            for rate in RATES:
+                before = logs[:, column] - np.log(1 + rate * cells[:, share])
+                is_near = np.abs(products - before[:, None, None]) < RATE_FIT
+                for pair in np.argwhere(np.triu(is_near.mean(axis=0) > 0.6, 1)).tolist():
+                    inputs = (*(rest[at] for at in pair if at < len(rest)), share)
+                    yield Proposal("product", (column, *inputs), (-1, *[1] * len(inputs)), rate)
+
     def best_reading(self, proposal: Proposal, results: list[int]) -> Formula | None:
         """The proposal as a formula for whichever of the `results` looks most like its result."""
+        if proposal.rate:
+            return self._with_rate(proposal) if proposal.columns[0] in results else None
         if len(results) > 3:
             # Of many parts, the total is the one whose sign differs.
             signs = np.sign(proposal.weights)
@@ -127,6 +155,16 @@ class _FormulaSearch:
             if (formula := self._fit(proposal, proposal.columns.index(result)))
         ]
         return max(found, key=self._plausibility, default=None)
+
+    def _with_rate(self, proposal: Proposal) -> Formula | None:
+        """Only if the rate mends more rows than it leaves broken."""
+        _, columns, weights, rate = proposal
+        precisions = tuple(map(self.precision, columns))
+        rated = Formula("product", columns, weights[1:], 1.0, precisions, rate=rate)
+        plain = Formula("product", columns[:-1], weights[1:-1], 1.0, precisions[:-1])
+        unmended = (plain.misfit(self.rows.by_column[list(plain.columns)]) > BREACH).sum()
+        formula = _verified(rated, self.rows)
+        return formula if formula and unmended > 2 * formula.breaches else None
 
     def _plausibility(self, formula: Formula) -> tuple[int, ...]:
         kind = self.rows.schema.columns[formula.columns[0]].kind

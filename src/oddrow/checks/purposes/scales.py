@@ -8,10 +8,13 @@ from oddrow.checks.purposes.model import Circle, Purpose
 from oddrow.checks.purposes.vocabulary import ANGLES, CLOCKS, words
 from oddrow.checks.rows import Rows
 from oddrow.space.sampling import skim
+from oddrow.support.arrays import Floats
 
 # Arithmetic in double precision, and writing it out, leaves this many digits intact.
 SOUND_DIGITS = 13
 DEGREES = 360.0
+# Places within so many degrees of each other are in one region.
+NEARBY = 10.0
 # So many numbers would not all end below 60 by chance.
 TELLING_TIMES = 20
 
@@ -30,9 +33,21 @@ def find_circles(sample: Rows, purposes: dict[str, Purpose]) -> dict[str, Circle
         if len(inside) <= 0.95 * len(values) or inside[-1] - inside[0] < period / 2:
             continue
         mean = np.angle(np.exp(2j * np.pi * inside / period).mean()) * period / (2 * np.pi)
+        if is_signed and _has_wrong_sign(inside):
+            continue
         seam = start + (float(mean) + period / 2 - start) % period
         circles[column.name] = Circle(start, period, seam)
     return circles
+
+
+def _has_wrong_sign(degrees: Floats) -> bool:
+    """Whether all lie close together but for one or two, which wrapping brings no nearer."""
+    if len(degrees) < TELLING_TIMES:
+        return False
+    middle = degrees[len(degrees) // 2]
+    is_far = np.abs(degrees - middle) > NEARBY
+    is_mirrored = np.abs(degrees[is_far] + middle) <= NEARBY
+    return bool(is_far.sum() <= 2 and is_mirrored.all() and abs(middle) < DEGREES / 2 - 2 * NEARBY)
 
 
 def _period(sample: Rows, at: int) -> float | None:

@@ -2,6 +2,8 @@
 
 import re
 from functools import cache
+from math import inf
+from typing import NamedTuple
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+")
 # As in "zip (5 digits)".
@@ -25,6 +27,7 @@ NUMBERINGS = vocabulary("no nr num number")
 LABEL_ENDINGS = ("zip", "code", "fips", "phone")
 # So is "id", as in "studyid", but for the ordinary words that end in it.
 ORDINARY_IDS = ("aid", "acid", "lid", "uid", "oid", "pid", "bid", "rid", "mid", "kid", "vid")
+_RATES = vocabulary("discount disc rebate tax vat gst markup margin rate pct percent percentage")
 CLOCKS = vocabulary("time clock hhmm")
 ANGLES = vocabulary("heading bearing direction dir azimuth angle aspect longitude lon lng long")
 
@@ -45,6 +48,7 @@ def names_a_label(name: str) -> bool:
     )
 
 
+_TEMPERATURES = vocabulary("temp temperature celsius fahrenheit")
 _UNITS = (
     ("height length width depth cm inches inch", "inches and centimetres", 2.54),
     ("height length width depth altitude elevation ft feet", "feet and metres", 3.28084),
@@ -61,6 +65,13 @@ def unit_factors(name: str, unit: str | None = None) -> dict[str, float]:
     """The conversions that a column's name, or the unit in its cells, speaks for."""
     said = {*words(name), *words(unit or "")}
     return {units: factor for signs, units, factor in _UNITS if said & vocabulary(signs)}
+
+
+def unit_offsets(name: str) -> list[tuple[str, float, float]]:
+    """The conversions with a shifted zero that a name speaks for, as (units, factor, offset)."""
+    if _TEMPERATURES.isdisjoint(words(name)):
+        return []
+    return [("Fahrenheit and Celsius", *each) for each in ((1.8, 32.0), (1 / 1.8, -32 / 1.8))]
 
 
 _ORDERED_WORDS = (
@@ -81,3 +92,78 @@ def names_an_order(lower: str, upper: str) -> bool:
         below - above <= vocabulary(small) and above - below <= vocabulary(large)
         for small, large in _ORDERED_WORDS
     )
+
+
+class Scale(NamedTuple):
+    """The `rule` in words, and its ends. A value within the `leeway` past one is only odd.
+
+    It is meant if nearly all values lie `within` two others, and the largest `reaches` a third.
+    """
+
+    rule: str
+    low: float
+    high: float
+    within: tuple[float, float]
+    reaches: float = -inf
+    leeway: float = 0.0
+    may_run_on: bool = False
+
+
+# The ages of adults start well above zero, unlike those of firms and buildings.
+_SCALES = (
+    ("age", Scale("a person's age runs from 0 to 125", 0, 125, (14, 105))),
+    ("month", Scale("months run from 1 to 12", -inf, 12, (1, 12), 12, leeway=1)),
+    ("year yr", Scale("that is no year of our time", -inf, 2500, (1500, 2100))),
+    ("latitude lat", Scale("latitudes run from -90 to 90", -90, 90, (-90, 90))),
+    (
+        "age children bedrooms rooms population area distance duration",
+        Scale("that cannot be below zero", 0, inf, (0, inf)),
+    ),
+    (
+        "percent percentage pct",
+        Scale("this percentage stops at 100", -inf, 100, (0, 100), leeway=1, may_run_on=True),
+    ),
+)
+_SIZES = vocabulary("price cost salary wage height weight area sqft")
+_SIGNED = vocabulary(
+    "amount amt profit profits loss margin earnings income balance net cash flow change growth "
+    "return returns gain diff difference delta adjustment variance inflation"
+)
+# These make another quantity of the one that is named, or give it another unit or no ceiling.
+_DERIVED = vocabulary(
+    "change diff difference delta gap gain loss growth net log ln z std centered centred scaled "
+    "error residual days weeks months per occupancy utilisation utilization capacity load budget "
+    "target quota plan enrolment enrollment"
+)
+_UNIT_WORDS = vocabulary("in years yrs km m cm kg miles deg degrees built born")
+
+
+def _quantity(name: str) -> str:
+    """The word that says what is measured: "age" in `patient_age_years`, but none in `age_gap`."""
+    said = [each for each in words(_REMARK.sub("", name)) if each not in _UNIT_WORDS]
+    return said[-1] if said and _DERIVED.isdisjoint(words(name)) else ""
+
+
+def named_scale(name: str, least: float, most: float) -> Scale | None:
+    """For a column of which nearly all values lie from `least` to `most`."""
+    quantity = _quantity(name)
+    for signs, scale in _SCALES:
+        is_meant = scale.within[0] <= least and scale.reaches <= most <= scale.within[1]
+        if is_meant and quantity in vocabulary(signs):
+            return scale
+    return None
+
+
+def names_a_size(name: str) -> bool:
+    """Whether zero would be a strange value for it."""
+    return _quantity(name) in _SIZES
+
+
+def names_a_signed_amount(name: str) -> bool:
+    """Whether it can truly be negative, however seldom: a refund, a loss, a fall."""
+    return not _SIGNED.isdisjoint(words(name))
+
+
+def names_a_rate(name: str) -> bool:
+    """Whether it may be a share that is added to an amount, or taken off it."""
+    return not _RATES.isdisjoint(words(name))

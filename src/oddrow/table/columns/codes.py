@@ -27,6 +27,13 @@ _DATE_CODES = np.array(
 _EPOCHS = np.array(["1899-12-30", "1970-01-01"], dtype="datetime64[D]").astype(np.float64)
 _EPOCH_DAYS = 33
 _LOGARITHM = re.compile(r"(?i)^(?:log|ln)|[\W_](?:log|ln)\d*(?:[\W_]|$)")
+# Any of these can truly be nothing: a shop is shut, a paper is left blank.
+_TALLY = re.compile(
+    r"(?i)(?<![a-z])(?:sales|sold|revenue|takings|qty|quantity|count|output|production|stock|hours"
+    r"|footfall|traffic|attendance|score|mark|amount|balance|deposit|fee|tax|bonus|paid)(?![a-z])"
+)
+# As "calls" or "visitors", but not "mass", "radius", "triceps", or a unit such as "lbs".
+_PLURAL = re.compile(r"(?i)[a-z]{3}(?<![siu])(?<!cep)(?<!gram)(?<!pound)(?<!inche)s$")
 _ENDS = 5
 _MOST_STRAYS = 3
 
@@ -60,9 +67,15 @@ def find_codes(name: str, distinct: Floats, counts: Ints) -> list[float]:
         is_code[min(cleared, key=lambda i: abs(distinct[i]))] = False
     codes = [float(code) for code in distinct[is_code]]
     rest, rest_counts = distinct[~is_code], counts[~is_code]
-    if _has_impossible_zero(rest, rest_counts) and not _holds_logarithms(name, rest):
+    is_tally = _TALLY.search(name) or (names_things(name) and not (rest % 1).any())
+    if _has_impossible_zero(rest, rest_counts) and not (is_tally or _holds_logarithms(name, rest)):
         codes.append(0.0)
     return sorted(codes + _past_a_short_scale(rest, rest_counts))
+
+
+def names_things(name: str) -> bool:
+    """Whether whole numbers under this name count something."""
+    return _PLURAL.search(name) is not None
 
 
 def agreeing_zeros(zeros: Mapping[str, Ints]) -> set[str]:
@@ -189,8 +202,10 @@ def _has_impossible_zero(distinct: Floats, counts: Ints) -> bool:
     if len(distinct) - strays < 20 or distinct[strays] != 0 or counts[:strays].sum() > 1:
         return False
     positive, below = distinct[strays + 1 :], counts[strays + 1 :].cumsum()
+    low, middle, high = positive[np.searchsorted(below, np.array([0.01, 0.5, 0.97]) * below[-1])]
     is_share = positive[-1] <= 1 or positive[-1] == 100
-    if is_share or counts[strays] > 0.05 * below[-1]:
+    # Marks out of 100 spread over much of their scale, of which 0 is a part.
+    may_be_marks = 80 <= high <= 100 and positive[0] < 0.55 * high and not (positive % 0.5).any()
+    if is_share or (may_be_marks and positive[-3] <= 100) or counts[strays] > 0.05 * below[-1]:
         return False
-    low, middle = positive[np.searchsorted(below, [0.01 * below[-1], 0.5 * below[-1]])]
     return bool(low >= middle / 2 and positive[0] > 4 * np.median(np.diff(positive[:10])))
