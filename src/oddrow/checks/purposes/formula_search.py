@@ -247,7 +247,9 @@ def _verified(formula: Formula, rows: Rows) -> Formula | None:
         return None
     strict = replace(formula, has_exact_inputs=True)
     strict_misfits = strict.misfit(values)
-    if (strict_misfits > 1).sum() <= (misfits > 1).sum() + (telling > 200):
+    # A rate is set and not rounded, so that its last digit excuses no breach.
+    excused = allowed if formula.rate else (misfits > 1).sum() + (telling > 200)
+    if (strict_misfits > 1).sum() <= excused:
         formula, misfits = strict, strict_misfits
     else:
         formula = loose
