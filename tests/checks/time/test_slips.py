@@ -40,6 +40,12 @@ def test_a_slip_in_a_steady_series_is_accused(rows, factor):
     assert accused(oddrow.scan(sales(dict.fromkeys(rows, factor)))) == rows
 
 
+def test_a_round_value_in_a_burst_is_no_slipped_point():
+    table = sales(EVENTS["bursts of all sizes"] | {151: 170})
+    table[150, "load"] = 100 * table[149, "load"]
+    assert accused(oddrow.scan(table)) == []
+
+
 def test_a_promotion_does_not_excuse_a_far_larger_slip():
     assert accused(oddrow.scan(sales({100: 4, 200: 1000}))) == [200]
 

@@ -78,7 +78,10 @@ def describe(
                     f"it {'then falls to' if is_leap else 'was'} {other}, and all but never falls"
                 )
                 what = f"{name} falls{whose} {when}"
-        suspects = (Suspect(name, text, expected),)
+        suspects, company = (Suspect(name, text, expected),), event.company
+        if nature is Nature.EVENT:
+            # One value of a burst may end in zeros by chance, and is no slipped point for that.
+            company = max(company, CROWD, len(rows) * (len(event.points) > 1))
         yield Evidence(
             row,
             "history",
@@ -87,7 +90,7 @@ def describe(
             suspects,
             Witness.HISTORY if nature is Nature.SLIP else None,
             event=what,
-            company=max(event.company, CROWD * (nature is Nature.EVENT)),
+            company=company,
         )
 
 
