@@ -43,7 +43,8 @@ def steady_leaps(survey: Survey, cut: float, has_records: bool) -> Iterator[Even
     If it `has_records`, its bursts are left to those, which miss a closure: that is never far.
     """
     track, slips = survey.track, Slips(survey.course, 0)
-    if np.mean(np.diff(track.ticks) == 1) < ON_BEAT or survey.course.has_negatives:
+    on_beat = np.count_nonzero(np.diff(track.ticks) == 1)
+    if on_beat < ON_BEAT * len(track) or survey.course.has_negatives:
         return
     is_far = slips.sizes < -TRUE_LEAP if has_records else np.abs(slips.sizes) > LEVEL_LEAP
     points = np.flatnonzero(is_far & (track.values > 0))
