@@ -216,10 +216,12 @@ def _gap(
     if stop <= start:
         return None
     at = start + int(steps[start:stop].argmax())
+    if steps[at] < LEAST_GAP * abs(shift):
+        return None
     beside = np.concatenate(
         [steps[:at][steps[:at] > 0][-4:], steps[at + 1 :][steps[at + 1 :] > 0][:4]]
     )
-    if len(beside) < 4 or steps[at] < max(LEAST_GAP * abs(shift), GAP_STEPS * np.median(beside)):
+    if len(beside) < 4 or steps[at] < GAP_STEPS * np.median(beside):
         return None
     return float(logs[at] + steps[at] / 2)
 
