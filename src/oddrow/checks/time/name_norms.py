@@ -33,7 +33,7 @@ class NameNorm:
 
     def issue(self, rows: Rows) -> Issue | None:
         assert rows.table is not None
-        if self.name not in rows.table.values.schema:
+        if self.name not in rows.table.values:
             return None
         cells, count = rows.table.values[self.name].drop_nulls(), len(rows)
         is_number = cells.dtype.is_numeric()
@@ -59,11 +59,12 @@ class NameNorm:
 def name_norms(rows: Rows) -> Iterator[NameNorm]:
     assert rows.table is not None
     purposes, values, clock = rows.purposes, rows.table.values, rows.purposes.clock
-    for column in (each for each in rows.schema.inputs if each.name in values.schema):
-        cells = values[column.name].drop_nulls()
-        is_time, is_number = column.name in purposes.time[:1], cells.dtype.is_numeric()
+    types = values.schema
+    for column in (each for each in rows.schema.inputs if each.name in types):
+        is_time, is_number = column.name in purposes.time[:1], types[column.name].is_numeric()
         is_ordering = is_time or (is_number and column.name in purposes.entity)
-        if len(cells) and (is_ordering or column.role == "identifier"):
+        is_name = is_ordering or column.role == "identifier"
+        if is_name and len(cells := values[column.name].drop_nulls()):
             most = (cells if is_ordering else cells.tail(STUDIED_ROWS)).unique_counts().max()
             is_whole = column.kind == "number" and is_number and bool((cells % 1 == 0).all())
             is_dated = is_time and clock is not None and clock.hands[0] not in ("days", "steps")
