@@ -129,3 +129,11 @@ def test_fahrenheit_among_celsius(rng, count):
         (issue,) = result.issues
         mended = issue.remedy.values
     assert list(map(float, mended)) == true[:count].tolist()
+
+
+@pytest.mark.parametrize(("count", "has_remedy"), [(30, False), (120, True)])
+def test_a_narrow_gap_gives_a_remedy_only_for_many_rows(count, has_remedy):
+    prices = (10 ** np.random.default_rng(0).uniform(1, 2.2, 600)).round(2)
+    prices[:count] *= 100
+    (fault,) = oddrow.scan({"price": prices}).faults
+    assert (fault.remedy is not None) == has_remedy

@@ -28,8 +28,9 @@ MOST_KINDS = 2
 NEGATIVE_SHARE = 0.1
 # Fewer rows than this are flagged one by one.
 FEWEST_ROWS = 5
-# From this many rows on, the shape of a crowd tells whether it is a copy of the bulk.
-TELLING_ROWS = 12
+# From this many rows on, the shape of a crowd tells whether it is a copy of the bulk; from the
+# second, beyond doubt.
+TELLING_ROWS, PLAIN_ROWS = 12, 50
 # In logarithms, the two populations are apart by this share of the factor, and of the bulk's width;
 # and by this many of the usual steps between the outermost values on either side.
 LEAST_GAP, GAP_STEPS = 0.3, 6.0
@@ -99,7 +100,10 @@ class MixedUnits(Check):
 
 
 class _Match(NamedTuple):
-    """Logarithms from `low` to `high`, less `shift`, lie on the bulk. The best sorts first."""
+    """Logarithms from `low` to `high`, less `shift`, lie on the bulk. The best sorts first.
+
+    Unless it `is_plain`, the two may be true populations of a wide column, and get no remedy.
+    """
 
     has_other_shape: bool
     rows_left: int
@@ -108,6 +112,7 @@ class _Match(NamedTuple):
     high: float
     shift: float
     units: str | None
+    is_plain: bool
 
 
 def _other_units(sample: Rows, column: int) -> Iterator[tuple[OtherUnit, bool]]:
@@ -133,6 +138,7 @@ def _other_units(sample: Rows, column: int) -> Iterator[tuple[OtherUnit, bool]]:
         others = ordered[(np.abs(ordered) < low) | (np.abs(ordered) > high)]
         factor, decimals = float(f"{math.exp(best.shift):.12g}"), decimals_of(skim(others, 200))
         is_certain = sum(each.has_other_shape == best.has_other_shape for each in rivals) == 1
+        is_certain &= best.is_plain
         is_signed = bool((ordered < 0).sum() > MOST_SLIPS)
         unit = OtherUnit(column, low, high, factor, best.units, decimals, is_certain, is_signed)
         yield unit, not best.has_other_shape
@@ -203,7 +209,9 @@ def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[
             )
             if widths > LEAST_GAP and sum(map(bool, signs)) >= 2:
                 left = len(logs) - len(crowd)
-                yield _Match(not is_copy, left, distance, float(low), float(high), shift, units)
+                is_plain = bool(widths > WIDE_GAP or units or len(crowd) >= PLAIN_ROWS)
+                ends = float(low), float(high)
+                yield _Match(not is_copy, left, distance, *ends, shift, units, is_plain)
 
 
 def _gap(
