@@ -70,7 +70,8 @@ class Evidence(NamedTuple):
     that this one repeats, and `event` describes a stretch of time that it is part of. Evidence that
     `is_vague` is about the row as a whole, and is quoted only where no other would flag the row.
     `peer_count` rows show the suspects' expected ranges, against which a value can be absurd,
-    unless it has the `company` of many other rows that fail the same test.
+    unless it has the `company` of many other rows that fail the same test. Nor is it
+    absurd as one of the `true_event_rows` of a leap or dip that looks real.
     """
 
     row: int
@@ -86,6 +87,7 @@ class Evidence(NamedTuple):
     is_vague: bool = False
     peer_count: int = 0
     company: int = 0
+    true_event_rows: int = 0
 
 
 class Defence(NamedTuple):

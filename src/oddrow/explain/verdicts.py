@@ -52,10 +52,13 @@ def judge(case: Case, row: Backdrop, defence: tuple[str, ...], is_alone: bool) -
             witness = suspicion and _absurdity(case, row, column, doubt, has_slip=False)
         is_open, is_absurd = suspicion in _OPEN_TO_DEFENCE, suspicion is Witness.ABSURD
         # That a value suits its group says nothing of its moment.
-        defence = () if case.lead.evidence.event and not suspicion else defence
+        if case.lead.evidence.event and suspicion in (None, Witness.HISTORY):
+            defence = ()
         if is_open and (agreeing := defence or row.companions(column, is_absurd)):
             return _consistent(case.column, list(dict.fromkeys(agreeing)))
-        if not case.rivals and not _is_crowd(case.lead.evidence, row, math.inf):
+        # One value of a burst may end in zeros by chance, and is no slipped point for that.
+        is_burst = case.lead.evidence.true_event_rows > 1
+        if not (case.rivals or is_burst or _is_crowd(case.lead.evidence, row, math.inf)):
             repair = only_repair(row, column, _expected(case, row, column, is_alone))
     proving = PROVING_LUCK / (1 + FEW_ROWS / row.profile.rows)
     if repair and repair.luck <= (SUGGESTING_LUCK if suspicion else proving):
@@ -80,7 +83,7 @@ def _absurdity(
     case: Case, row: Backdrop, column: int, doubt: float, has_slip: bool
 ) -> Witness | None:
     own = [each for each, _ in case.strong if len(each.suspects) == 1 and not each.peers]
-    if any(_is_crowd(each, row) for each in own):
+    if any(each.true_event_rows or _is_crowd(each, row) for each in own):
         return None
     rows = row.telling_rows(column)
     room = 1 if has_slip else 1 + (DOUBT_WITHOUT_SLIP - 1) / (1 + rows / MANY_ROWS)

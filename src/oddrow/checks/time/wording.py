@@ -9,13 +9,10 @@ from oddrow.checks.rows import Rows
 from oddrow.checks.time.course import BAND, Course
 from oddrow.checks.time.events import Event
 from oddrow.checks.time.memory import NO_ROW
-from oddrow.checks.time.slips import LONGEST_WRONG_RUN, Nature, Slips
+from oddrow.checks.time.slips import Nature, Slips
 from oddrow.checks.time.timeline import entity_name, time_of
 from oddrow.support.arrays import Ints
 from oddrow.table.model import Issue, Severity
-
-# A true event is given the company of a crowd, so that its size alone is not taken as absurd.
-CROWD = 2 * LONGEST_WRONG_RUN
 
 
 def describe(
@@ -78,10 +75,7 @@ def describe(
                     f"it {'then falls to' if is_leap else 'was'} {other}, and all but never falls"
                 )
                 what = f"{name} falls{whose} {when}"
-        suspects, company = (Suspect(name, text, expected),), event.company
-        if nature is Nature.EVENT:
-            # One value of a burst may end in zeros by chance, and is no slipped point for that.
-            company = max(company, CROWD, len(rows) * (len(event.points) > 1))
+        suspects = (Suspect(name, text, expected),)
         yield Evidence(
             row,
             "history",
@@ -90,7 +84,8 @@ def describe(
             suspects,
             Witness.HISTORY if nature is Nature.SLIP else None,
             event=what,
-            company=company,
+            company=event.company,
+            true_event_rows=len(event.points) if nature is Nature.EVENT else 0,
         )
 
 
