@@ -175,3 +175,8 @@ def test_a_top_salary_that_is_round_has_no_slipped_point():
     pay = np.random.default_rng(0).lognormal(11, 0.15, 200).round(-2)
     pay[2] = 650_000
     assert oddrow.scan({"pay": pay}).explain(2)[0].suggestions == {}
+
+
+def test_an_impossible_zero_is_not_blanked_unasked(people):
+    finding = oddrow.scan(spoil(people, height=0.0)).explain(10)[0]
+    assert (finding.verdict, finding.suggestions) == ("likely_error", {})

@@ -150,3 +150,11 @@ def test_another_rate_of_tax_is_no_error(rng):
     vat = (net * np.r_[0, 0.05, [0.2] * 298]).round(2)
     result = oddrow.scan({"net": net, "vat": vat, "gross": (net + vat).round(2)})
     assert (sorted(result.flagged_rows.tolist()), accused_rows(result)) == ([0, 1], [])
+
+
+def test_of_two_copies_neither_is_mended_for_being_large():
+    mass = np.random.default_rng(0).lognormal(3, 1.3, 60)
+    copy = mass.copy()
+    copy[mass.argmax()] /= 100
+    finding = oddrow.scan({"mass": mass, "copy": copy}).explain(int(mass.argmax()))[0]
+    assert "mass" not in finding.suggestions

@@ -34,9 +34,11 @@ class Codes(Check):
     def evidence(self, rows: Rows, wanted: Ints) -> Iterator[Evidence]:
         for holders, column in self.set_aside(rows):
             text = "that looks like a code for a missing value"
-            suspect = Suspect(rows.names[column], text, dictated="")
             for row in np.intersect1d(holders, wanted).tolist():
-                oddity = f"{rows.show(column, rows.cells[row, column])} stands for a missing value"
+                value = rows.cells[row, column]
+                # A zero can be true after all, as for a free sample.
+                suspect = Suspect(rows.names[column], text, dictated="" if value else None)
+                oddity = f"{rows.show(column, value)} stands for a missing value"
                 yield Evidence(row, self.name, self.level, oddity, (suspect,), Witness.CODE)
 
     def set_aside(self, rows: Rows) -> Iterator[tuple[Ints, int]]:

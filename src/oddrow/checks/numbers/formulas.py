@@ -23,7 +23,8 @@ BREAKS_ANOTHER, OFF_THE_GRID, OFF_BY_A_SLIP = 2.0, 2.0, 2.0
 SINGLED_OUT = 0.03
 # A product's factors may have been rounded more coarsely than they look, by up to this many times.
 CLEAR_BREACH = 10
-ROWS_A_WEIGHT = 50
+# Fitted weights are a law from so many rows each, and a sum with a constant from so many results.
+ROWS_A_WEIGHT, FEWEST_RESULTS = 50, 6
 # Discounts and rates of tax come in these steps, and no surcharge is as large as this factor.
 ROUND_DISCOUNT, ROUND_RATE, MOST_SURCHARGE = 0.05, 0.01, 1.5
 
@@ -119,6 +120,8 @@ class Formulas(Check):
         solved, doubts, relief = np.moveaxis(
             np.array([self._mend(formula, term, broken) for term in terms]), 1, 0
         )
+        # Of two copies, the larger need not be the wrong one: it may be the end of a tail.
+        relief *= _is_law(formula) or len(terms) > 2
         weights, results = weights_from(relief), formula.solve(values)
         result, names = formula.columns[0], broken.names
         counted = "sampled rows" if self.is_sampled else "rows"
@@ -173,6 +176,10 @@ def _has_exceptions(formula: Formula, study: Study) -> bool:
     some column explains them, as hours do overtime.
     """
     sample = study.sample
+    # A few codes add up by accident, for as long as only some of them occur.
+    results = len(np.unique(sample.ordered(formula.columns[0])))
+    if formula.form == "sum" and formula.constant and results < FEWEST_RESULTS:
+        return True
     is_broken = _misfit(formula, sample.cells) > BREACH
     is_broken[is_broken] = ~_has_slip(formula, sample.cells[is_broken])
     values = sample.by_column[list(formula.columns)][:, is_broken]
