@@ -18,7 +18,7 @@ def table_with_errors(rows: int) -> pl.DataFrame:
     rng = np.random.default_rng(0)
     cells = rng.normal(50, 5, (rows, 10)).round(2)
     wrong = rng.choice(rows, max(1, rows // 400), replace=False)
-    cells[wrong, rng.integers(10, size=len(wrong))] *= 10
+    cells[wrong, rng.integers(10, size=len(wrong))] *= rng.uniform(3, 100, len(wrong))
     return pl.DataFrame(cells)
 
 

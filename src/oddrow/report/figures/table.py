@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
-from sklearn.utils.extmath import randomized_svd
 
 from oddrow.checks.rows import Rows
 from oddrow.detectors.per_column.column_rule import ColumnRule
@@ -19,6 +18,8 @@ from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.table.model import Column
 
 MAPPED_ROWS = 3000
+# So many directions, refined so often, hold the main two closely enough to draw.
+SPARE_DIRECTIONS, ITERATIONS = 12, 6
 # The share of an axis around a mark within which the pointer belongs to that mark.
 POINTER_REACH = 0.04
 # How many widths of its ordinary span a column's axis may grow to take in more values, and for a
@@ -116,12 +117,20 @@ def _near_marks(points: Floats, count: int) -> Bools:
     return is_near
 
 
+def _main_directions(space: Floats) -> Floats:
+    """The first two, by subspace iteration: a full SVD is slow on a wide table."""
+    basis = np.random.default_rng(0).normal(size=(space.shape[1], SPARE_DIRECTIONS))
+    for _ in range(ITERATIONS):
+        basis = np.linalg.qr(space.T @ (space @ basis))[0]
+    return np.asarray(np.linalg.svd(space @ basis, full_matrices=False)[2][:2] @ basis.T)
+
+
 def _projection(scene: Scene, cells: Floats, fitted: int) -> tuple[Floats, list[Part]]:
     """The two main directions of the first `fitted` rows, with far values drawn in."""
     space = np.arcsinh(scene.placed(cells) / 3)
     space = np.pad(space - space[:fitted].mean(axis=0), ((0, 0), (0, 1)))
     directions = np.zeros((2, space.shape[1]))
-    found = randomized_svd(space[:fitted], 2, random_state=0)[2]
+    found = _main_directions(space[:fitted])
     # Larger values of an axis's leading column lie to the right, or higher up.
     leads = np.take_along_axis(found, np.abs(found).argmax(axis=1, keepdims=True), axis=1)
     directions[: len(found)] = found * np.sign(leads)
