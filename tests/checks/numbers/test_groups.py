@@ -71,3 +71,12 @@ def test_the_heavy_tail_of_one_kind_hides_no_slip_in_another(rng):
     value = (centres * rng.lognormal(0, spreads)).round(1)
     value[:4] = 1415, 41, 310, 1450
     assert {0, 1} <= {*flagged_rows({"test": list(kinds) * 12, "value": value})}
+
+
+def test_the_edge_of_a_cluster_that_reaches_into_a_range_is_not_odd_for_it():
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.uniform(0, 10, 3000), rng.uniform(20, 30, 3000), rng.uniform(5, 5.2, 5)]
+    y = np.r_[rng.normal(0, 1, 3000), rng.normal(12, 1, 3005)]
+    result = oddrow.scan({"x": x, "y": y})
+    cells = {(cell.check, cell.column) for each in result.explain() for cell in each.cells}
+    assert ("group", "y") not in cells

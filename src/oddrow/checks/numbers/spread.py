@@ -43,6 +43,8 @@ APART_TIMES, APART_SPREADS, APART_RANGES, APART_ROWS, APART_SURPRISE = 5.0, 8.0,
 TRIMMED_ROWS = 7
 # Among more groups than this, some will hold such a value by chance.
 MOST_KINDS = 40
+# Strays have gathered in a range that has this many, and as many more for each in the usual range.
+GATHERED = 2.5
 # Logarithms are tried if no more than this share of a column is negative.
 NEGATIVE_SHARE = 0.02
 
@@ -111,6 +113,7 @@ def _fit(
         return None
     if not groupings[0].is_discrete:
         _widen_to_neighbours(fitted[0])
+        _spare_leaky_ranges(*fitted[:2])
     return TailTest((column,), *fitted[:2], in_logs, tuple(groupings)), fitted[2]
 
 
@@ -168,6 +171,13 @@ def _fit_groups(
     summaries[used, HIGH] = values[starts + sizes - 1 - above]
     summaries[used, MEDIAN] = centers
     return tails, summaries, _skewness(ordered)
+
+
+def _spare_leaky_ranges(tails: Floats, summaries: Floats) -> None:
+    """Errors fall anywhere. Strays that gather in one range are the edge of another cluster."""
+    strays = summaries[:, COUNT] - summaries[:, ORDINARY]
+    elsewhere = (strays.sum() - strays) / max(len(strays) - 1, 1)
+    tails[strays >= GATHERED * (1 + elsewhere), :, START] = np.inf
 
 
 def _widen_to_neighbours(tails: Floats) -> None:
