@@ -137,3 +137,10 @@ def test_a_narrow_gap_gives_a_remedy_only_for_many_rows(count, has_remedy):
     prices[:count] *= 100
     (fault,) = oddrow.scan({"price": prices}).faults
     assert (fault.remedy is not None) == has_remedy
+
+
+def test_errors_of_many_sizes_get_no_one_remedy():
+    rng = np.random.default_rng(0)
+    values = rng.normal(50, 5, 20_000)
+    values[:22] *= np.r_[rng.uniform(75, 110, 14), np.linspace(3, 8, 8)]
+    assert not any(each.remedy for each in oddrow.scan({"value": values}).faults)

@@ -113,6 +113,7 @@ class _Match(NamedTuple):
     shift: float
     units: str | None
     is_plain: bool
+    gap: tuple[float, float]
 
 
 def _other_units(sample: Rows, column: int) -> Iterator[tuple[OtherUnit, bool]]:
@@ -129,7 +130,8 @@ def _other_units(sample: Rows, column: int) -> Iterator[tuple[OtherUnit, bool]]:
     logs.sort(kind="stable")
     named = unit_factors(described.name, described.unit).items()
     factors = [*((None, each) for each in POWERS_OF_TEN), *named]
-    matches = sorted(_matches(logs, factors), key=lambda each: each[:3])
+    found = sorted(_matches(logs, factors), key=lambda each: each[:3])
+    matches = [each for each in found if _has_clear_gap(each, found, logs)]
     while matches:
         best = matches[0]
         rivals = [each for each in matches if each.low < best.high and best.low < each.high]
@@ -142,6 +144,14 @@ def _other_units(sample: Rows, column: int) -> Iterator[tuple[OtherUnit, bool]]:
         is_signed = bool((ordered < 0).sum() > MOST_SLIPS)
         unit = OtherUnit(column, low, high, factor, best.units, decimals, is_certain, is_signed)
         yield unit, not best.has_other_shape
+
+
+def _has_clear_gap(match: _Match, matches: list[_Match], logs: Floats) -> bool:
+    """Values on the way to the bulk, unless in a unit of their own, show errors of many sizes."""
+    between = _between(logs, *match.gap)
+    for each in matches:
+        between = between[(between < each.low) | (between > each.high)]
+    return len(between) <= MOST_SLIPS + len(_between(logs, match.low, match.high)) / 10
 
 
 def _shifted_unit(sample: Rows, column: int) -> OtherUnit | None:
@@ -211,7 +221,8 @@ def _matches(logs: Floats, factors: list[tuple[str | None, float]]) -> Iterator[
                 left = len(logs) - len(crowd)
                 is_plain = bool(widths > WIDE_GAP or units or len(crowd) >= PLAIN_ROWS)
                 ends = float(low), float(high)
-                yield _Match(not is_copy, left, distance, *ends, shift, units, is_plain)
+                gap = (most + margin, crowd[0]) if shift > 0 else (crowd[-1], least - margin)
+                yield _Match(not is_copy, left, distance, *ends, shift, units, is_plain, gap)
 
 
 def _gap(
