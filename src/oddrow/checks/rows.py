@@ -96,7 +96,7 @@ class Rows:
         """Rising values, with four digits or as many more as it takes to tell the ends apart."""
         size = max(abs(values[0]), abs(values[-1])) / 2
         width = values[-1] / 2 - values[0] / 2
-        digits = min(max(4, 3 + int(math.log10(size / width))), 10) if 0 < width < math.inf else 10
+        digits = min(max(4, 4 + int(math.log10(size / width))), 10) if 0 < width < math.inf else 10
         # The nudge rounds 292.05 up, as a person would.
         nudge = 1 + 1e-12 * (self.schema.columns[column].kind == "number")
         return [self.show(column, value * nudge, digits) for value in values]
