@@ -15,6 +15,11 @@ def surprise_cut(rows: int, false_flags: float = FALSE_FLAGS) -> float:
     return float(np.log10(rows / false_flags))
 
 
+def certain_surprise(rows: int) -> float:
+    """The score of what is surely odd in a table of so many rows."""
+    return float(np.log10(rows)) + CERTAIN
+
+
 def jointly(first: Floats, second: Floats, rows: int) -> Floats:
     """The larger surprise. The other adds what it has beyond the cut, so that it flags no row."""
     if not second.any():

@@ -134,8 +134,8 @@ class _Explainer:
             if at < QUOTED_CELLS or cell.verdict == "likely_error"
         )
         expected = suspect.expected and (suspect.expected.low, suspect.expected.high)
-        lines = None if self.rows.table is None else self.rows.table.lines
-        files = None if self.rows.table is None else self.rows.table.files
+        assert self.rows.table is not None
+        lines, files = self.rows.table.lines, self.rows.table.files
         return Finding(
             row=row,
             line=None if lines is None else int(lines[row]),

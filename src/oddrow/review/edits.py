@@ -13,7 +13,6 @@ import polars as pl
 from oddrow.errors import InputError
 from oddrow.review.decisions import Decisions
 from oddrow.review.identity import text_cells
-from oddrow.review.notation import PLAIN_NUMBER as PLAIN_NUMBER
 from oddrow.review.notation import Notation
 from oddrow.review.records import Decision, Fix
 from oddrow.table.model import Table

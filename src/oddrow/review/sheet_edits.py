@@ -12,7 +12,8 @@ from xlsxwriter.utility import xl_col_to_name
 
 from oddrow.errors import InputError
 from oddrow.export.typed import CODE_LIKE
-from oddrow.review.edits import PLAIN_NUMBER, Edits
+from oddrow.review.edits import Edits
+from oddrow.review.notation import PLAIN_NUMBER
 from oddrow.review.workbook_parts import Workbook
 from oddrow.table.columns.cells import Cells
 from oddrow.table.formats.xlsx import PREFIX, Range, cell_position

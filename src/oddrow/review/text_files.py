@@ -11,7 +11,8 @@ from typing import Any
 import polars as pl
 
 from oddrow.errors import InputError
-from oddrow.review.edits import PLAIN_NUMBER, Edits
+from oddrow.review.edits import Edits
+from oddrow.review.notation import PLAIN_NUMBER
 from oddrow.table.formats.frames import record_paths
 from oddrow.table.formats.quoting import fields, quoted
 from oddrow.table.model import Table

@@ -1,6 +1,9 @@
 """Samples that do not depend on the order of rows or columns, nor on their units."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from oddrow.kernels.columns import content_keys
 from oddrow.support.arrays import Floats, Ints, for_kernel
@@ -25,6 +28,6 @@ def spread_evenly(count: int, size: int, rng: np.random.Generator) -> Ints:
     return ((np.arange(size) + rng.random()) * (count / size)).astype(np.int64)
 
 
-def skim(values: Floats, size: int) -> Floats:
-    """Up to `size` evenly spaced rows, for estimates that no score depends on."""
+def skim(values: NDArray[Any], size: int) -> NDArray[Any]:
+    """Up to `size` evenly spaced rows."""
     return values[:: -(-len(values) // size)]

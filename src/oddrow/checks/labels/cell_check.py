@@ -11,7 +11,7 @@ from oddrow.checks.evidence import Evidence, Suspect, Witness
 from oddrow.checks.labels.levels import GAP, Levels, rows_in_words
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
-from oddrow.checks.surprise import CERTAIN
+from oddrow.checks.surprise import certain_surprise
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue, Remedy
 
@@ -67,7 +67,7 @@ class CellCheck(Check):
         raise NotImplementedError
 
     def settled(self, study: Study) -> Self:
-        level = float(np.log10(study.population)) + CERTAIN
+        level = certain_surprise(study.population)
         return replace(self, level=level, shared=_shared(CellCheck.count(self, study.rows)))
 
     def count(self, rows: Rows) -> Counts:

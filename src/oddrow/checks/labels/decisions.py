@@ -9,6 +9,7 @@ from oddrow.checks.labels.levels import GAP, Levels, positions_in
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
 from oddrow.checks.surprise import most_breaches
+from oddrow.space.sampling import skim
 from oddrow.support.arrays import Bools, Floats, Ints
 from oddrow.support.stored import require_shape
 
@@ -151,7 +152,7 @@ def find_decisions(study: Study, keys: list[str], columns: list[str]) -> list[De
         firsts = np.flatnonzero(labels[order[1:]] == labels[order[:-1]])
         if len(np.unique(labels[order[firsts]])) < FEWEST_GROUPS:
             continue
-        firsts = firsts[:: -(-len(firsts) // SEARCHED_PAIRS)]
+        firsts = skim(firsts, SEARCHED_PAIRS)
         differing = _differing(cells[order[firsts]], cells[order[firsts + 1]])
         # One breach spoils two pairs, and the sample may hold more than its share of them.
         passing = np.flatnonzero(differing * BELIEVED / 4 < by_chance)

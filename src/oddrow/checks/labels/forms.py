@@ -14,6 +14,7 @@ from oddrow.checks.labels.edits import near_pairs
 from oddrow.checks.labels.levels import Levels
 from oddrow.checks.labels.shapes import loose, pattern_of, shape_of, shapes_of
 from oddrow.checks.rows import Rows
+from oddrow.space.sampling import skim
 from oddrow.support.arrays import Ints
 from oddrow.support.stored import require
 from oddrow.table.model import Column
@@ -80,7 +81,7 @@ class ValueForm:
     def fit(cls, rows: Rows, column: Column, sampled: Ints) -> "ValueForm | None":
         if column.role == "category" and 0 < len(column.labels) < FEWEST_VALUES:
             return None
-        picked = sampled[:: -(-len(sampled) // LEARNED_ROWS)]
+        picked = skim(sampled, LEARNED_ROWS)
         levels = Levels.of_series(_filled(rows, column.name, picked)[1])
         values, counts = levels.values, levels.counts
         if len(values) < FEWEST_VALUES:

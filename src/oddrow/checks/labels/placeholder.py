@@ -12,6 +12,7 @@ from oddrow.checks.labels.cell_check import CellCheck, Doubt, DoubtfulCells
 from oddrow.checks.labels.levels import Levels, categories, free_text
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
+from oddrow.space.sampling import skim
 
 # No column means these, unless it is made of such signs, as with stars of significance.
 _SCRAWL = r"[*?#!]{3,}|x{4,}|asdf[a-z]*|qwerty[a-z]*|lorem ipsum.*"
@@ -54,7 +55,7 @@ class Placeholder(CellCheck):
     @classmethod
     def learn(cls, study: Study) -> Self | None:
         rows = study.rows
-        picked = study.sampled[:: -(-len(study.sampled) // LEARNED_ROWS)]
+        picked = skim(study.sampled, LEARNED_ROWS)
         columns: dict[str, Holding] = {}
         for name in [rows.names[at] for at in categories(rows)] + free_text(rows):
             if (text := rows.text(name)) is None:

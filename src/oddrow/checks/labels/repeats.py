@@ -25,7 +25,7 @@ from oddrow.checks.purposes.key import names_rows, row_hashes
 from oddrow.checks.purposes.model import Purposes
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
-from oddrow.checks.surprise import CERTAIN
+from oddrow.checks.surprise import certain_surprise
 from oddrow.checks.time.timeline import may_come_twice, moments_of
 from oddrow.support.arrays import Floats, Ints
 from oddrow.table.model import Issue, Remedy
@@ -95,7 +95,7 @@ class Repeats(Check):
             and rows.table.values[each.name].count() > len(rows) / 2
             and ((each.name,) == rows.purposes.key or names_rows(rows, each.name))
         )
-        level = float(np.log10(study.population)) + CERTAIN
+        level = certain_surprise(study.population)
         key = rows.purposes.key
         is_name = any(each.name in key and each.role == "text" for each in rows.schema.inputs)
         is_strict = is_declared or (len(rows) >= FEWEST_KEYED and not is_name)

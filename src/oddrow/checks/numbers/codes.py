@@ -10,7 +10,7 @@ from oddrow.checks.base import Check
 from oddrow.checks.evidence import Evidence, Suspect, Witness
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
-from oddrow.checks.surprise import CERTAIN
+from oddrow.checks.surprise import certain_surprise
 from oddrow.support.arrays import Floats, Ints
 
 
@@ -23,7 +23,7 @@ class Codes(Check):
     @classmethod
     def learn(cls, study: Study) -> Self | None:
         has_codes = any(column.rare_codes for column in study.schema.columns)
-        return cls(float(np.log10(study.population)) + CERTAIN) if has_codes else None
+        return cls(certain_surprise(study.population)) if has_codes else None
 
     def surprise(self, rows: Rows) -> Floats:
         surprise = np.zeros(len(rows))

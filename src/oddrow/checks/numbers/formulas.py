@@ -13,7 +13,7 @@ from oddrow.checks.numbers.crowds import FEWEST_MEMBERS, is_explained
 from oddrow.checks.purposes.formula import BREACH, Formula
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
-from oddrow.checks.surprise import CERTAIN
+from oddrow.checks.surprise import certain_surprise
 from oddrow.support.arrays import Bools, Floats, Ints
 
 # The powers of ten by which a cell is less suspect if mending it breaks another formula, or would
@@ -44,7 +44,7 @@ class Formulas(Check):
     def learn(cls, study: Study) -> Self | None:
         formulas = study.rows.purposes.formulas
         columns = {at for each in formulas for at in each.columns}
-        level = float(np.log10(study.population)) + CERTAIN
+        level = certain_surprise(study.population)
         lawful = tuple(each.columns[0] for each in formulas if _has_exceptions(each, study))
         spans = spans_of(study.sample, columns)
         return cls(level, spans, study.is_sampled, lawful) if formulas else None

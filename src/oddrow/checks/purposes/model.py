@@ -42,3 +42,7 @@ class Purposes:
     formulas: tuple[Formula, ...] = ()
     circles: dict[str, Circle] = field(default_factory=dict)
     decimals: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def has_calendar(self) -> bool:
+        return bool(self.clock and self.clock.has_calendar)

@@ -14,7 +14,7 @@ from oddrow.checks.purposes.model import Purpose, Purposes
 from oddrow.checks.purposes.named import Named
 from oddrow.checks.purposes.vocabulary import names_a_label, vocabulary, words
 from oddrow.errors import InputError
-from oddrow.support.arrays import Floats, Ints
+from oddrow.support.arrays import Floats, Ints, count_distinct
 from oddrow.table.model import Column, Table
 
 YEARS = vocabulary("year yr yyyy fy")
@@ -325,7 +325,7 @@ class _Search:
         hashes = self.times.astype(np.uint64)
         for name in names:
             hashes = hashes * _MIXER + self._hashes(name)
-        return len(hashes) - _count_distinct(hashes)
+        return len(hashes) - count_distinct(hashes)
 
     def _codes(self, names: tuple[str, ...]) -> Ints:
         cells = self.table.values[list(names)][self.rows]
@@ -333,18 +333,13 @@ class _Search:
 
     def _size(self, name: str) -> int:
         if name not in self._sizes:
-            self._sizes[name] = _count_distinct(self._hashes(name))
+            self._sizes[name] = count_distinct(self._hashes(name))
         return self._sizes[name]
 
     def _hashes(self, name: str) -> NDArray[np.uint64]:
         if name not in self._hashed:
             self._hashed[name] = self.table.values[name].hash().to_numpy()[self.rows]
         return self._hashed[name]
-
-
-def _count_distinct(hashes: NDArray[np.uint64]) -> int:
-    ordered = np.sort(hashes)
-    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1
 
 
 def _is_even(steps: Floats) -> bool:

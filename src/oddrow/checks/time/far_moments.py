@@ -12,7 +12,7 @@ from oddrow.checks.numbers.tails import wild_bound
 from oddrow.checks.purposes.clock import YEAR
 from oddrow.checks.rows import Rows
 from oddrow.checks.study import Study
-from oddrow.checks.surprise import CERTAIN, most_breaches
+from oddrow.checks.surprise import certain_surprise, most_breaches
 from oddrow.checks.time.timeline import moments_of
 from oddrow.support.arrays import Floats, Ints
 
@@ -88,7 +88,7 @@ class FarMoments(Check):
     @classmethod
     def learn(cls, study: Study) -> Self | None:
         period = Period.of(study.rows)
-        return cls(period, float(np.log10(study.population)) + CERTAIN) if period else None
+        return cls(period, certain_surprise(study.population)) if period else None
 
     def updated(self, rows: Rows) -> Self:
         newer = Period.of(rows.without(self.set_aside(rows)))
@@ -120,4 +120,4 @@ def reach_beyond(first: float, last: float, has_calendar: bool = True) -> float:
 
 
 def _reach(rows: Rows, first: float, last: float) -> float:
-    return reach_beyond(first, last, bool(rows.purposes.clock and rows.purposes.clock.has_calendar))
+    return reach_beyond(first, last, rows.purposes.has_calendar)

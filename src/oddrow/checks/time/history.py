@@ -200,7 +200,7 @@ class OwnHistory(Check):
         is_wanted = np.zeros(len(rows) + 1, bool)
         is_wanted[wanted] = True
         strongest = np.append(self.surprise(rows), 0)
-        has_calendar = bool(rows.purposes.clock and rows.purposes.clock.has_calendar)
+        has_calendar = rows.purposes.has_calendar
         for each in self.readings(rows):
             is_lead = is_wanted[each.rows] & (each.surprises == strongest[each.rows])
             slips = Slips(each.course, self.step * has_calendar)

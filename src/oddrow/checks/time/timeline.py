@@ -33,7 +33,7 @@ def moments_of(rows: Rows) -> Floats:
 def may_come_twice(rows: Rows, moments: Floats) -> Bools:
     """Clocks go back in the small hours of a Sunday. Day 3 of the count is one."""
     hours = (moments - 3) % 7 * 24
-    has_calendar = bool(rows.purposes.clock and rows.purposes.clock.has_calendar)
+    has_calendar = rows.purposes.has_calendar
     return np.asarray(has_calendar & (hours > 0.5) & (hours < 4))
 
 
@@ -59,6 +59,10 @@ def ticks_of(moments: Floats, step: float) -> Floats:
 def entity_name(rows: Rows, row: int) -> str:
     assert rows.table is not None
     return ", ".join(show_cell(rows.table, name, row) for name in rows.purposes.entity)
+
+
+def for_entity(rows: Rows, row: int) -> str:
+    return f" for {entity_name(rows, row)}" if rows.purposes.entity else ""
 
 
 def time_of(rows: Rows, row: int) -> str:

@@ -16,7 +16,7 @@ from oddrow.checks.time.far_moments import Period
 from oddrow.checks.time.timeline import (
     ON_THE_BEAT,
     Timeline,
-    entity_name,
+    for_entity,
     may_come_twice,
     moments_of,
     time_of,
@@ -86,7 +86,7 @@ class Timestamps(Check):
         which = f" in {len(after):,} gaps, the longest" if len(after) > 1 else ""
         message = (
             f"{rows.purposes.time[0]}: {steps} missing{which} between {time_of(rows, early)} and "
-            f"{time_of(rows, late)}{_whose(rows, late)}."
+            f"{time_of(rows, late)}{for_entity(rows, late)}."
         )
         listed = tuple(np.sort(timeline.rows[after]).tolist())
         yield Issue("missing_times", message, rows.purposes.time[0], None, count, listed)
@@ -98,7 +98,7 @@ class Timestamps(Check):
         repeat = f"{len(again):,} rows repeat" if len(again) > 1 else "1 row repeats"
         message = (
             f"{rows.purposes.time[0]}: {repeat} a time that the series already has, first at "
-            f"{time_of(rows, first)}{_whose(rows, first)}."
+            f"{time_of(rows, first)}{for_entity(rows, first)}."
         )
         # Where the time is the key, another check has flagged the rows.
         is_key = set(rows.purposes.key) == {*rows.purposes.entity, *rows.purposes.time}
@@ -112,7 +112,3 @@ class Timestamps(Check):
 
     def _is_clock_change(self, rows: Rows, moments: Floats) -> bool:
         return self.step < 1.1 * HOUR and bool(may_come_twice(rows, moments).all())
-
-
-def _whose(rows: Rows, row: int) -> str:
-    return f" for {entity_name(rows, row)}" if rows.purposes.entity else ""

@@ -10,7 +10,7 @@ from oddrow.checks.time.course import BAND, Course
 from oddrow.checks.time.events import Event
 from oddrow.checks.time.memory import NO_ROW
 from oddrow.checks.time.slips import Nature, Slips
-from oddrow.checks.time.timeline import entity_name, time_of
+from oddrow.checks.time.timeline import for_entity, time_of
 from oddrow.support.arrays import Ints
 from oddrow.table.model import Issue, Severity
 
@@ -23,7 +23,7 @@ def describe(
     own, name = point_rows[points].tolist(), rows.names[column]
     first, last = time_of(rows, own[0]), time_of(rows, own[-1])
     when = f"at {first}" if len(own) == 1 else f"from {first} to {last}"
-    whose = f" for {entity_name(rows, own[0])}" if rows.purposes.entity else ""
+    whose = for_entity(rows, own[0])
     if event.sharing:
         whose = f" for {event.sharing:,} of the {' and '.join(rows.purposes.entity)} values at once"
     alike = f", as it does{whose}" if event.sharing else ""
@@ -94,7 +94,7 @@ def long_stretches(stretches: list[Ints], is_stuck: bool, rows: Rows, column: in
     name, longest = rows.names[column], max(stretches, key=len)
     first, last, listed = int(longest[0]), int(longest[-1]), np.sort(np.concatenate(stretches))
     value = rows.show(column, rows.by_column[column, first])
-    whose = f" for {entity_name(rows, first)}" if rows.purposes.entity else ""
+    whose = for_entity(rows, first)
     others = f", the longest of {len(stretches):,} such stretches" if len(stretches) > 1 else ""
     message = (
         f"{name} {f'is stuck at {value}' if is_stuck else 'is out of line'}{whose} in "
