@@ -42,6 +42,7 @@ class Workbook:
     def __init__(self, parts: dict[str, bytes]) -> None:
         self.parts = parts
         self._added_styles: dict[tuple[str | None, int], str] = {}
+        self._shows_moments: dict[str | None, bool] = {}
 
     def text(self, path: str) -> str:
         return self.parts.get(path, b"").decode()
@@ -62,6 +63,11 @@ class Workbook:
         return any(map(_FORMULA.search, self._sheets()))
 
     def shows_moments(self, style: str | None) -> bool:
+        if style not in self._shows_moments:
+            self._shows_moments[style] = self._has_moment_format(style)
+        return self._shows_moments[style]
+
+    def _has_moment_format(self, style: str | None) -> bool:
         styles = ElementTree.fromstring(self.parts.get(STYLES, b"<none/>"))
         listed = styles.findall("{*}cellXfs/{*}xf")[int(style or 0) :]
         number = listed[0].get("numFmtId", "0") if listed else "0"
@@ -73,8 +79,8 @@ class Workbook:
 
     def style_like(self, style: str | None, number_format: int) -> str | None:
         """The number of a new style that differs from the given one in its number format."""
-        styles = self.text(STYLES)
         if (key := (style, number_format)) not in self._added_styles:
+            styles = self.text(STYLES)
             if not (found := _CELL_STYLES.search(styles)):
                 return style
             prefix, listed = found[1], [each[0] for each in _STYLE.finditer(found[2])]
@@ -89,8 +95,10 @@ class Workbook:
 
     def forget_unused(self, strings: set[int]) -> None:
         """Empty those of these shared strings that no cell holds. The others keep their numbers."""
+        if not strings or STRINGS not in self.parts:
+            return
         unused = strings.difference(*(map(int, _STRING_CELL.findall(s)) for s in self._sheets()))
-        if not unused or STRINGS not in self.parts:
+        if not unused:
             return
         numbers = count()
 

@@ -75,9 +75,8 @@ class Timestamps(Check):
     def _skipped(self, rows: Rows, timeline: Timeline) -> Iterator[Issue]:
         """Its rows are those that follow a gap."""
         missing = np.rint(np.nan_to_num(timeline.gaps) / self.step) - 1
-        missing[
-            self.surprise(rows)[timeline.rows] + np.roll(self.surprise(rows)[timeline.rows], 1) > 0
-        ] = 0
+        strays = self.surprise(rows)[timeline.rows]
+        missing[strays + np.roll(strays, 1) > 0] = 0
         if not len(after := np.flatnonzero(missing > 0)):
             return
         count, longest = int(missing[after].sum()), int(after[missing[after].argmax()])

@@ -164,7 +164,8 @@ class ControlChart(MomentRule):
         return broken
 
     def compare_cells(self, cells: Floats, rows: Ints) -> Attribution:
-        comparison = self._compare(self.steadied(cells)[rows])
+        steady = self.steadied(cells)
+        comparison = self._compare(steady[rows])
         for position, _ in self.guides_:
             lines = self.lines(cells, position, self.threshold_ * np.array([0, -1, 1]))[:, rows]
             for ends, line in zip(
@@ -174,7 +175,7 @@ class ControlChart(MomentRule):
                 ends[:, position] = line
         if not self.run_rules:
             return comparison
-        broken = self.broken_rules(cells)[rows]
+        broken = self._broken_rules(steady)[rows]
         remarks: list[Remark | None] = [None] * len(rows)
         for at in np.flatnonzero(broken.any(axis=1) & ~(broken == 1).any(axis=1)):
             position = int(np.where(broken[at] > 0, broken[at], len(RULE_WORDS) + 1).argmin())
